@@ -1,0 +1,45 @@
+#include "kernels.h"
+
+enum { FRAMES = POPWORD_PATTERN_FRAMES };
+
+popword_kernel popword_best_kernel(void) {
+#if defined(POPWORD_HAS_AVX2)
+    return __builtin_cpu_supports("avx2") ? POPWORD_KERNEL_AVX2 : POPWORD_KERNEL_PORTABLE;
+#elif defined(POPWORD_HAS_NEON)
+    return POPWORD_KERNEL_NEON;
+#else
+    return POPWORD_KERNEL_PORTABLE;
+#endif
+}
+
+static void batch_dtw_portable(const uint16_t *a, size_t a_count, const uint16_t *b, size_t b_count,
+                               unsigned step_cost, unsigned skip_cost, uint16_t *out) {
+    for (size_t i = 0; i < a_count; i++) {
+        for (size_t j = 0; j < b_count; j++) {
+            *out++ = (uint16_t)popword_dtw(a + i * FRAMES, b + j * FRAMES, step_cost, skip_cost,
+                                           POPWORD_NO_DISTANCE);
+        }
+    }
+}
+
+void popword_batch_dtw(popword_kernel kernel, const uint16_t *a, size_t a_count, const uint16_t *b,
+                       size_t b_count, unsigned step_cost, unsigned skip_cost, uint16_t *out) {
+    popword_batch_kernel *kernels[3] = {batch_dtw_portable, batch_dtw_portable, batch_dtw_portable};
+#if defined(POPWORD_HAS_AVX2)
+    kernels[POPWORD_KERNEL_AVX2] = popword_batch_dtw_avx2;
+#elif defined(POPWORD_HAS_NEON)
+    kernels[POPWORD_KERNEL_NEON] = popword_batch_dtw_neon;
+#endif
+    kernels[kernel](a, a_count, b, b_count, step_cost, skip_cost, out);
+}
+
+void popword_batch_bits(const popword_rom *rom, const uint8_t *patterns, size_t count,
+                        uint16_t *bits) {
+    popword_zones zones;
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *pattern = patterns + i * FRAMES * POPWORD_BANDS;
+        for (unsigned step = 0; !popword_zones_step(&zones, rom->image, pattern, step); step++) {
+        }
+        popword_copy(bits + i * FRAMES, zones.bits, sizeof zones.bits);
+    }
+}

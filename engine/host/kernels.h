@@ -1,0 +1,18 @@
+#ifndef POPWORD_KERNELS_H
+#define POPWORD_KERNELS_H
+
+#include "../src/stages.h"
+#include "popword_host.h"
+
+#if defined(__x86_64__) && defined(__GNUC__)
+#define POPWORD_HAS_AVX2
+#elif defined(__aarch64__) && defined(__GNUC__)
+#define POPWORD_HAS_NEON
+#endif
+
+typedef void popword_batch_kernel(const uint16_t *a, size_t a_count, const uint16_t *b,
+                                  size_t b_count, unsigned step_cost, unsigned skip_cost,
+                                  uint16_t *out);
+popword_batch_kernel popword_batch_dtw_avx2, popword_batch_dtw_neon;
+
+#endif

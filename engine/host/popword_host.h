@@ -1,0 +1,28 @@
+/* Batch forms of the engine's stages, for the offline tools. Never built for a device. */
+#ifndef POPWORD_HOST_H
+#define POPWORD_HOST_H
+
+#include "popword.h"
+
+#define POPWORD_PATH_CELLS 60
+
+typedef enum { POPWORD_KERNEL_PORTABLE, POPWORD_KERNEL_AVX2, POPWORD_KERNEL_NEON } popword_kernel;
+
+/* The fastest kernel that this processor runs. */
+popword_kernel popword_best_kernel(void);
+
+/* Writes the distance of a[i] and b[j] to out[i * b_count + j]. Each has 30 frames below 2^14.
+ * `kernel` is the portable one or the best; they agree bit for bit. */
+void popword_batch_dtw(popword_kernel kernel, const uint16_t *a, size_t a_count, const uint16_t *b,
+                       size_t b_count, unsigned step_cost, unsigned skip_cost, uint16_t *out);
+
+/* For each pair (index into a, index into b), a best path from its end backwards, as 60 cells of
+ * (frame of a, frame of b, weight). Cells past the path's start have weight 0. */
+void popword_batch_paths(const uint16_t *a, const uint16_t *b, const int32_t *pairs, size_t count,
+                         unsigned step_cost, unsigned skip_cost, uint8_t *paths);
+
+/* Patterns of 420 bytes to 30 frames of bits each. */
+void popword_batch_bits(const popword_rom *rom, const uint8_t *patterns, size_t count,
+                        uint16_t *bits);
+
+#endif

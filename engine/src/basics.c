@@ -1,0 +1,55 @@
+/* What a C library would give us, and the two number formats. */
+#include "stages.h"
+
+void popword_clear(void *memory, size_t size) {
+    uint8_t *bytes = (uint8_t *)memory;
+    while (size) {
+        bytes[--size] = 0;
+    }
+}
+
+void popword_copy(void *to, const void *from, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        ((uint8_t *)to)[i] = ((const uint8_t *)from)[i];
+    }
+}
+
+uint32_t popword_crc32(uint32_t crc, const void *data, size_t size) {
+    crc = ~crc;
+    for (size_t i = 0; i < size; i++) {
+        crc ^= ((const uint8_t *)data)[i];
+        for (int bit = 0; bit < 8; bit++) {
+            crc = crc >> 1 ^ (0xEDB88320U & (0U - (crc & 1)));
+        }
+    }
+    return ~crc;
+}
+
+/* floor(log2(value)); the Cortex-M0 has no instruction for it. */
+static uint32_t top_bit(uint32_t value) {
+    uint32_t high = (uint32_t)(value > 0xFFFF) << 4;
+    value >>= high;
+    uint32_t middle = (uint32_t)(value > 0xFF) << 3;
+    value >>= middle;
+    uint32_t low = (uint32_t)(value > 0xF) << 2;
+    value >>= low;
+    return high + middle + low + (0xFFFFAA50U >> (2 * value) & 3);
+}
+
+uint8_t popword_compress(uint32_t energy) {
+    if (energy < 16) {
+        return (uint8_t)energy;
+    }
+    uint32_t shift = top_bit(energy) - 3;
+    /* A mantissa that rounds up to 16 carries into the exponent. */
+    return (uint8_t)(8 * shift + (((energy >> (shift - 1)) + 1) >> 1));
+}
+
+uint32_t popword_log2_q4(uint32_t value) {
+    /* round(16 log2(1 + (i + 0.5) / 32)) */
+    static const uint8_t fraction[32] = {0,  1,  2,  2,  3,  4,  4,  5,  5,  6,  7,
+                                         7,  8,  8,  9,  9,  10, 10, 11, 11, 11, 12,
+                                         12, 13, 13, 14, 14, 14, 15, 15, 15, 16};
+    uint32_t exponent = top_bit(value);
+    return 16 * exponent + fraction[value << (31 - exponent) >> 26 & 31];
+}

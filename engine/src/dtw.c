@@ -1,0 +1,90 @@
+/* Templates and the distance between them. docs/rom-format.md defines both.
+ *
+ * Scaling and overflow: costs are at most 255, so a path costs under 60 x 269 < POPWORD_DTW_FAR. */
+#include "stages.h"
+
+enum { FRAMES = POPWORD_PATTERN_FRAMES, BAND = POPWORD_DTW_BAND, SKIP = POPWORD_DTW_SKIP };
+
+#define ONES_2(n) n, (n) + 1, (n) + 1, (n) + 2
+#define ONES_4(n) ONES_2(n), ONES_2((n) + 1), ONES_2((n) + 1), ONES_2((n) + 2)
+#define ONES_6(n) ONES_4(n), ONES_4((n) + 1), ONES_4((n) + 1), ONES_4((n) + 2)
+static const uint8_t ones_in[128] = {ONES_6(0), ONES_6(1)};
+
+void popword_pack(const uint16_t *frames, uint8_t *packed) {
+    uint32_t pending = 0;
+    unsigned held = 0;
+    for (unsigned frame = 0; frame < FRAMES; frame++) {
+        pending |= (uint32_t)frames[frame] << held;
+        for (held += POPWORD_BANDS; held >= 8; held -= 8) {
+            *packed++ = (uint8_t)pending;
+            pending >>= 8;
+        }
+    }
+    *packed = (uint8_t)pending;
+}
+
+void popword_unpack(const uint8_t *packed, uint16_t *frames) {
+    uint32_t pending = 0;
+    unsigned held = 0;
+    for (unsigned frame = 0; frame < FRAMES; frame++) {
+        for (; held < POPWORD_BANDS; held += 8) {
+            pending |= (uint32_t)*packed++ << held;
+        }
+        frames[frame] = (uint16_t)(pending & 0x3FFF);
+        pending >>= POPWORD_BANDS;
+        held -= POPWORD_BANDS;
+    }
+}
+
+/* Turns the previous row's cells into this row's, in place, and returns the least. A row is stored
+ * by diagonal: cell[0] comes from itself, from cell[1] above it, and from cell[-1] on its left. */
+POPWORD_NOINLINE static uint32_t advance_row(uint16_t *cell, const uint16_t *b, const uint16_t *end,
+                                             uint32_t frame, uint32_t step_cost) {
+    uint32_t left = cell[-1];
+    uint32_t least = left;
+    do {
+        uint32_t differing = frame ^ *b++;
+        uint32_t cost = (uint32_t)ones_in[differing & 127] + ones_in[differing >> 7];
+        left = min_u32(min_u32(left, cell[1]) + step_cost, cell[0] + cost) + cost;
+        *cell++ = (uint16_t)left;
+        least = min_u32(least, left);
+    } while (b != end);
+    return least;
+}
+
+uint32_t popword_dtw(const uint16_t *a, const uint16_t *b, uint32_t step_cost, uint32_t skip_cost,
+                     uint32_t bound) {
+    uint16_t cells[2 * BAND + 3];
+    uint16_t *diagonal = cells + BAND + 1; /* diagonal[j - i] is cell (i, j) */
+    for (int k = -BAND - 1; k <= BAND + 1; k++) {
+        diagonal[k] = (uint16_t)(k >= 0 && k <= SKIP ? (uint32_t)k * skip_cost : POPWORD_DTW_FAR);
+    }
+    uint32_t best = POPWORD_DTW_FAR;
+    for (int i = 0; i < FRAMES; i++) {
+        int first = i < BAND ? 0 : i - BAND;
+        int end = i + BAND < FRAMES ? i + BAND + 1 : FRAMES;
+        if (i < SKIP) {
+            diagonal[-i - 1] = (uint16_t)((uint32_t)(i + 1) * skip_cost);
+        }
+        uint32_t least = advance_row(diagonal + first - i, b + first, b + end, a[i], step_cost);
+        int rows_left = FRAMES - 1 - i;
+        if (rows_left <= SKIP) {
+            best = min_u32(best, diagonal[rows_left] + (uint32_t)rows_left * skip_cost);
+        }
+        /* Every path that has not ended yet crosses this row, and costs only grow. */
+        if (least >= bound) {
+            return min_u32(best, least);
+        }
+    }
+    for (int k = 1; k <= SKIP; k++) {
+        best = min_u32(best, diagonal[-k] + (uint32_t)k * skip_cost);
+    }
+    return best;
+}
+
+uint32_t popword_match(const uint8_t *rom, const uint16_t *bits, const uint8_t *record,
+                       uint32_t bound) {
+    uint16_t frames[FRAMES];
+    popword_unpack(record + RECORD_BITS, frames);
+    return popword_dtw(bits, frames, rom[ROM_STEP_COST], rom[ROM_SKIP_COST], bound);
+}

@@ -1,0 +1,178 @@
+/* The end user's templates: judged, kept in the caller's buffer, and sealed for storage. */
+#include "stages.h"
+
+enum { LEAST_LEVEL_OVER_FLOOR = 5, MOST_CLIPPED_FRAMES = 9 };
+enum { ENVELOPE_BYTES = ENROLMENT_RECORDS + ROM_CRC_BYTES };
+
+static void write_u32(uint8_t *bytes, uint32_t value) {
+    for (unsigned i = 0; i < 4; i++, value >>= 8) {
+        bytes[i] = (uint8_t)value;
+    }
+}
+
+popword_status popword_enrolment_attach(popword_engine *engine, void *buffer, size_t capacity) {
+    if (capacity < ENVELOPE_BYTES) {
+        return POPWORD_ERROR_FULL;
+    }
+    engine->enrolment = (uint8_t *)buffer;
+    engine->enrolment_capacity = (uint32_t)(capacity - ENVELOPE_BYTES);
+    popword_enrolment_remove(engine, POPWORD_NO_WORD);
+    return POPWORD_OK;
+}
+
+/* A new name gets the first free number from `wanted` on. */
+static popword_status append(popword_engine *engine, const uint8_t *packed, const char *name,
+                             unsigned wanted) {
+    unsigned word = popword_find_word(engine, name);
+    if (word == POPWORD_NO_WORD) {
+        for (word = wanted; popword_word_name(engine, word); word++) {
+        }
+    }
+    uint32_t name_bytes = popword_name_bytes((const uint8_t *)name);
+    uint32_t end = engine->enrolled_bytes + RECORD_BYTES + name_bytes;
+    if (word >= POPWORD_MAX_WORDS || end > engine->enrolment_capacity) {
+        return POPWORD_ERROR_FULL;
+    }
+    uint8_t *record = engine->enrolment + ENROLMENT_RECORDS + engine->enrolled_bytes;
+    write_u32(record, word | read_u16(engine->rom->image + ROM_ENROL_THRESHOLD) << 8);
+    popword_copy(record + RECORD_BITS, packed, POPWORD_TEMPLATE_BYTES);
+    popword_copy(record + RECORD_BYTES, name, name_bytes);
+    engine->enrolled_bytes = end;
+    return POPWORD_OK;
+}
+
+static popword_status judge_likeness(const popword_engine *engine, unsigned word) {
+    enum { OTHER_WORDS, OWN_IN_ROM, OWN_ENROLLED };
+    const uint8_t *rom = engine->rom->image;
+    uint32_t nearest[3];
+    nearest[OTHER_WORDS] = nearest[OWN_IN_ROM] = nearest[OWN_ENROLLED] = POPWORD_NO_DISTANCE;
+    uint32_t cursor = 0;
+    for (const uint8_t *record; (record = popword_next_record(engine, &cursor)) != NULL;) {
+        uint32_t *least = nearest;
+        if (record[RECORD_WORD] == word) {
+            least += cursor > first_enrolled(engine) ? OWN_ENROLLED : OWN_IN_ROM;
+        }
+        *least = min_u32(*least, popword_match(rom, engine->zones.bits, record, *least));
+    }
+    uint32_t own = min_u32(nearest[OWN_IN_ROM], nearest[OWN_ENROLLED]);
+    if (nearest[OTHER_WORDS] < min_u32(own, read_u16(rom + ROM_ENROL_CLASH))) {
+        return POPWORD_REFUSED_CLASH;
+    }
+    bool has_takes = nearest[OWN_ENROLLED] != POPWORD_NO_DISTANCE;
+    return has_takes && own > read_u16(rom + ROM_ENROL_SPREAD) ? POPWORD_REFUSED_UNLIKE : POPWORD_OK;
+}
+
+popword_status popword_enrol(popword_engine *engine, const char *name) {
+    popword_utterance *take = &engine->utterance;
+    if (popword_deciding(engine) || !take->level || !name || !*name) {
+        return POPWORD_REFUSED_NO_TAKE;
+    }
+    if (take->level < take->floor * LEAST_LEVEL_OVER_FLOOR) {
+        return POPWORD_REFUSED_QUIET;
+    }
+    if (take->clipped_frames > MOST_CLIPPED_FRAMES) {
+        return POPWORD_REFUSED_CLIPPED;
+    }
+    popword_status status = judge_likeness(engine, popword_find_word(engine, name));
+    if (status == POPWORD_OK) {
+        uint8_t packed[POPWORD_TEMPLATE_BYTES];
+        popword_pack(engine->zones.bits, packed);
+        status = append(engine, packed, name, 0);
+    }
+    if (status == POPWORD_OK) {
+        take->level = 0; /* a take counts once */
+    }
+    return status;
+}
+
+unsigned popword_enrolled(const popword_engine *engine, unsigned word) {
+    unsigned takes = 0;
+    uint32_t cursor = first_enrolled(engine);
+    for (const uint8_t *record; (record = popword_next_record(engine, &cursor)) != NULL;) {
+        takes += record[RECORD_WORD] == word;
+    }
+    return takes;
+}
+
+void popword_enrolment_remove(popword_engine *engine, unsigned word) {
+    uint32_t kept = 0;
+    for (uint32_t at = 0; word != POPWORD_NO_WORD && at < engine->enrolled_bytes;) {
+        uint8_t *records = engine->enrolment + ENROLMENT_RECORDS;
+        uint32_t bytes = RECORD_BYTES + popword_name_bytes(records + at + RECORD_BYTES);
+        if (records[at + RECORD_WORD] != word) {
+            popword_copy(records + kept, records + at, bytes);
+            kept += bytes;
+        }
+        at += bytes;
+    }
+    engine->enrolled_bytes = kept;
+    popword_records_changed(engine);
+}
+
+/* Where neither slot is whole, the error is that of the one that got further. */
+static popword_status find_newest(const uint8_t *const slots[2], size_t slot_size,
+                                  unsigned *newest) {
+    popword_status status[2];
+    for (unsigned i = 0; i < 2; i++) {
+        status[i] = popword_check_envelope(slots[i], slot_size, ENROLMENT_MAGIC,
+                                           POPWORD_ENROLMENT_VERSION, ENROLMENT_RECORDS);
+    }
+    if (status[0] == POPWORD_OK && status[1] == POPWORD_OK) {
+        uint32_t lead =
+            read_u16(slots[0] + ENROLMENT_SEQUENCE) - read_u16(slots[1] + ENROLMENT_SEQUENCE);
+        *newest = lead >> 15 & 1;
+    } else {
+        *newest = status[0] != POPWORD_OK && (status[1] == POPWORD_OK || status[1] >= status[0]);
+    }
+    return status[*newest];
+}
+
+size_t popword_enrolment_save(popword_engine *engine, const uint8_t *const slots[2],
+                              size_t slot_size, unsigned *target) {
+    uint8_t *buffer = engine->enrolment;
+    uint32_t body = ENROLMENT_RECORDS + engine->enrolled_bytes;
+    if (!buffer || body + ROM_CRC_BYTES > slot_size) {
+        return 0;
+    }
+    unsigned newest = 0;
+    uint32_t sequence = 0;
+    if (find_newest(slots, slot_size, &newest) == POPWORD_OK) {
+        sequence = read_u16(slots[newest] + ENROLMENT_SEQUENCE) + 1;
+    }
+    *target = !newest;
+    write_u32(buffer, ENROLMENT_MAGIC);
+    write_u32(buffer + ROM_VERSION, POPWORD_ENROLMENT_VERSION | sequence << 16);
+    write_u32(buffer + ROM_SIZE, body + ROM_CRC_BYTES);
+    write_u32(buffer + ENROLMENT_FINGERPRINT, engine->rom->fingerprint);
+    write_u32(buffer + body, popword_crc32(0, buffer, body));
+    return body + ROM_CRC_BYTES;
+}
+
+/* Records are taken by name, since a later ROM may number its words differently. */
+popword_status popword_enrolment_restore(popword_engine *engine, const uint8_t *const slots[2],
+                                         size_t slot_size) {
+    unsigned newest = 0;
+    popword_status status = find_newest(slots, slot_size, &newest);
+    if (status != POPWORD_OK) {
+        return status;
+    }
+    const uint8_t *saved = slots[newest];
+    if (read_u32(saved + ENROLMENT_FINGERPRINT) != engine->rom->fingerprint) {
+        return POPWORD_ERROR_MISMATCH;
+    }
+    popword_enrolment_remove(engine, POPWORD_NO_WORD);
+    uint32_t end = read_u32(saved + ROM_SIZE) - ROM_CRC_BYTES;
+    for (uint32_t at = ENROLMENT_RECORDS; at < end;) {
+        status = POPWORD_ERROR_MALFORMED;
+        if (end - at > RECORD_BYTES && !saved[end - 1]) {
+            const uint8_t *name = saved + at + RECORD_BYTES;
+            status = append(engine, saved + at + RECORD_BITS, (const char *)name, saved[at]);
+            at += RECORD_BYTES + popword_name_bytes(name);
+        }
+        if (status != POPWORD_OK) {
+            engine->enrolled_bytes = 0;
+            break;
+        }
+    }
+    return status;
+}

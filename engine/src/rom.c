@@ -1,0 +1,71 @@
+/* Validates a ROM image, so that no later stage has to. */
+#include "stages.h"
+
+static bool settings_valid(const uint8_t *image) {
+    uint32_t halvings = POPWORD_RATES - 1;
+    for (unsigned band = 0; band < POPWORD_BANDS; band++) {
+        uint32_t next = image[ROM_BANDS + band * BAND_BYTES + BAND_HALVINGS];
+        if (next > halvings) {
+            return false;
+        }
+        halvings = next;
+    }
+    return read_u16(image + ROM_WORD_COUNT) <= POPWORD_MAX_WORDS;
+}
+
+static bool words_valid(const popword_rom *rom, const uint8_t *end) {
+    for (const uint8_t *record = rom->templates; record != rom->names; record += RECORD_BYTES) {
+        if (record[RECORD_WORD] >= rom->word_count) {
+            return false;
+        }
+    }
+    unsigned names = 0;
+    for (const uint8_t *byte = rom->names; byte != end && names < rom->word_count; byte++) {
+        names += !*byte;
+    }
+    return names == rom->word_count;
+}
+
+popword_status popword_check_envelope(const uint8_t *bytes, size_t size, uint32_t magic,
+                                      uint32_t newest_version, uint32_t header_bytes) {
+    if (size < 4 || read_u32(bytes) != magic) {
+        return POPWORD_ERROR_MAGIC;
+    }
+    if (size >= ROM_VERSION + 2 && read_u16(bytes + ROM_VERSION) > newest_version) {
+        return POPWORD_ERROR_VERSION;
+    }
+    if (size < header_bytes + ROM_CRC_BYTES || size < read_u32(bytes + ROM_SIZE)) {
+        return POPWORD_ERROR_TRUNCATED;
+    }
+    uint32_t whole = read_u32(bytes + ROM_SIZE);
+    /* The CRC of any message with its own CRC appended is this constant. */
+    if (whole < header_bytes + ROM_CRC_BYTES || popword_crc32(0, bytes, whole) != 0x2144DF1CUL) {
+        return POPWORD_ERROR_CRC;
+    }
+    return read_u16(bytes + ROM_VERSION) ? POPWORD_OK : POPWORD_ERROR_MALFORMED;
+}
+
+popword_status popword_rom_open(popword_rom *rom, const void *image, size_t size) {
+    const uint8_t *bytes = (const uint8_t *)image;
+    popword_status status =
+        popword_check_envelope(bytes, size, ROM_MAGIC, POPWORD_ROM_VERSION, ROM_ZONES);
+    if (status != POPWORD_OK) {
+        return status;
+    }
+    rom->size = read_u32(bytes + ROM_SIZE);
+    uint32_t body = rom->size - ROM_CRC_BYTES;
+    rom->image = bytes;
+    rom->word_count = bytes[ROM_WORD_COUNT];
+    rom->template_count = (uint16_t)read_u16(bytes + ROM_TEMPLATE_COUNT);
+    uint32_t templates = ROM_ZONES + read_u16(bytes + ROM_ZONES_SIZE);
+    uint32_t names = templates + (uint32_t)rom->template_count * RECORD_BYTES;
+    if (names > body) {
+        return POPWORD_ERROR_MALFORMED;
+    }
+    rom->templates = bytes + templates;
+    rom->names = bytes + names;
+    rom->fingerprint = popword_crc32(0, bytes + ROM_PREEMPHASIS_Q8, templates - ROM_PREEMPHASIS_Q8);
+    bool valid = settings_valid(bytes) && words_valid(rom, bytes + body) &&
+                 popword_zones_valid(bytes + ROM_ZONES, templates - ROM_ZONES);
+    return valid ? POPWORD_OK : POPWORD_ERROR_MALFORMED;
+}

@@ -1,0 +1,98 @@
+/* The stages behind popword.h. `rom` is always an image that popword_rom_open accepted. */
+#ifndef POPWORD_STAGES_H
+#define POPWORD_STAGES_H
+
+#include "popword.h"
+#include "rom_format.h"
+
+/* C99 leaves these two to the compiler; bit-identical results need the usual choice. */
+typedef char popword_needs_arithmetic_shift[(-3 >> 1) == -2 ? 1 : -1];
+typedef char popword_needs_wrapping_casts[(int32_t)0xFFFFFFFFU == -1 ? 1 : -1];
+
+/* Keeps a hot loop's registers, or a large frame's stack, apart from its caller's. */
+#ifdef __GNUC__
+#define POPWORD_NOINLINE __attribute__((noinline))
+#else
+#define POPWORD_NOINLINE
+#endif
+
+#define POPWORD_MAX_ENERGY 0x3FFFFFUL
+#define POPWORD_CLIP_LEVEL 32500
+#define POPWORD_DTW_BAND 4
+#define POPWORD_DTW_SKIP 3
+#define POPWORD_DTW_FAR 20000
+
+static inline uint32_t min_u32(uint32_t a, uint32_t b) {
+    return a < b ? a : b;
+}
+
+static inline uint32_t max_u32(uint32_t a, uint32_t b) {
+    return a > b ? a : b;
+}
+
+void popword_clear(void *memory, size_t size);
+/* Copies upwards, so `to` may overlap `from` if it is the lower. */
+void popword_copy(void *to, const void *from, size_t size);
+/* An 8-bit float with a 3-bit mantissa: within 1/16 of any energy. */
+uint8_t popword_compress(uint32_t energy);
+/* 16 log2(value), within one step; value > 0. */
+uint32_t popword_log2_q4(uint32_t value);
+
+static inline uint32_t popword_expand(uint32_t code) {
+    return code < 8 ? code : (8 + (code & 7)) << ((code >> 3) - 1);
+}
+
+/* Checks the magic, version, size and CRC that ROMs and saved enrolments have in common. */
+popword_status popword_check_envelope(const uint8_t *bytes, size_t size, uint32_t magic,
+                                      uint32_t newest_version, uint32_t header_bytes);
+
+/* Takes samples up to the end of the frame, and returns how many. If any were taken and `filled`
+ * is 0 afterwards, `energy` holds a new frame. */
+size_t popword_filterbank_push(popword_filterbank *bank, const uint8_t *rom, const int16_t *samples,
+                               size_t count);
+/* Runs `bands` consecutive bands over `count` samples, a multiple of 10, and sums each one's
+ * rectified output. */
+void popword_resonate(const uint8_t *band, int32_t (*state)[2], uint32_t *sums, unsigned bands,
+                      const int32_t *block, unsigned count);
+
+/* Both return whether a word ended, and was written to `utterance`. */
+bool popword_endpointer_push(popword_endpointer *ends, const uint8_t *rom, const uint32_t *energy,
+                             bool clipped, popword_utterance *utterance);
+bool popword_endpointer_flush(popword_endpointer *ends, const uint8_t *rom,
+                              popword_utterance *utterance);
+
+/* The summed energy of the low and the high bands of one row. */
+void popword_row_levels(const uint8_t *rom, const uint8_t *row, uint32_t level[2]);
+/* Looks for a word in the endpointer's `count` rows: fills `level` and `floor`, and the row span. */
+bool popword_trim(const popword_endpointer *ends, const uint8_t *rom, unsigned count,
+                  popword_utterance *utterance, unsigned span[2]);
+/* Stretches 1 to POPWORD_ROWS rows to a pattern of 30 frames. */
+void popword_make_pattern(const uint8_t *rom, const uint8_t *rows, unsigned count,
+                          uint8_t *pattern);
+
+bool popword_zones_valid(const uint8_t *zones, uint32_t size);
+/* Call with step = 0, 1, ... until it returns true: then `zones->bits` is complete. */
+bool popword_zones_step(popword_zones *zones, const uint8_t *rom, const uint8_t *pattern,
+                        unsigned step);
+
+void popword_pack(const uint16_t *frames, uint8_t *packed);
+void popword_unpack(const uint8_t *packed, uint16_t *frames);
+/* The distance if it is below `bound`; otherwise some value that is not below `bound`. */
+uint32_t popword_dtw(const uint16_t *a, const uint16_t *b, uint32_t step_cost, uint32_t skip_cost,
+                     uint32_t bound);
+/* popword_dtw against a template record, with the ROM's costs. */
+uint32_t popword_match(const uint8_t *rom, const uint16_t *bits, const uint8_t *record,
+                       uint32_t bound);
+
+/* Walks the ROM's records and then the enrolled ones, from *cursor = 0 until it returns NULL. */
+const uint8_t *popword_next_record(const popword_engine *engine, uint32_t *cursor);
+/* With the NUL. */
+uint32_t popword_name_bytes(const uint8_t *name);
+/* Starts the decision in progress again, if any: the records under its cursor have moved. */
+void popword_records_changed(popword_engine *engine);
+
+static inline uint32_t first_enrolled(const popword_engine *engine) {
+    return (uint32_t)engine->rom->template_count * RECORD_BYTES;
+}
+
+#endif

@@ -1,0 +1,45 @@
+/* Amplitude normalisation by zone, and one-bit quantisation. */
+#include "stages.h"
+
+bool popword_zones_valid(const uint8_t *zones, uint32_t size) {
+    (void)zones;
+    return size == 0;
+}
+
+/* A cell's zone is its band and its frame: the bit is set where the cell exceeds the band's mean
+ * plus the frame's mean less the whole mean. All four are scaled by 420, so nothing divides. */
+static void quantise_fixed(popword_zones *zones, const uint8_t *pattern) {
+    uint32_t total = 0;
+    for (unsigned band = 0; band < POPWORD_BANDS; band++) {
+        total += zones->band_sums[band];
+    }
+    for (unsigned frame = 0; frame < POPWORD_PATTERN_FRAMES; frame++, pattern += POPWORD_BANDS) {
+        uint32_t frame_sum = 0;
+        uint32_t bits = 0;
+        for (unsigned band = 0; band < POPWORD_BANDS; band++) {
+            frame_sum += pattern[band];
+        }
+        for (unsigned band = 0; band < POPWORD_BANDS; band++) {
+            uint32_t cell = (uint32_t)pattern[band] * POPWORD_PATTERN_FRAMES * POPWORD_BANDS;
+            uint32_t zone = (uint32_t)zones->band_sums[band] * POPWORD_BANDS +
+                            frame_sum * POPWORD_PATTERN_FRAMES;
+            bits |= (uint32_t)(cell + total > zone) << band;
+        }
+        zones->bits[frame] = (uint16_t)bits;
+    }
+}
+
+bool popword_zones_step(popword_zones *zones, const uint8_t *rom, const uint8_t *pattern,
+                        unsigned step) {
+    (void)rom;
+    (void)step;
+    for (unsigned band = 0; band < POPWORD_BANDS; band++) {
+        uint32_t sum = 0;
+        for (unsigned frame = 0; frame < POPWORD_PATTERN_FRAMES; frame++) {
+            sum += pattern[frame * POPWORD_BANDS + band];
+        }
+        zones->band_sums[band] = (uint16_t)sum;
+    }
+    quantise_fixed(zones, pattern);
+    return true;
+}

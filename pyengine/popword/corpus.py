@@ -1,0 +1,176 @@
+"""Which recordings there are, and of which word and speaker. Nothing here opens audio."""
+
+import csv
+import io
+import json
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from popword.errors import CorpusError
+from popword.files import AUDIO_SUFFIXES, HEADERLESS_SUFFIXES, PathLike
+
+Split = Literal["train", "validation", "test", "all"]
+
+UNKNOWN = "_unknown_"
+_NOISE_WORDS = {"_silence_", "_background_noise_", "_noise_"}
+_SPLIT_LISTS = {"validation": "validation_list.txt", "test": "testing_list.txt"}
+_RECORDING_SUFFIXES = AUDIO_SUFFIXES | HEADERLESS_SUFFIXES | {".3gp", ".amr", ".webm", ".wma"}
+_MAX_CSV_BYTES = 1 << 27
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A recording. `speaker` is empty where the corpus does not say."""
+
+    path: Path
+    word: str
+    speaker: str = ""
+
+    @property
+    def to_reject(self) -> bool:
+        return len(self.word) > 2 and self.word[0] == self.word[-1] == "_"
+
+    @property
+    def is_noise(self) -> bool:
+        return self.word.lower() in _NOISE_WORDS
+
+
+CorpusLike = PathLike | Iterable[Clip]
+
+
+def clean_name(name: str) -> str:
+    """One spelling for each name: macOS stores accents apart from their letters."""
+    name = name.encode(errors="replace").decode()
+    return unicodedata.normalize("NFC", " ".join(name.split()).strip("\ufeff\u200b\u200e\u200f"))
+
+
+def load_corpus(
+    source: CorpusLike, split: Split = "all", words: Iterable[str] | None = None
+) -> list[Clip]:
+    """List a folder of word folders, a flat folder of WORD_SPEAKER_TAKE files, or a CSV.
+
+    `split` applies where the folder has Speech Commands' lists. Clips of other words than
+    `words` become material to reject.
+    """
+    if isinstance(source, str | os.PathLike):
+        path = Path(source)
+        try:
+            clips = _read_folder(path, split) if path.is_dir() else _read_csv(path)
+        except OSError as error:
+            raise CorpusError(f"{error.filename or path}: {error.strerror}") from error
+        if not clips:
+            raise CorpusError(f"{path}: no recordings found")
+    else:
+        clips = list(source)
+    if words is None:
+        return clips
+    wanted = set(map(clean_name, words))
+    if missing := wanted - {clip.word for clip in clips}:
+        raise CorpusError(f"the corpus has no recordings of {', '.join(sorted(missing))}")
+    return [c if c.word in wanted or c.to_reject else replace(c, word=UNKNOWN) for c in clips]
+
+
+def load_rejects(source: CorpusLike | None, split: Split = "all") -> list[Clip]:
+    """A corpus to reject, whatever its words are called. Loose files need no word in their name."""
+    if source is None:
+        return []
+    if isinstance(source, str | os.PathLike) and Path(source).is_dir():
+        source = _read_folder(Path(source), split, loose_word=UNKNOWN) or source
+    return [c if c.to_reject else replace(c, word=UNKNOWN) for c in load_corpus(source, split)]
+
+
+def _recordings(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Through links too, but not round a loop of them."""
+    above |= {folder.resolve()}
+    for path in sorted(folder.iterdir(), key=lambda path: clean_name(path.name)):
+        if path.name.startswith(".") or path.name == "__MACOSX":
+            continue
+        if path.is_dir():
+            if path.resolve() not in above:
+                yield from _recordings(path, above)
+        elif path.suffix.lower() in _RECORDING_SUFFIXES:
+            yield path
+
+
+def _read_folder(root: Path, split: Split, loose_word: str | None = None) -> list[Clip]:
+    lists = {name: root / file for name, file in _SPLIT_LISTS.items() if (root / file).is_file()}
+    split_of = {
+        line.strip(): name for name, file in lists.items() for line in _read_text(file).splitlines()
+    }
+    clips = []
+    for path in _recordings(root):
+        inside = path.relative_to(root)
+        if len(inside.parts) > 1:
+            clip = _from_folders(path, [clean_name(part) for part in inside.parts[:-1]])
+        else:
+            clip = Clip(path, loose_word) if loose_word else _from_flat_name(path)
+        if not lists or split in ("all", split_of.get(inside.as_posix(), "train")):
+            clips.append(clip)
+    return clips
+
+
+def _from_flat_name(path: Path) -> Clip:
+    name = re.fullmatch(r"(.+)_([^_]+)_[^_]+", clean_name(path.stem))
+    if not name:
+        raise CorpusError(
+            f"{path}: cannot tell its word. Put it in a folder named after the word, "
+            "or name it WORD_SPEAKER_TAKE"
+        )
+    return Clip(path, name[1], name[2])
+
+
+def _from_folders(path: Path, folders: list[str]) -> Clip:
+    word, *deeper = folders
+    stem = clean_name(path.stem).removeprefix(f"{word}_")
+    named = re.fullmatch(r"(.+?)(?:_nohash)?_\d+", stem)
+    return Clip(path, word, deeper[0] if deeper else named[1] if named else "")
+
+
+def _read_text(path: Path) -> str:
+    with path.open("rb") as file:
+        data = file.read(_MAX_CSV_BYTES + 1)
+    if len(data) > _MAX_CSV_BYTES or path.suffix.lower() in _RECORDING_SUFFIXES:
+        raise CorpusError(f"{path}: a corpus is a folder, or a CSV of up to 128 MB")
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeError as error:
+        raise CorpusError(f'{path}: its encoding is not UTF-8; save it as "CSV UTF-8"') from error
+
+
+def _read_csv(path: Path) -> list[Clip]:
+    text = re.sub(r'\A"?sep=."?(?=[\r\n])', "", _read_text(path))
+    heading = next((line for line in text.splitlines() if line.strip(' \t,;"')), "")
+    reader = csv.reader(
+        io.StringIO(text, newline=""),
+        delimiter=max(",;\t", key=heading.count),
+        skipinitialspace=True,
+    )
+    try:
+        rows = [(reader.line_num, row) for row in reader if any(map(str.strip, row))]
+    except csv.Error as error:
+        raise CorpusError(f"{path}, line {reader.line_num}: {error}") from error
+    columns = [clean_name(name).lower() for name in rows[0][1]] if rows else []
+    if columns.count("path") != 1 or columns.count("word") != 1:
+        raise CorpusError(f"{path}: the first line must name the columns path, word[, speaker]")
+    clips = []
+    for line, row in rows[1:]:
+        cells = dict(zip(columns, row, strict=False))
+        file, word = cells.get("path", "").strip(), clean_name(cells.get("word", ""))
+        if not file or not word:
+            raise CorpusError(f"{path}, line {line}: the {'word' if file else 'path'} is missing")
+        if any(map(str.strip, row[len(columns) :])) or re.search(r"[\0\r\n]", file + cells["word"]):
+            raise CorpusError(f"{path}, line {line}: a stray separator, quote or line break")
+        clips.append(Clip(_locate(path.parent, file), word, clean_name(cells.get("speaker", ""))))
+    return clips
+
+
+def _locate(folder: Path, name: str) -> Path:
+    """A list made on one system names files that another spells differently."""
+    name = name.replace("\\", "/")
+    spellings = [name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))]
+    return next((folder / each for each in spellings if os.path.exists(folder / each)), folder / name)  # noqa: PTH110

@@ -1,0 +1,82 @@
+"""The engine's zones and DTW over whole arrays."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from popword._native import ffi, lib
+from popword.errors import PopwordError
+from popword.rom import BANDS, FRAMES, Bits, Rom, Settings
+from popword.work import map_threads
+
+_PAIRS_A_TASK = 1 << 19
+
+
+def _checked(bits: ArrayLike) -> Bits:
+    array = np.asarray(bits)
+    if array.ndim != 2 or array.shape[1] != FRAMES or array.dtype.kind not in "iu":
+        raise PopwordError(f"bits must be integers of shape (n, {FRAMES})")
+    if array.size and not 0 <= array.min() <= array.max() < 1 << BANDS:
+        raise PopwordError(f"a frame holds {BANDS} bits")
+    return np.ascontiguousarray(array, np.uint16)
+
+
+def _costs(settings: Settings) -> tuple[int, int]:
+    return settings.step_cost, settings.skip_cost
+
+
+def distances(
+    rows: ArrayLike, columns: ArrayLike, settings: Settings, *, portable: bool = False
+) -> NDArray[np.uint16]:
+    """The DTW distance of every row to every column, on all cores."""
+    first, second = _checked(rows), _checked(columns)
+    out = np.empty((len(first), len(second)), np.uint16)
+    kernel = lib.POPWORD_KERNEL_PORTABLE if portable else lib.popword_best_kernel()
+    height = max(_PAIRS_A_TASK // max(len(second), 1), 16)
+
+    def fill(top: int) -> None:
+        part = first[top : top + height]
+        a, b, to = (ffi.from_buffer("uint16_t[]", each) for each in (part, second, out[top:]))
+        lib.popword_batch_dtw(kernel, a, len(part), b, len(second), *_costs(settings), to)
+
+    if len(first) <= height:
+        fill(0)
+    else:
+        map_threads(fill, range(0, len(first), height))
+    return out
+
+
+def paths(
+    rows: ArrayLike, columns: ArrayLike, pairs: ArrayLike, settings: Settings
+) -> NDArray[np.uint8]:
+    """For each (row, column) pair, its best path as 60 cells of (frame, frame, weight).
+
+    A path runs from its end backwards, and cells past its start have weight 0.
+    """
+    first, second = _checked(rows), _checked(columns)
+    chosen = np.ascontiguousarray(pairs, np.int32).reshape(-1, 2)
+    if ((chosen < 0) | (chosen >= (len(first), len(second)))).any():
+        raise PopwordError("a pair is out of range")
+    out = np.empty((len(chosen), lib.POPWORD_PATH_CELLS, 3), np.uint8)
+    a, b = (ffi.from_buffer("uint16_t[]", each) for each in (first, second))
+    indices, to = ffi.from_buffer("int32_t[]", chosen), ffi.from_buffer("uint8_t[]", out)
+    lib.popword_batch_paths(a, b, indices, len(chosen), *_costs(settings), to)
+    return out
+
+
+def quantise(rom: Rom, patterns: NDArray[np.uint8]) -> Bits:
+    """The bits that the ROM's zones make of each pattern."""
+    if patterns.dtype != np.uint8 or patterns.shape[1:] != (FRAMES, BANDS):
+        raise PopwordError(f"patterns must be uint8 of shape (n, {FRAMES}, {BANDS})")
+    bits = np.empty((len(patterns), FRAMES), np.uint16)
+    source = ffi.from_buffer("uint8_t[]", np.ascontiguousarray(patterns))
+    lib.popword_batch_bits(rom.view, source, len(patterns), ffi.from_buffer("uint16_t[]", bits))
+    return bits
+
+
+def to_cells(bits: Bits) -> NDArray[np.bool_]:
+    """(..., 30) frames to (..., 30, 14) truth values."""
+    return (bits[..., None] >> np.arange(BANDS, dtype=np.uint16) & 1).astype(bool)
+
+
+def from_cells(cells: NDArray[np.bool_]) -> Bits:
+    return cells.astype(np.uint16) @ (1 << np.arange(BANDS, dtype=np.uint16))

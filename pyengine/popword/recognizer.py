@@ -1,0 +1,188 @@
+"""The C engine, for whole clips and for streams."""
+
+import threading
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from popword._native import ffi, lib
+from popword.audio import RawFormat, as_samples, open_audio
+from popword.errors import PopwordError
+from popword.files import PathLike
+from popword.rom import BANDS, FRAME_SAMPLES, FRAMES, SAMPLE_RATE, Bits, Rom
+
+DEFAULT_SENSITIVITY: int = lib.POPWORD_DEFAULT_SENSITIVITY
+MAX_SENSITIVITY: int = lib.POPWORD_MAX_SENSITIVITY
+FRAME_RATE = SAMPLE_RATE // FRAME_SAMPLES
+
+Patterns = NDArray[np.uint8]
+"""Rows of 30 frames by 14 bands of log energy, 16 steps an octave."""
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """One sound that the endpointer found. Times are in seconds; `word` is None if rejected."""
+
+    start: float
+    end: float
+    word: str | None
+    nearest: str | None
+    distance: int | None
+    runner_up: str | None
+    runner_up_distance: int | None
+    threshold: int
+    level: int
+    floor: int
+    clipped_frames: int
+    pattern: Patterns = field(repr=False, compare=False)
+    bits: Bits = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Meter:
+    """The input as the engine sees it. `level` and `floor` are band energies, low bands first."""
+
+    peak: int
+    clipped_frames: int
+    level: tuple[int, int]
+    floor: tuple[int, int]
+
+
+def best_of(utterances: Iterable[Utterance]) -> Utterance | None:
+    """A clip's answer: its utterance of least distance."""
+    matched = [each for each in utterances if each.distance is not None]
+    return min(matched, key=lambda each: each.distance or 0, default=None)
+
+
+class Recognizer:
+    """One engine. `feed` and `flush` run a stream; `recognize` leaves that stream alone."""
+
+    def __init__(self, rom: Rom, sensitivity: int = DEFAULT_SENSITIVITY) -> None:
+        self._rom = rom
+        self.lock = threading.RLock()
+        self.state = ffi.new("popword_engine *")
+        lib.popword_init(self.state, rom.view)
+        self.sensitivity = sensitivity
+        self._frames_heard = 0
+
+    @property
+    def rom(self) -> Rom:
+        return self._rom
+
+    @property
+    def sensitivity(self) -> int:
+        """0 to 100. Every threshold is scaled by sensitivity / 50, so higher accepts more."""
+        return int(self.state.sensitivity)
+
+    @sensitivity.setter
+    def sensitivity(self, value: int) -> None:
+        if value not in range(MAX_SENSITIVITY + 1):
+            raise PopwordError(f"sensitivity is a whole number from 0 to {MAX_SENSITIVITY}")
+        with self.lock:
+            lib.popword_set_sensitivity(self.state, int(value))
+
+    def word_index(self, word: str) -> int:
+        with self.lock:
+            name = unicodedata.normalize("NFC", word).encode()
+            index = int(lib.popword_find_word(self.state, name))
+        if index == lib.POPWORD_NO_WORD:
+            raise PopwordError(f"there is no word {word!r}")
+        return index
+
+    def set_active(self, words: Iterable[str] | None) -> None:
+        """Compare with these words only, or with all for None."""
+        with self.lock:
+            named = [words] if isinstance(words, str) else words or ()
+            indices = [self.word_index(word) for word in named]
+            lib.popword_set_active(self.state, lib.POPWORD_NO_WORD, words is None)
+            for index in indices:
+                lib.popword_set_active(self.state, index, True)
+
+    @property
+    def meter(self) -> Meter:
+        with self.lock:
+            meter = ffi.new("popword_meter *")
+            lib.popword_read_meter(self.state, meter)
+        return Meter(meter.peak, meter.clipped_frames, tuple(meter.level), tuple(meter.floor))
+
+    def feed(self, audio: ArrayLike) -> list[Utterance]:
+        """Take any amount of 16 kHz audio, and return the utterances that ended in it."""
+        samples = as_samples(audio)
+        found = []
+        with self.lock:
+            start = ffi.from_buffer("int16_t[]", samples)
+            used = 0
+            while used < len(samples):
+                before = self.state.endpointer.frame
+                used += lib.popword_listen(self.state, start + used, len(samples) - used)
+                self._frames_heard += (self.state.endpointer.frame - before) % 2**32
+                found += self._decide(self.state.endpointer.frame)
+        return found
+
+    def flush(self) -> list[Utterance]:
+        """End the stream, and return the utterance in progress, if any. Times restart at 0."""
+        with self.lock:
+            counter = self.state.endpointer.frame
+            lib.popword_flush(self.state)
+            found = self._decide(counter)
+            self._frames_heard = 0
+        return found
+
+    def stream(self, blocks: Iterable[ArrayLike]) -> Iterator[Utterance]:
+        """`feed` each block, then `flush`."""
+        for block in blocks:
+            yield from self.feed(block)
+        yield from self.flush()
+
+    def recognize(self, audio: ArrayLike) -> list[Utterance]:
+        """The utterances of one clip."""
+        return list(self._fork().stream([audio]))
+
+    def recognize_file(self, path: PathLike, raw: RawFormat | None = None) -> Iterator[Utterance]:
+        """The utterances of a file of any length, or of standard input for "-"."""
+        with open_audio(path, raw) as source:
+            yield from self._fork().stream(source.blocks)
+
+    def _fork(self) -> "Recognizer":
+        with self.lock:
+            fork = Recognizer(self._rom, self.sensitivity)
+            fork.state.inactive = self.state.inactive
+        return fork
+
+    def _name(self, word: int) -> str | None:
+        name = lib.popword_word_name(self.state, word)
+        return ffi.string(name).decode(errors="replace") if name else None
+
+    def _decide(self, counter: int) -> list[Utterance]:
+        """`counter` is the engine's frame count now; it wraps, and ours does not."""
+        if not lib.popword_deciding(self.state):
+            return []
+        result = ffi.new("popword_result *")
+        lib.popword_decide(self.state, result)
+        start, end = (self._frames_heard - (counter - at) % 2**32 for at in (result.start, result.end))
+        nearest, runner_up = self._name(result.nearest), self._name(result.runner_up)
+        heard = self.state.utterance
+        utterance = Utterance(
+            start=start / FRAME_RATE,
+            end=end / FRAME_RATE,
+            word=nearest if result.word == result.nearest else None,
+            nearest=nearest,
+            distance=None if nearest is None else result.distance,
+            runner_up=runner_up,
+            runner_up_distance=None if runner_up is None else result.runner_up_distance,
+            threshold=result.threshold,
+            level=heard.level,
+            floor=heard.floor,
+            clipped_frames=heard.clipped_frames,
+            pattern=_copy(heard.pattern, np.uint8).reshape(FRAMES, BANDS),
+            bits=_copy(self.state.zones.bits, np.uint16),
+        )
+        return [utterance]
+
+
+def _copy(array: Any, dtype: type[np.generic]) -> NDArray[Any]:
+    return np.frombuffer(ffi.buffer(array)[:], dtype)
