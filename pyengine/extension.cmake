@@ -9,3 +9,8 @@ add_custom_command(
 python_add_library(_native MODULE USE_SABI 3.11 WITH_SOABI ${PROJECT_BINARY_DIR}/_native.c)
 target_link_libraries(_native PRIVATE popword_host)
 install(TARGETS _native DESTINATION popword)
+
+# `export`, `hil` and `demo` work from these copies, which always match the extension.
+install(DIRECTORY engine/include engine/src DESTINATION popword/bundled/engine)
+install(DIRECTORY firmware_sim examples DESTINATION popword/bundled)
+install(FILES LICENSE DESTINATION popword/bundled)

@@ -33,12 +33,11 @@ void popword_batch_dtw(popword_kernel kernel, const uint16_t *a, size_t a_count,
     kernels[kernel](a, a_count, b, b_count, step_cost, skip_cost, out);
 }
 
-void popword_batch_bits(const popword_rom *rom, const uint8_t *patterns, size_t count,
+void popword_batch_bits(const popword_rom *rom, const popword_pattern *patterns, size_t count,
                         uint16_t *bits) {
     popword_zones zones;
     for (size_t i = 0; i < count; i++) {
-        const uint8_t *pattern = patterns + i * FRAMES * POPWORD_BANDS;
-        for (unsigned step = 0; !popword_zones_step(&zones, rom->image, pattern, step); step++) {
+        for (unsigned step = 0; !popword_zones_step(&zones, rom->image, patterns + i, step); step++) {
         }
         popword_copy(bits + i * FRAMES, zones.bits, sizeof zones.bits);
     }

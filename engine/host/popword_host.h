@@ -21,8 +21,8 @@ void popword_batch_dtw(popword_kernel kernel, const uint16_t *a, size_t a_count,
 void popword_batch_paths(const uint16_t *a, const uint16_t *b, const int32_t *pairs, size_t count,
                          unsigned step_cost, unsigned skip_cost, uint8_t *paths);
 
-/* Patterns of 420 bytes to 30 frames of bits each. */
-void popword_batch_bits(const popword_rom *rom, const uint8_t *patterns, size_t count,
+/* Patterns to 30 frames of bits each. */
+void popword_batch_bits(const popword_rom *rom, const popword_pattern *patterns, size_t count,
                         uint16_t *bits);
 
 #endif

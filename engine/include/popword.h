@@ -27,7 +27,7 @@ extern "C" {
 #define POPWORD_NO_DISTANCE 65535
 #define POPWORD_DEFAULT_SENSITIVITY 50
 #define POPWORD_MAX_SENSITIVITY 100
-#define POPWORD_ZONE_MEMORY 256
+#define POPWORD_ZONE_MEMORY 192
 
 typedef enum {
     POPWORD_OK = 0,
@@ -73,7 +73,7 @@ typedef struct {
     int32_t decimators[POPWORD_RATES][2];
     uint32_t energy[POPWORD_BANDS]; /* of the last frame, in 1/64 of a sample step */
     int32_t history[3];
-    uint16_t peak; /* the largest sample magnitude of the frame */
+    uint16_t peak; /* the largest magnitude among every fourth sample of the frame */
     uint8_t filled;
     bool started;
 } popword_filterbank;
@@ -87,12 +87,18 @@ typedef struct {
     uint8_t rows[POPWORD_ROWS][POPWORD_BANDS];
 } popword_endpointer;
 
+/* Both are logarithms, of 16 steps an octave. */
+typedef struct {
+    uint8_t cells[POPWORD_PATTERN_FRAMES][POPWORD_BANDS];
+    uint8_t duration;
+} popword_pattern;
+
 typedef struct {
     uint32_t start, end; /* in frames of 10 ms since popword_init or popword_flush */
     uint32_t level;      /* the sustained peak of the louder band group */
     uint32_t floor;      /* that group's noise floor */
     uint8_t clipped_frames;
-    uint8_t pattern[POPWORD_PATTERN_FRAMES][POPWORD_BANDS]; /* 16 steps an octave */
+    popword_pattern pattern;
 } popword_utterance;
 
 typedef struct {
@@ -156,7 +162,7 @@ const char *popword_word_name(const popword_engine *engine, unsigned word);
 /* The word with this name, or POPWORD_NO_WORD. */
 unsigned popword_find_word(const popword_engine *engine, const char *name);
 
-/* Scales every threshold by sensitivity / 50. Higher accepts more; above 100 counts as 100. */
+/* Scales every threshold by 50% + sensitivity. Higher accepts more; above 100 counts as 100. */
 void popword_set_sensitivity(popword_engine *engine, unsigned sensitivity);
 
 /* Inactive words are not compared at all. POPWORD_NO_WORD sets every word at once. */
@@ -165,7 +171,7 @@ void popword_set_active(popword_engine *engine, unsigned word, bool active);
 /* ---- Enrolment: templates that the end user adds, matched after the ROM's ---- */
 
 /* The buffer, and each storage slot, for this many takes with names of up to this many bytes. */
-#define POPWORD_ENROLMENT_BYTES(takes, name_bytes) (20 + (takes) * (57 + (name_bytes)))
+#define POPWORD_ENROLMENT_BYTES(takes, name_bytes) (20 + (takes) * (58 + (name_bytes)))
 
 /* Gives the engine an empty buffer, of any alignment, which must outlive it. */
 popword_status popword_enrolment_attach(popword_engine *engine, void *buffer, size_t capacity);
@@ -204,7 +210,7 @@ void popword_from_i2s(int16_t *out, const int32_t *in, size_t count, size_t stri
 typedef struct {
     uint32_t level[2], floor[2]; /* of the low and the high bands, in 1/64 of a sample step */
     uint32_t clipped_frames;     /* since popword_init */
-    uint16_t peak;               /* the largest sample magnitude of the last frame */
+    uint16_t peak;               /* the largest magnitude among every fourth sample of the last frame */
 } popword_meter;
 
 void popword_read_meter(const popword_engine *engine, popword_meter *meter);

@@ -1,4 +1,5 @@
-/* What a C library would give us, and the two number formats. */
+/* What a C library would give us, and the two number formats. Hot loops here and in the other
+ * stages test at their end: optimising for size, GCC would otherwise jump twice a turn. */
 #include "stages.h"
 
 void popword_clear(void *memory, size_t size) {
@@ -9,8 +10,11 @@ void popword_clear(void *memory, size_t size) {
 }
 
 void popword_copy(void *to, const void *from, size_t size) {
-    for (size_t i = 0; i < size; i++) {
-        ((uint8_t *)to)[i] = ((const uint8_t *)from)[i];
+    size_t i = 0;
+    if (size) {
+        do {
+            ((uint8_t *)to)[i] = ((const uint8_t *)from)[i];
+        } while (++i != size);
     }
 }
 
@@ -25,7 +29,10 @@ uint32_t popword_crc32(uint32_t crc, const void *data, size_t size) {
     return ~crc;
 }
 
-/* floor(log2(value)); the Cortex-M0 has no instruction for it. */
+/* floor(log2(value)), for value > 0. */
+#if defined(__GNUC__) && (defined(__ARM_FEATURE_CLZ) || defined(__x86_64__))
+#define top_bit(value) (31U - (uint32_t)__builtin_clz(value))
+#else
 static uint32_t top_bit(uint32_t value) {
     uint32_t high = (uint32_t)(value > 0xFFFF) << 4;
     value >>= high;
@@ -35,6 +42,7 @@ static uint32_t top_bit(uint32_t value) {
     value >>= low;
     return high + middle + low + (0xFFFFAA50U >> (2 * value) & 3);
 }
+#endif
 
 uint8_t popword_compress(uint32_t energy) {
     if (energy < 16) {

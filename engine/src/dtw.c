@@ -24,32 +24,38 @@ void popword_pack(const uint16_t *frames, uint8_t *packed) {
 }
 
 void popword_unpack(const uint8_t *packed, uint16_t *frames) {
-    uint32_t pending = 0;
-    unsigned held = 0;
-    for (unsigned frame = 0; frame < FRAMES; frame++) {
-        for (; held < POPWORD_BANDS; held += 8) {
-            pending |= (uint32_t)*packed++ << held;
+    /* Four frames fill seven bytes, and 30 frames end halfway through such a group. */
+    for (const uint16_t *last = frames + FRAMES - 2;; frames += 4, packed += 7) {
+        uint32_t low = read_u32(packed);
+        frames[0] = (uint16_t)(low & 0x3FFF);
+        frames[1] = (uint16_t)(low >> 14 & 0x3FFF);
+        if (frames == last) {
+            return;
         }
-        frames[frame] = (uint16_t)(pending & 0x3FFF);
-        pending >>= POPWORD_BANDS;
-        held -= POPWORD_BANDS;
+        uint32_t high = read_u32(packed + 3);
+        frames[2] = (uint16_t)(high >> 4 & 0x3FFF);
+        frames[3] = (uint16_t)(high >> 18);
     }
 }
 
-/* Turns the previous row's cells into this row's, in place, and returns the least. A row is stored
- * by diagonal: cell[0] comes from itself, from cell[1] above it, and from cell[-1] on its left. */
-POPWORD_NOINLINE static uint32_t advance_row(uint16_t *cell, const uint16_t *b, const uint16_t *end,
-                                             uint32_t frame, uint32_t step_cost) {
+/* Turns the previous row's cells into this row's, in place. A row is stored by diagonal: cell[0]
+ * comes from itself, from cell[1] above it, and from cell[-1] on its left. */
+POPWORD_NOINLINE static void advance_row(uint16_t *cell, const uint16_t *b, const uint16_t *end,
+                                         uint32_t frame, uint32_t step_cost) {
     uint32_t left = cell[-1];
-    uint32_t least = left;
     do {
         uint32_t differing = frame ^ *b++;
         uint32_t cost = (uint32_t)ones_in[differing & 127] + ones_in[differing >> 7];
         left = min_u32(min_u32(left, cell[1]) + step_cost, cell[0] + cost) + cost;
         *cell++ = (uint16_t)left;
-        least = min_u32(least, left);
     } while (b != end);
-    return least;
+}
+
+static bool none_below(const uint16_t *cell, int count, uint32_t bound) {
+    while (count && cell[count - 1] >= bound) {
+        count--;
+    }
+    return !count;
 }
 
 uint32_t popword_dtw(const uint16_t *a, const uint16_t *b, uint32_t step_cost, uint32_t skip_cost,
@@ -66,14 +72,14 @@ uint32_t popword_dtw(const uint16_t *a, const uint16_t *b, uint32_t step_cost, u
         if (i < SKIP) {
             diagonal[-i - 1] = (uint16_t)((uint32_t)(i + 1) * skip_cost);
         }
-        uint32_t least = advance_row(diagonal + first - i, b + first, b + end, a[i], step_cost);
+        advance_row(diagonal + first - i, b + first, b + end, a[i], step_cost);
         int rows_left = FRAMES - 1 - i;
         if (rows_left <= SKIP) {
             best = min_u32(best, diagonal[rows_left] + (uint32_t)rows_left * skip_cost);
         }
-        /* Every path that has not ended yet crosses this row, and costs only grow. */
-        if (least >= bound) {
-            return min_u32(best, least);
+        /* Every path that has begun and not ended crosses this row, and costs only grow. */
+        if (i >= SKIP && diagonal[0] >= bound && none_below(diagonal + first - i, end - first, bound)) {
+            return min_u32(best, bound);
         }
     }
     for (int k = 1; k <= SKIP; k++) {
@@ -86,5 +92,7 @@ uint32_t popword_match(const uint8_t *rom, const uint16_t *bits, const uint8_t *
                        uint32_t bound) {
     uint16_t frames[FRAMES];
     popword_unpack(record + RECORD_BITS, frames);
-    return popword_dtw(bits, frames, rom[ROM_STEP_COST], rom[ROM_SKIP_COST], bound);
+    uint32_t handicap = record[RECORD_HANDICAP];
+    bound = max_u32(bound, handicap) - handicap;
+    return handicap + popword_dtw(bits, frames, rom[ROM_STEP_COST], rom[ROM_SKIP_COST], bound);
 }

@@ -80,7 +80,8 @@ static bool cut_word(popword_endpointer *ends, const uint8_t *rom, popword_utter
     utterance->start = first_frame + (span[0] << ends->merges);
     utterance->end = first_frame + (span[1] << ends->merges);
     utterance->clipped_frames = ends->clipped_frames;
-    popword_make_pattern(rom, ends->rows[span[0]], span[1] - span[0], (uint8_t *)utterance->pattern);
+    popword_make_pattern(rom, ends->rows[span[0]], span[1] - span[0], (uint8_t *)utterance->pattern.cells);
+    utterance->pattern.duration = (uint8_t)popword_log2_q4(utterance->end - utterance->start);
     return true;
 }
 

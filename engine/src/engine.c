@@ -82,7 +82,7 @@ static void compare(popword_engine *engine, const uint8_t *record) {
 bool popword_decide_step(popword_engine *engine, popword_result *result) {
     if (engine->stage == QUANTISING) {
         if (popword_zones_step(&engine->zones, engine->rom->image,
-                               (const uint8_t *)engine->utterance.pattern, engine->cursor++)) {
+                               &engine->utterance.pattern, engine->cursor++)) {
             engine->stage = MATCHING;
             engine->cursor = 0;
         }
@@ -97,8 +97,7 @@ bool popword_decide_step(popword_engine *engine, popword_result *result) {
         return false;
     }
     popword_copy(result, &engine->result, sizeof *result);
-    if ((uint32_t)result->distance * POPWORD_DEFAULT_SENSITIVITY <=
-        (uint32_t)result->threshold * engine->sensitivity) {
+    if (result->distance * 100U <= result->threshold * (50U + engine->sensitivity)) {
         result->word = result->nearest;
     }
     engine->stage = IDLE;

@@ -34,7 +34,8 @@ static popword_status append(popword_engine *engine, const uint8_t *packed, cons
         return POPWORD_ERROR_FULL;
     }
     uint8_t *record = engine->enrolment + ENROLMENT_RECORDS + engine->enrolled_bytes;
-    write_u32(record, word | read_u16(engine->rom->image + ROM_ENROL_THRESHOLD) << 8);
+    const uint8_t *rom = engine->rom->image;
+    write_u32(record, word | (uint32_t)rom[ROM_ENROL_HANDICAP] << 8 | read_u16(rom + ROM_ENROL_THRESHOLD) << 16);
     popword_copy(record + RECORD_BITS, packed, POPWORD_TEMPLATE_BYTES);
     popword_copy(record + RECORD_BYTES, name, name_bytes);
     engine->enrolled_bytes = end;

@@ -8,53 +8,78 @@
  * other coefficients wrap instead of being undefined. */
 #include "stages.h"
 
-POPWORD_NOINLINE static void condition(popword_filterbank *bank, int32_t preemphasis_q11,
-                                       const int16_t *samples, size_t count) {
-    int32_t *out = bank->block + bank->filled;
-    int32_t previous = bank->history[0];
-    int32_t before = bank->history[1];
-    int32_t echo = bank->history[2];
-    const int16_t *end = samples + count;
-    do {
-        int32_t sample = *samples++;
-        int32_t centred = sample - before;
-        *out++ = centred * 2048 - echo;
-        echo = centred * preemphasis_q11;
-        before = previous;
-        previous = sample;
-    } while (samples != end);
-    bank->history[0] = previous;
-    bank->history[1] = before;
-    bank->history[2] = echo;
+/* Two samples a turn, so that `even` and `odd` swap roles instead of being moved. */
+#define CONDITION(older) \
+    centred = -(older); \
+    (older) = *samples++; \
+    centred += (older); \
+    *out++ = centred * 2048 + echo; \
+    echo = centred * minus_preemphasis_q11
+
+POPWORD_NOINLINE static void condition(int32_t *out, const int16_t *samples, const int16_t *end,
+                                       int32_t minus_preemphasis_q11, int32_t state[3]) {
+    int32_t even = state[0];
+    int32_t odd = state[1];
+    int32_t echo = state[2];
+    int32_t centred = 0;
+    if ((end - samples) & 1) {
+        CONDITION(even);
+        odd = even;
+        even = state[1];
+    }
+    if (samples != end) {
+        do {
+            CONDITION(even);
+            CONDITION(odd);
+        } while (samples != end);
+    }
+    state[0] = even;
+    state[1] = odd;
+    state[2] = echo;
 }
 
-POPWORD_NOINLINE static uint16_t peak_of(const int16_t *samples, size_t count, int32_t peak) {
-    const int16_t *end = samples + count;
-    do {
-        int32_t magnitude = *samples++;
-        magnitude ^= magnitude >> 31;
-        if (magnitude > peak) {
-            peak = magnitude;
-        }
-    } while (samples != end);
+/* Every fourth sample is enough for a meter, and to notice clipping. */
+static uint16_t peak_of(const int16_t *samples, size_t at, size_t count, int32_t peak) {
+    if (at < count) {
+        do {
+            int32_t magnitude = samples[at] ^ samples[at] >> 15;
+            peak = magnitude > peak ? magnitude : peak;
+            at += 4;
+        } while (at < count);
+    }
     return (uint16_t)peak;
 }
 
+#define HALVE(smoothed, earlier, at) \
+    (smoothed) = odd + 2 * (uint32_t)in[at]; \
+    POPWORD_SETTLE(smoothed); \
+    odd = (uint32_t)in[(at) + 1]; \
+    (smoothed) += odd; \
+    block[(at) / 2] = (int32_t)((smoothed) + (earlier)) >> 1
+
+/* `count` is a multiple of 20. */
 POPWORD_NOINLINE static void halve_rate(int32_t *block, unsigned count, int32_t state[2]) {
     uint32_t odd = (uint32_t)state[0];
-    uint32_t smoothed = (uint32_t)state[1];
+    uint32_t first = 0;
+    uint32_t second = (uint32_t)state[1];
     const int32_t *in = block;
     const int32_t *end = block + count;
     do {
-        uint32_t next = odd + 2 * (uint32_t)in[0];
-        odd = (uint32_t)in[1];
-        in += 2;
-        next += odd;
-        *block++ = (int32_t)(next + smoothed) >> 1;
-        smoothed = next;
+        HALVE(first, second, 0);
+        HALVE(second, first, 2);
+        HALVE(first, second, 4);
+        HALVE(second, first, 6);
+        HALVE(first, second, 8);
+        HALVE(second, first, 10);
+        HALVE(first, second, 12);
+        HALVE(second, first, 14);
+        HALVE(first, second, 16);
+        HALVE(second, first, 18);
+        in += 20;
+        block += 10;
     } while (in != end);
     state[0] = (int32_t)odd;
-    state[1] = (int32_t)smoothed;
+    state[1] = (int32_t)second;
 }
 
 /* Bands rise in frequency, so the last runs at the highest rate. */
@@ -94,8 +119,9 @@ size_t popword_filterbank_push(popword_filterbank *bank, const uint8_t *rom, con
         bank->history[0] = bank->history[1] = samples[0];
         bank->started = true;
     }
-    bank->peak = peak_of(samples, count, bank->filled ? bank->peak : 0);
-    condition(bank, 8 * rom[ROM_PREEMPHASIS_Q8], samples, count);
+    bank->peak = peak_of(samples, -bank->filled & 3, count, bank->filled ? bank->peak : 0);
+    condition(bank->block + bank->filled, samples, samples + count, -8 * rom[ROM_PREEMPHASIS_Q8],
+              bank->history);
     bank->filled = (uint8_t)(bank->filled + count);
     if (count == room) {
         bank->filled = 0;

@@ -3,21 +3,15 @@
  * Scaling and overflow: see filterbank.c. A negative y counts as -y - 1, one instruction cheaper. */
 #include "stages.h"
 
-/* Left alone, GCC adds up the ten magnitudes last, and spills them all until then. */
-#ifdef __GNUC__
-#define SETTLE(value) __asm__("" : "+r"(value))
-#else
-#define SETTLE(value) (void)(value)
-#endif
-
 /* The two states swap roles at each sample, so nothing is moved: seven live values, which is what
  * a Cortex-M0 has registers for. */
 #define RESONATE(older, newer, sample) \
     (older) = (int32_t)(a2 * (uint32_t)(older) + (uint32_t)(sample)); \
-    SETTLE(older); \
+    POPWORD_SETTLE(older); \
     (older) = (int32_t)((uint32_t)(older) + a1 * (uint32_t)(newer)) >> 8; \
+    POPWORD_SETTLE(older); \
     sum += (uint32_t)((older) ^ (older) >> 31); \
-    SETTLE(sum)
+    POPWORD_SETTLE(sum)
 
 POPWORD_NOINLINE static uint32_t resonate_band(uint32_t a1, uint32_t a2, int32_t state[2],
                                                const int32_t *block, const int32_t *end) {

@@ -13,26 +13,29 @@ enum {
     ROM_ENROL_THRESHOLD = 16,
     ROM_ENROL_SPREAD = 18,
     ROM_ENROL_CLASH = 20,
-    ROM_STEP_COST = 22,
-    ROM_SKIP_COST = 23,
-    ROM_MIN_FLOOR = 24,
-    ROM_LOW_BANDS = 26,
-    ROM_TRIGGER_Q4 = 27,
-    ROM_TRIM_Q4 = 28,
-    ROM_RANGE_Q8 = 29,
-    ROM_HANG_FRAMES = 30,
-    ROM_GAP_FRAMES = 31,
-    ROM_MARGIN_FRAMES = 32,
-    ROM_SUSTAIN_FRAMES = 33,
-    ROM_PREEMPHASIS_Q8 = 34, /* the fingerprint covers from here to the end of the zones */
-    ROM_PATTERN_FLOOR_Q10 = 35,
-    ROM_BANDS = 36,
-    ROM_ZONES = 120,
+    ROM_ENROL_HANDICAP = 22,
+    ROM_STEP_COST = 23,
+    ROM_SKIP_COST = 24,
+    ROM_MIN_FLOOR = 25,
+    ROM_LOW_BANDS = 27,
+    ROM_TRIGGER_Q4 = 28,
+    ROM_TRIM_Q4 = 29,
+    ROM_RANGE_Q8 = 30,
+    ROM_HANG_FRAMES = 31,
+    ROM_GAP_FRAMES = 32,
+    ROM_MARGIN_FRAMES = 33,
+    ROM_SUSTAIN_FRAMES = 34,
+    ROM_PREEMPHASIS_Q8 = 35, /* the fingerprint covers from here to the end of the zones */
+    ROM_PATTERN_FLOOR_Q10 = 36,
+    ROM_BANDS = 37,
+    ROM_ZONES = 121,
     ROM_CRC_BYTES = 4
 };
 
 enum { BAND_HALVINGS = 0, BAND_GAIN = 1, BAND_A1_Q8 = 2, BAND_A2_Q8 = 4, BAND_BYTES = 6 };
-enum { RECORD_WORD = 0, RECORD_THRESHOLD = 1, RECORD_BITS = 3, RECORD_BYTES = 56 };
+enum { ZONES_LAYER_COUNT = 0, ZONES_MEAN_Q8 = 1, ZONES_LAYERS = 2 };
+enum { LAYER_SPAN = 0, LAYER_UNITS = 1, LAYER_PAIRS = 2, PAIR_WEIGHTS = 8 };
+enum { RECORD_WORD = 0, RECORD_HANDICAP = 1, RECORD_THRESHOLD = 2, RECORD_BITS = 4, RECORD_BYTES = 57 };
 
 /* A saved enrolment begins as a ROM does. Each of its records is followed by its word's name. */
 enum { ENROLMENT_SEQUENCE = 6, ENROLMENT_FINGERPRINT = 12, ENROLMENT_RECORDS = 16 };

@@ -5,15 +5,19 @@
 #include "popword.h"
 #include "rom_format.h"
 
-/* C99 leaves these two to the compiler; bit-identical results need the usual choice. */
+/* C99 leaves these to the compiler; bit-identical results need the usual choices. */
+typedef char popword_needs_32_bit_int[sizeof(int) >= 4 ? 1 : -1];
 typedef char popword_needs_arithmetic_shift[(-3 >> 1) == -2 ? 1 : -1];
 typedef char popword_needs_wrapping_casts[(int32_t)0xFFFFFFFFU == -1 ? 1 : -1];
 
-/* Keeps a hot loop's registers, or a large frame's stack, apart from its caller's. */
+/* NOINLINE keeps a hot loop's registers apart from its caller's. SETTLE has a sum finished here:
+ * left alone, GCC adds an unrolled loop's terms up last, and spills them all until then. */
 #ifdef __GNUC__
 #define POPWORD_NOINLINE __attribute__((noinline))
+#define POPWORD_SETTLE(value) __asm__ volatile("" : "+r"(value))
 #else
 #define POPWORD_NOINLINE
+#define POPWORD_SETTLE(value) (void)(value)
 #endif
 
 #define POPWORD_MAX_ENERGY 0x3FFFFFUL
@@ -72,15 +76,17 @@ void popword_make_pattern(const uint8_t *rom, const uint8_t *rows, unsigned coun
 
 bool popword_zones_valid(const uint8_t *zones, uint32_t size);
 /* Call with step = 0, 1, ... until it returns true: then `zones->bits` is complete. */
-bool popword_zones_step(popword_zones *zones, const uint8_t *rom, const uint8_t *pattern,
+bool popword_zones_step(popword_zones *zones, const uint8_t *rom, const popword_pattern *pattern,
                         unsigned step);
+/* As popword_zones_step, for learned zones, once `band_sums` is filled. */
+bool popword_layers_step(popword_zones *zones, const uint8_t *layers, const popword_pattern *pattern, unsigned step);
 
 void popword_pack(const uint16_t *frames, uint8_t *packed);
 void popword_unpack(const uint8_t *packed, uint16_t *frames);
 /* The distance if it is below `bound`; otherwise some value that is not below `bound`. */
 uint32_t popword_dtw(const uint16_t *a, const uint16_t *b, uint32_t step_cost, uint32_t skip_cost,
                      uint32_t bound);
-/* popword_dtw against a template record, with the ROM's costs. */
+/* popword_dtw against a template record, with the ROM's costs, plus the record's handicap. */
 uint32_t popword_match(const uint8_t *rom, const uint16_t *bits, const uint8_t *record,
                        uint32_t bound);
 

@@ -1,11 +1,6 @@
 /* Amplitude normalisation by zone, and one-bit quantisation. */
 #include "stages.h"
 
-bool popword_zones_valid(const uint8_t *zones, uint32_t size) {
-    (void)zones;
-    return size == 0;
-}
-
 /* A cell's zone is its band and its frame: the bit is set where the cell exceeds the band's mean
  * plus the frame's mean less the whole mean. All four are scaled by 420, so nothing divides. */
 static void quantise_fixed(popword_zones *zones, const uint8_t *pattern) {
@@ -29,17 +24,18 @@ static void quantise_fixed(popword_zones *zones, const uint8_t *pattern) {
     }
 }
 
-bool popword_zones_step(popword_zones *zones, const uint8_t *rom, const uint8_t *pattern,
+bool popword_zones_step(popword_zones *zones, const uint8_t *rom, const popword_pattern *pattern,
                         unsigned step) {
-    (void)rom;
-    (void)step;
-    for (unsigned band = 0; band < POPWORD_BANDS; band++) {
+    for (unsigned band = 0; !step && band < POPWORD_BANDS; band++) {
         uint32_t sum = 0;
         for (unsigned frame = 0; frame < POPWORD_PATTERN_FRAMES; frame++) {
-            sum += pattern[frame * POPWORD_BANDS + band];
+            sum += pattern->cells[frame][band];
         }
         zones->band_sums[band] = (uint16_t)sum;
     }
-    quantise_fixed(zones, pattern);
+    if (read_u16(rom + ROM_ZONES_SIZE)) {
+        return popword_layers_step(zones, rom + ROM_ZONES, pattern, step);
+    }
+    quantise_fixed(zones, (const uint8_t *)pattern->cells);
     return true;
 }

@@ -40,6 +40,27 @@ class Clip:
         return self.word.lower() in _NOISE_WORDS
 
 
+@dataclass(frozen=True)
+class Problem:
+    """What is wrong with one recording."""
+
+    path: Path
+    word: str
+    cause: str
+
+    @classmethod
+    def of(cls, clip: Clip, cause: object) -> "Problem":
+        return cls(clip.path, clip.word, str(cause).removeprefix(f"{clip.path}: "))
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}"
+
+
+def no_takes_error(words: set[str], problems: Iterable[Problem]) -> CorpusError:
+    causes = "".join(f"\n  {each}" for each in problems if each.word in words)
+    return CorpusError(f"no usable recording of {', '.join(sorted(words))}:{causes}")
+
+
 CorpusLike = PathLike | Iterable[Clip]
 
 

@@ -38,6 +38,13 @@ def check_output(path: PathLike) -> None:
         raise PopwordError(f"cannot write {path}: {error.strerror}") from error
 
 
+def make_folder(path: PathLike) -> None:
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise PopwordError(f"cannot make the folder {path}: {error.strerror}") from error
+
+
 def write_atomically(path: PathLike, content: bytes) -> None:
     """After Ctrl-C or a full disk, `path` holds what it held before."""
     check_output(path)

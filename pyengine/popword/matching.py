@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from popword._native import ffi, lib
 from popword.errors import PopwordError
-from popword.rom import BANDS, FRAMES, Bits, Rom, Settings
+from popword.rom import BANDS, FRAMES, PATTERN, Bits, Patterns, Rom, Settings
 from popword.work import map_threads
 
 _PAIRS_A_TASK = 1 << 19
@@ -63,14 +63,24 @@ def paths(
     return out
 
 
-def quantise(rom: Rom, patterns: NDArray[np.uint8]) -> Bits:
+def quantise(rom: Rom, patterns: Patterns) -> Bits:
     """The bits that the ROM's zones make of each pattern."""
-    if patterns.dtype != np.uint8 or patterns.shape[1:] != (FRAMES, BANDS):
-        raise PopwordError(f"patterns must be uint8 of shape (n, {FRAMES}, {BANDS})")
+    if patterns.dtype != PATTERN or patterns.ndim != 1:
+        raise PopwordError("patterns must be one row of the dtype PATTERN")
     bits = np.empty((len(patterns), FRAMES), np.uint16)
-    source = ffi.from_buffer("uint8_t[]", np.ascontiguousarray(patterns))
+    source = ffi.from_buffer("popword_pattern[]", np.ascontiguousarray(patterns).view(np.uint8))
     lib.popword_batch_bits(rom.view, source, len(patterns), ffi.from_buffer("uint16_t[]", bits))
     return bits
+
+
+def word_distances(rom: Rom, bits: ArrayLike) -> NDArray[np.int64]:
+    """From each row of bits to each word of the ROM, as the engine measures it."""
+    handicaps = np.array([template.handicap for template in rom.templates], np.int64)
+    owners = np.array([template.word for template in rom.templates], np.int64)
+    each = distances(bits, rom.template_bits, rom.settings) + handicaps
+    nearest = np.full((len(each), len(rom.words)), lib.POPWORD_NO_DISTANCE)
+    np.minimum.at(nearest.T, owners, each.T)
+    return nearest
 
 
 def to_cells(bits: Bits) -> NDArray[np.bool_]:

@@ -4,23 +4,19 @@ import threading
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from popword._native import ffi, lib
 from popword.audio import RawFormat, as_samples, open_audio
 from popword.errors import PopwordError
 from popword.files import PathLike
-from popword.rom import BANDS, FRAME_SAMPLES, FRAMES, SAMPLE_RATE, Bits, Rom
+from popword.rom import FRAME_SAMPLES, PATTERN, SAMPLE_RATE, Bits, Rom
 
 DEFAULT_SENSITIVITY: int = lib.POPWORD_DEFAULT_SENSITIVITY
 MAX_SENSITIVITY: int = lib.POPWORD_MAX_SENSITIVITY
 FRAME_RATE = SAMPLE_RATE // FRAME_SAMPLES
-
-Patterns = NDArray[np.uint8]
-"""Rows of 30 frames by 14 bands of log energy, 16 steps an octave."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +34,7 @@ class Utterance:
     level: int
     floor: int
     clipped_frames: int
-    pattern: Patterns = field(repr=False, compare=False)
+    pattern: np.void = field(repr=False, compare=False)
     bits: Bits = field(repr=False, compare=False)
 
 
@@ -63,9 +59,9 @@ class Recognizer:
 
     def __init__(self, rom: Rom, sensitivity: int = DEFAULT_SENSITIVITY) -> None:
         self._rom = rom
-        self.lock = threading.RLock()
-        self.state = ffi.new("popword_engine *")
-        lib.popword_init(self.state, rom.view)
+        self._lock = threading.RLock()
+        self._state = ffi.new("popword_engine *")
+        lib.popword_init(self._state, rom.view)
         self.sensitivity = sensitivity
         self._frames_heard = 0
 
@@ -75,59 +71,71 @@ class Recognizer:
 
     @property
     def sensitivity(self) -> int:
-        """0 to 100. Every threshold is scaled by sensitivity / 50, so higher accepts more."""
-        return int(self.state.sensitivity)
+        """0 to 100. Every threshold is scaled by 50% + sensitivity, so higher accepts more."""
+        return int(self._state.sensitivity)
 
     @sensitivity.setter
     def sensitivity(self, value: int) -> None:
         if value not in range(MAX_SENSITIVITY + 1):
             raise PopwordError(f"sensitivity is a whole number from 0 to {MAX_SENSITIVITY}")
-        with self.lock:
-            lib.popword_set_sensitivity(self.state, int(value))
+        with self._lock:
+            lib.popword_set_sensitivity(self._state, int(value))
 
     def word_index(self, word: str) -> int:
-        with self.lock:
+        with self._lock:
             name = unicodedata.normalize("NFC", word).encode()
-            index = int(lib.popword_find_word(self.state, name))
+            index = int(lib.popword_find_word(self._state, name))
         if index == lib.POPWORD_NO_WORD:
             raise PopwordError(f"there is no word {word!r}")
         return index
 
     def set_active(self, words: Iterable[str] | None) -> None:
         """Compare with these words only, or with all for None."""
-        with self.lock:
+        with self._lock:
             named = [words] if isinstance(words, str) else words or ()
             indices = [self.word_index(word) for word in named]
-            lib.popword_set_active(self.state, lib.POPWORD_NO_WORD, words is None)
+            lib.popword_set_active(self._state, lib.POPWORD_NO_WORD, words is None)
             for index in indices:
-                lib.popword_set_active(self.state, index, True)
+                lib.popword_set_active(self._state, index, True)
+
+    @property
+    def inactive(self) -> list[int]:
+        """The numbers of the words that are switched off."""
+        mask = int.from_bytes(ffi.buffer(self._state.inactive), "little")
+        return [word for word in range(lib.POPWORD_MAX_WORDS) if mask >> word & 1]
+
+    @property
+    def last_frame(self) -> tuple[list[int], list[int], int]:
+        """The band energies, the two noise floors and the endpointer's phase."""
+        ends = self._state.endpointer
+        return list(self._state.filterbank.energy), list(ends.floor), ends.phase
 
     @property
     def meter(self) -> Meter:
-        with self.lock:
+        with self._lock:
             meter = ffi.new("popword_meter *")
-            lib.popword_read_meter(self.state, meter)
+            lib.popword_read_meter(self._state, meter)
         return Meter(meter.peak, meter.clipped_frames, tuple(meter.level), tuple(meter.floor))
 
     def feed(self, audio: ArrayLike) -> list[Utterance]:
         """Take any amount of 16 kHz audio, and return the utterances that ended in it."""
         samples = as_samples(audio)
         found = []
-        with self.lock:
+        with self._lock:
             start = ffi.from_buffer("int16_t[]", samples)
             used = 0
             while used < len(samples):
-                before = self.state.endpointer.frame
-                used += lib.popword_listen(self.state, start + used, len(samples) - used)
-                self._frames_heard += (self.state.endpointer.frame - before) % 2**32
-                found += self._decide(self.state.endpointer.frame)
+                before = self._state.endpointer.frame
+                used += lib.popword_listen(self._state, start + used, len(samples) - used)
+                self._frames_heard += (self._state.endpointer.frame - before) % 2**32
+                found += self._decide(self._state.endpointer.frame)
         return found
 
     def flush(self) -> list[Utterance]:
         """End the stream, and return the utterance in progress, if any. Times restart at 0."""
-        with self.lock:
-            counter = self.state.endpointer.frame
-            lib.popword_flush(self.state)
+        with self._lock:
+            counter = self._state.endpointer.frame
+            lib.popword_flush(self._state)
             found = self._decide(counter)
             self._frames_heard = 0
         return found
@@ -140,32 +148,37 @@ class Recognizer:
 
     def recognize(self, audio: ArrayLike) -> list[Utterance]:
         """The utterances of one clip."""
-        return list(self._fork().stream([audio]))
+        return list(self.fork().stream([audio]))
 
     def recognize_file(self, path: PathLike, raw: RawFormat | None = None) -> Iterator[Utterance]:
         """The utterances of a file of any length, or of standard input for "-"."""
         with open_audio(path, raw) as source:
-            yield from self._fork().stream(source.blocks)
+            yield from self.fork().stream(source.blocks)
 
-    def _fork(self) -> "Recognizer":
-        with self.lock:
-            fork = Recognizer(self._rom, self.sensitivity)
-            fork.state.inactive = self.state.inactive
+    def fork(self) -> "Recognizer":
+        """A recognizer with the same settings, at the start of a stream of its own."""
+        with self._lock:
+            fork = self._blank()
+            fork.sensitivity = self.sensitivity
+            fork._state.inactive = self._state.inactive
         return fork
 
+    def _blank(self) -> "Recognizer":
+        return Recognizer(self._rom)
+
     def _name(self, word: int) -> str | None:
-        name = lib.popword_word_name(self.state, word)
+        name = lib.popword_word_name(self._state, word)
         return ffi.string(name).decode(errors="replace") if name else None
 
     def _decide(self, counter: int) -> list[Utterance]:
         """`counter` is the engine's frame count now; it wraps, and ours does not."""
-        if not lib.popword_deciding(self.state):
+        if not lib.popword_deciding(self._state):
             return []
         result = ffi.new("popword_result *")
-        lib.popword_decide(self.state, result)
+        lib.popword_decide(self._state, result)
         start, end = (self._frames_heard - (counter - at) % 2**32 for at in (result.start, result.end))
         nearest, runner_up = self._name(result.nearest), self._name(result.runner_up)
-        heard = self.state.utterance
+        heard = self._state.utterance
         utterance = Utterance(
             start=start / FRAME_RATE,
             end=end / FRAME_RATE,
@@ -178,11 +191,7 @@ class Recognizer:
             level=heard.level,
             floor=heard.floor,
             clipped_frames=heard.clipped_frames,
-            pattern=_copy(heard.pattern, np.uint8).reshape(FRAMES, BANDS),
-            bits=_copy(self.state.zones.bits, np.uint16),
+            pattern=np.frombuffer(ffi.buffer(ffi.addressof(heard, "pattern"))[:], PATTERN)[0],
+            bits=np.frombuffer(ffi.buffer(self._state.zones.bits)[:], np.uint16),
         )
         return [utterance]
-
-
-def _copy(array: Any, dtype: type[np.generic]) -> NDArray[Any]:
-    return np.frombuffer(ffi.buffer(array)[:], dtype)

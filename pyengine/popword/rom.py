@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from popword import _native
 from popword._native import ffi, lib
 from popword.errors import RomError
 from popword.files import PathLike, write_atomically
@@ -23,16 +24,21 @@ MAX_WORDS: int = lib.POPWORD_MAX_WORDS
 MAX_TEMPLATES = 65535
 ACCEPT_ALL = 65535
 DATA = Path(__file__).parent / "data"
+BUNDLED = Path(_native.__file__).parent / "bundled"
 SHIPPED_ROMS = ("english", "arabic", "starting")
 
 Bits = NDArray[np.uint16]
 """Rows of 30 frames, with band or output b in bit b of each."""
 
+PATTERN = np.dtype([("cells", np.uint8, (FRAMES, BANDS)), ("duration", np.uint8)])
+Patterns = NDArray[np.void]
+"""Of the dtype PATTERN: log energies and the log of the duration, 16 steps an octave."""
+
 _HEADER = struct.Struct("<4sHHIHH")
-_SETTINGS = struct.Struct("<3H2BH10B")
+_SETTINGS = struct.Struct("<3H3BH10B")
 _BAND = struct.Struct("<BBhh")
 _MAX_IMAGE_BYTES = 1 << 23
-RECORD = struct.Struct(f"<BH{lib.POPWORD_TEMPLATE_BYTES}s")
+RECORD = struct.Struct(f"<BBH{lib.POPWORD_TEMPLATE_BYTES}s")
 _FAULTS = {
     lib.POPWORD_ERROR_MAGIC: "not a popword ROM",
     lib.POPWORD_ERROR_VERSION: "a ROM of a newer format than this popword reads; upgrade popword",
@@ -47,21 +53,22 @@ class Settings:
     """The header's fields, in its order."""
 
     enrol_threshold: int = ACCEPT_ALL
-    enrol_spread: int = 330
-    enrol_clash: int = 90
-    step_cost: int = 1
-    skip_cost: int = 3
+    enrol_spread: int = 240
+    enrol_clash: int = 85
+    enrol_handicap: int = 0
+    step_cost: int = 2
+    skip_cost: int = 5
     min_floor: int = 32
     low_bands: int = 7
     trigger_q4: int = 48
-    trim_q4: int = 48
-    range_q8: int = 8
+    trim_q4: int = 36
+    range_q8: int = 12
     hang_frames: int = 20
     gap_frames: int = 20
-    margin_frames: int = 3
+    margin_frames: int = 4
     sustain_frames: int = 4
     preemphasis_q8: int = 243
-    pattern_floor_q10: int = 51
+    pattern_floor_q10: int = 250
 
 
 class Band(NamedTuple):
@@ -79,7 +86,10 @@ class Band(NamedTuple):
 
 
 class Template(NamedTuple):
+    """`handicap` is added to the DTW distance, and the sum accepted up to `threshold`."""
+
     word: int
+    handicap: int
     threshold: int
     packed: bytes
 

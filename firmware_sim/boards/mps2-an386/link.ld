@@ -1,0 +1,6 @@
+ENTRY(start)
+MEMORY {
+    CODE (rx) : ORIGIN = 0x00000000, LENGTH = 4M
+    RAM (rw) : ORIGIN = 0x20000000, LENGTH = 4M
+}
+INCLUDE sections.ld

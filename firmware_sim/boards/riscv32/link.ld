@@ -1,0 +1,6 @@
+ENTRY(start)
+MEMORY {
+    CODE (rx) : ORIGIN = 0x80000000, LENGTH = 1M
+    RAM (rw) : ORIGIN = 0x80100000, LENGTH = 4M
+}
+INCLUDE sections.ld

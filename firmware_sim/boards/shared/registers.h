@@ -1,0 +1,9 @@
+#ifndef REGISTERS_H
+#define REGISTERS_H
+
+#include <stdint.h>
+
+#define REGISTER(address) (*(volatile uint32_t *)(address))
+#define BYTE_REGISTER(address) (*(volatile uint8_t *)(address))
+
+#endif

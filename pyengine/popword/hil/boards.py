@@ -1,0 +1,105 @@
+"""Builds the reference firmware for a board, and runs it behind a pseudo-terminal."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import serial
+
+from popword.errors import DeviceError
+from popword.rom import BUNDLED
+
+BOARDS = ("host", "microbit", "mps2-an386", "riscv32")
+ENGINE = BUNDLED / "engine"
+
+_FIRMWARE = BUNDLED / "firmware_sim"
+_BARE_METAL = ["-ffreestanding", "-nostdlib"]
+_QEMU = [
+    *("-nodefaults", "-display", "none", "-nic", "none"),
+    *("-icount", "shift=7,align=off,sleep=off"),
+    *("-chardev", "stdio,id=link,signal=off", "-serial", "chardev:link"),
+]
+
+
+def _run(*command: str | Path) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode:
+        raise DeviceError(f"{command[0]} failed:\n{done.stderr.strip()}")
+    return done.stdout
+
+
+@dataclass(frozen=True)
+class Board:
+    """A folder of firmware_sim/boards, as its board.toml describes it."""
+
+    name: str
+    compiler: Sequence[str]
+    shared: Sequence[str]
+    packages: str
+    emulator: Sequence[str] = ()
+    ticks_per_instruction: float | None = None
+
+    @classmethod
+    def named(cls, name: str) -> "Board":
+        if name not in BOARDS:
+            raise DeviceError(f"{name!r} is no board: choose from {', '.join(BOARDS)}")
+        return cls(name, **tomllib.loads((_FIRMWARE / "boards" / name / "board.toml").read_text()))
+
+    @property
+    def missing_tools(self) -> str | None:
+        """What to install before this board can run, if anything."""
+        missing = [tool for tool in (self.compiler[0], *self.emulator[:1]) if not shutil.which(tool)]
+        if not missing:
+            return None
+        return f"{self.name} needs {' and '.join(missing)}: on Debian, install {self.packages}"
+
+    def _compile(self, engine: Path, output: Path, *more: str | Path) -> None:
+        if self.missing_tools:
+            raise DeviceError(self.missing_tools)
+        if not (sources := sorted((engine / "src").glob("*.c"))):
+            raise DeviceError(f"{engine} is not a copy of the engine: it has no src/*.c")
+        bare = _BARE_METAL if self.emulator else []
+        flags = ["-std=c99", *bare, "-I", str(engine / "include")]
+        _run(*self.compiler, *flags, *sources, *more, *(["-lgcc"] if bare else []), "-o", output)
+
+    def build(self, output: Path, engine: Path = ENGINE) -> None:
+        """Write the firmware as an ELF file."""
+        own, shared = _FIRMWARE / "boards" / self.name, _FIRMWARE / "boards" / "shared"
+        sources = [*_FIRMWARE.glob("*.c"), *own.glob("*.[cS]"), *(shared / s for s in self.shared)]
+        linking = ["-L", str(shared), "-T", str(own / "link.ld")] if self.emulator else []
+        self._compile(engine, output, "-I", _FIRMWARE, "-I", shared, *sorted(sources), *linking)
+
+    def footprint(self, engine: Path = ENGINE) -> tuple[int, list[str]]:
+        """A cross-compiled engine's bytes with its compiler helpers, and every symbol it uses."""
+        tool = self.compiler[0].removesuffix("gcc")
+        with tempfile.TemporaryDirectory() as folder:
+            linked = Path(folder) / "engine.elf"
+            self._compile(engine, linked, "-Wl,--entry=popword_listen")
+            sizes = _run(tool + "size", linked).splitlines()[1].split()
+            return int(sizes[3]), _run(tool + "nm", "--just-symbols", linked).split()
+
+    @contextmanager
+    def running(self, engine: Path = ENGINE) -> Iterator[serial.Serial]:
+        """Build and start the firmware, and give its serial port."""
+        with ExitStack() as stack:
+            image = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "firmware.elf"
+            self.build(image, engine)
+            board_end, host_end = os.openpty()
+            try:
+                port = stack.enter_context(serial.Serial(os.ttyname(host_end)))
+                command = [*self.emulator, *_QEMU, "-kernel", image] if self.emulator else [image]
+                process = subprocess.Popen(
+                    command, stdin=board_end, stdout=board_end, stderr=subprocess.DEVNULL
+                )
+            finally:
+                os.close(board_end)
+                os.close(host_end)
+            stack.callback(process.wait)
+            stack.callback(process.kill)
+            yield port

@@ -1,0 +1,196 @@
+"""A device and the host engine side by side, and the first place where they part."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import serial
+from numpy.typing import ArrayLike
+
+from popword.audio import as_samples
+from popword.enrolment import Enroller, TakeRefused
+from popword.errors import DeviceError
+from popword.hil.boards import ENGINE, Board
+from popword.hil.device import FRAME, Costs, Device, Trace
+from popword.recognizer import DEFAULT_SENSITIVITY, FRAME_RATE, Recognizer, Utterance
+from popword.rom import FRAME_SAMPLES, SAMPLE_RATE, Rom
+
+_ENDPOINTS = ("start", "end", "level", "floor", "clipped_frames")
+_RESULT = ("word", "nearest", "distance", "runner_up", "runner_up_distance", "threshold")
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`frame` counts 10 ms from the clip's start; in the pattern and the zones, 0 to 29."""
+
+    stage: str
+    frame: int
+    host: object
+    device: object
+
+    def __str__(self) -> str:
+        return f"{self.stage} differs at frame {self.frame}: host {self.host}, device {self.device}"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`utterances` are the device's. `difference` is None where all stages agree."""
+
+    name: str
+    seconds: float
+    utterances: list[Utterance]
+    difference: Difference | None
+    costs: Costs
+
+
+def trace_host(recognizer: Recognizer, audio: ArrayLike) -> Trace:
+    samples, engine = as_samples(audio), recognizer.fork()
+    frames = np.zeros(len(samples) // FRAME_SAMPLES, FRAME)
+    utterances = []
+    for index in range(len(frames)):
+        utterances += engine.feed(samples[index * FRAME_SAMPLES :][:FRAME_SAMPLES])
+        frames[index] = engine.last_frame
+    return Trace(frames, utterances + engine.flush())
+
+
+def _differing_rows(stage: str, host: Iterable[object], device: Iterable[object]) -> Iterator[Difference]:
+    for frame, (ours, theirs) in enumerate(zip(host, device, strict=False)):
+        if ours != theirs:
+            yield Difference(stage, frame, ours, theirs)
+
+
+def _differing_fields(stage: str, names: Sequence[str], host: Utterance, device: Utterance) -> Iterator[Difference]:
+    differing = [name for name in names if getattr(host, name) != getattr(device, name)]
+    if differing:
+        ours, theirs = ({name: getattr(each, name) for name in differing} for each in (host, device))
+        yield Difference(stage, round(host.start * FRAME_RATE), ours, theirs)
+
+
+def _differences(host: Trace, device: Trace) -> Iterator[Difference]:
+    """Stage by stage, since a fault in one shows in all that follow."""
+    both = host.frames, device.frames
+    yield from _differing_rows("filterbank", *(each["energy"].tolist() for each in both))
+    if len(host.frames) != len(device.frames):
+        yield Difference("filterbank", min(map(len, both)), *(f"{len(each)} frames" for each in both))
+    yield from _differing_rows("endpointer", *(np.c_[each["floor"], each["phase"]].tolist() for each in both))
+    for pair in zip(host.utterances, device.utterances, strict=False):
+        yield from _differing_fields("endpointer", _ENDPOINTS, *pair)
+        yield from _differing_rows("pattern", *(each.pattern["cells"].tolist() for each in pair))
+        yield from _differing_rows("pattern", *([int(each.pattern["duration"])] for each in pair))
+        yield from _differing_rows("zones", *([f"{bits:014b}" for bits in each.bits] for each in pair))
+        yield from _differing_fields("matching", _RESULT, *pair)
+    fewer, more = sorted((host.utterances, device.utterances), key=len)
+    if len(fewer) != len(more):
+        counts = (f"{len(each.utterances)} utterances" for each in (host, device))
+        yield Difference("endpointer", round(more[len(fewer)].start * FRAME_RATE), *counts)
+
+
+class Rig:
+    """A device and the host engine, kept in the same state."""
+
+    def __init__(self, device: Device, board: Board | None = None) -> None:
+        self.device, self.board = device, board
+        self.host = Enroller(device.rom, capacity=device.enrolment_bytes)
+
+    def compare(self, audio: ArrayLike, name: str = "") -> Comparison:
+        samples = as_samples(audio)
+        trace = self.device.trace(samples)
+        difference = next(_differences(trace_host(self.host, samples), trace), None)
+        return Comparison(name, len(samples) / SAMPLE_RATE, trace.utterances, difference, trace.costs)
+
+    def recognize(self, audio: ArrayLike) -> list[Utterance]:
+        """The device's utterances. Raises DeviceError if any stage differs from the host's."""
+        comparison = self.compare(audio)
+        if comparison.difference:
+            raise DeviceError(str(comparison.difference))
+        return comparison.utterances
+
+    def configure(
+        self, sensitivity: int = DEFAULT_SENSITIVITY, active: Iterable[str] | None = None
+    ) -> None:
+        self.host.sensitivity = sensitivity
+        self.host.set_active(active)
+        self.device.configure(sensitivity, self.host.inactive)
+
+    def enrol(self, word: str, audio: ArrayLike) -> None:
+        """Raises TakeRefused if both refuse the take, and DeviceError if they disagree."""
+        verdicts = []
+        for side in self.host, self.device:
+            try:
+                side.enrol(word, audio)
+                verdicts.append("enrolled")
+            except TakeRefused as refusal:
+                verdicts.append(str(refusal))
+        if verdicts[0] != verdicts[1]:
+            raise DeviceError(f"enrolment differs: host {verdicts[0]}, device {verdicts[1]}")
+        if verdicts[0] != "enrolled":
+            raise TakeRefused(verdicts[0])
+
+    def remove(self, word: str) -> None:
+        self.device.remove(self.host.word_index(word))
+        self.host.remove(word)
+
+    def summarise(self, comparisons: Sequence[Comparison]) -> dict[str, int]:
+        """Costs over some clips: in instructions on an emulated board, else in its ticks."""
+        per = self.board and self.board.ticks_per_instruction or 1
+        costs = [each.costs for each in comparisons]
+        seconds = sum(each.seconds for each in comparisons)
+        decisions = [ticks for each in costs for ticks in each.deciding] or [0]
+        ticks = {
+            "listening_a_second": sum(each.listening for each in costs) / max(seconds, 1e-9),
+            "deciding_mean": sum(decisions) / len(decisions),
+            "deciding_worst": max(decisions),
+            "longest_listen": max((each.longest_listen for each in costs), default=0),
+            "longest_step": max((each.longest_step for each in costs), default=0),
+        }
+        return {
+            **{name: round(value / per) for name, value in ticks.items()},
+            "state_bytes": self.device.state_bytes,
+            "stack_bytes": max((each.stack_bytes for each in costs), default=0),
+        }
+
+
+@contextmanager
+def connect(
+    rom: Rom,
+    *,
+    board: str | None = None,
+    port: str | None = None,
+    baud: int = 115200,
+    timeout: float = 2,
+    engine: Path = ENGINE,
+) -> Iterator[Rig]:
+    """Build and start `board` from the sources in `engine`, or open the pyserial URL `port`."""
+    if (board is None) == (port is None):
+        raise DeviceError("give a board or a port")
+    with ExitStack() as stack:
+        emulated = Board.named(board) if board else None
+        try:
+            opened = emulated.running(engine) if emulated else serial.serial_for_url(port, baud)
+            line = stack.enter_context(opened)
+        except (OSError, ValueError) as error:
+            raise DeviceError(f"cannot open {board or port}: {error}") from error
+        yield Rig(Device(line, rom, timeout), emulated)
+
+
+def junit_xml(comparisons: Sequence[Comparison], errors: Sequence[str] = ()) -> bytes:
+    """A test case for each clip, and one in error for each of `errors`."""
+
+    def text(value: object) -> str:
+        return re.sub("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]", "?", str(value))
+
+    failures = sum(each.difference is not None for each in comparisons)
+    counts = {"tests": len(comparisons) + len(errors), "failures": failures, "errors": len(errors)}
+    suite = ElementTree.Element("testsuite", {key: str(n) for key, n in counts.items()}, name="popword hil")
+    for each in comparisons:
+        case = ElementTree.SubElement(suite, "testcase", classname="hil", name=text(each.name))
+        if each.difference:
+            ElementTree.SubElement(case, "failure", message=text(each.difference))
+    for error in errors:
+        case = ElementTree.SubElement(suite, "testcase", classname="hil", name="run")
+        ElementTree.SubElement(case, "error", message=text(error))
+    return ElementTree.tostring(suite, encoding="utf-8", xml_declaration=True)

@@ -1,0 +1,96 @@
+"""Thresholds and estimates, from recordings that a twin of the ROM was trained without."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from popword import clustering, matching
+from popword.evaluation import Channel, Evaluation, Rate, evaluate
+from popword.rom import Patterns, Rom
+from popword.takes import Take, patterns_of
+from popword.training.batches import Batches, Indices, Kind
+from popword.training.examples import Examples
+
+Mask = NDArray[np.bool_]
+
+DEFAULT_THRESHOLD = 208
+"""Where small builds from the starting zones accept about a tenth of unheard unknown words."""
+
+_FEWEST_HELD_OUT = 20
+_FEWEST_UNKNOWN = 30
+_UNKNOWN_ACCEPTED = 0.08
+_MADE_UP_ACCEPTED = 0.05  # made-up words are easier to reject than real ones
+_HIGHEST_THRESHOLD = 225
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What to expect. `held_out` and `impostors` say what it was measured on."""
+
+    evaluation: Evaluation
+    held_out: str
+    false_accepts: Rate | None = None
+    impostors: str = ""
+
+
+def hold_out(takes: Sequence[Take], labels: Indices, heard: frozenset[int], seed: int) -> tuple[Mask, str]:
+    """A fifth of the speakers or else of the takes, or none if that is too few, and its name.
+
+    A speaker with a clip in `heard` is known to the zones already, and cannot be held out.
+    """
+    rng = np.random.default_rng([seed, 4])
+    speakers = np.array([take.clip.speaker for take in takes])
+    marks = np.array([take.mark for take in takes])
+    fresh = ~np.isin(speakers, speakers[np.isin(marks, list(heard))])
+    names = np.unique(speakers[fresh & (speakers != "")])
+    by_speaker = np.isin(speakers, rng.permutation(names)[: round(len(names) / 5 + 0.3)])
+    by_take = np.zeros(len(takes), bool)
+    for word in np.unique(labels):
+        members = rng.permutation(np.flatnonzero(fresh & (labels == word)))
+        by_take[members[: (len(members) + 1) // 5]] = True
+
+    for held in by_speaker & (len(names) >= 4), by_take:
+        held &= ~np.isin(marks, marks[~held])
+        if held.sum() >= _FEWEST_HELD_OUT // (1 if held is by_take else 2) and set(labels[~held]) == set(labels):
+            whose = "speakers who are also" if held is by_take else f"{len(set(speakers[held]))} speakers not"
+            return held, f"{held.sum()} takes by {whose} in training"
+    return np.zeros(len(takes), bool), ""
+
+
+def hold_out_unknown(patterns: Patterns, marks: Sequence[int], zones: Rom, heard: frozenset[int], seed: int) -> Mask:
+    """Half of the unknown words. They have no names, so clusters stand in for them.
+
+    Holding out takes would not do: a word that training has seen is far easier to reject.
+    """
+    if len(patterns) < 2 * _FEWEST_UNKNOWN:
+        return np.zeros(len(patterns), bool)
+    bits = matching.quantise(zones, patterns)
+    held = clustering.cex(matching.distances(bits, bits, zones.settings), 4, seed=seed) < 2
+    return held & ~np.isin(marks, list(heard))
+
+
+def with_threshold(rom: Rom, threshold: int) -> Rom:
+    return replace(rom, templates=tuple(each._replace(threshold=threshold) for each in rom.templates))
+
+
+def calibrate(
+    twin: Rom, takes: Sequence[Take], held_out: str, unknown: Patterns, seed: int, channel: Channel | None
+) -> tuple[int, Estimate]:
+    """The threshold at which `twin` accepts few words that it never heard."""
+    if len(unknown) >= _FEWEST_UNKNOWN:
+        patterns, share = unknown, _UNKNOWN_ACCEPTED
+        impostors = "unknown words that were not in training"
+    else:
+        labels = np.array([twin.words.index(take.clip.word) for take in takes])
+        examples = Examples(patterns_of(take.utterance for take in takes), labels, labels)
+        kinds = Kind.REVERSED, Kind.SPLICED, Kind.JOINED, Kind.PATCHED
+        batches = Batches(examples, np.random.default_rng([seed, 5]))
+        patterns, share = batches.draw_kinds(2000, *kinds)[0], _MADE_UP_ACCEPTED
+        impostors = "made-up words; real ones are accepted about twice as often"
+    distances = matching.word_distances(twin, matching.quantise(twin, patterns)).min(axis=1)
+    threshold = min(int(np.quantile(distances, share)), _HIGHEST_THRESHOLD)
+    evaluation = evaluate(with_threshold(twin, threshold), [take.clip for take in takes], channel=channel)
+    false_accepts = Rate.of((distances <= threshold).tolist(), [""] * len(distances))
+    return threshold, Estimate(evaluation, held_out, false_accepts, impostors)

@@ -1,0 +1,98 @@
+"""The default pipeline: augment, cluster, refine, and set thresholds on what was held out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from popword import matching
+from popword.evaluation import Channel
+from popword.marks import marks_in
+from popword.rom import Patterns, Rom
+from popword.takes import Take, patterns_of
+from popword.training import calibration, zones
+from popword.training.batches import Batches, Indices
+from popword.training.calibration import Estimate
+from popword.training.examples import Examples, Rejects, make_examples
+from popword.training.network import Network
+from popword.training.pool import training_pool
+from popword.training.refine import SAMPLE, Recipe, refine
+from popword.training.templates import Clustering, cluster_words
+from popword.work import Progress, silent
+
+_AUGMENTED_CLIPS = 36_000
+_COPIES = 4, 80
+_MOST_STEPS = 40_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`start` has the front end, the words and the zones to begin from.
+
+    With a `shape`, the zones begin at random instead. With `keep_zones` they are not trained.
+    """
+
+    start: Rom
+    templates: int
+    clustering: Clustering = Clustering()  # noqa: RUF009
+    shape: zones.Shape | None = None
+    keep_zones: bool = False
+    seed: int = 0
+
+    def recipe(self, takes: int) -> Recipe:
+        steps = min(800 + 5 * takes, _MOST_STEPS)
+        if self.keep_zones:
+            return Recipe(steps // 4 + 200)
+        return Recipe(steps) if self.shape else Recipe(steps, zone_rate=0.006)
+
+    def train(
+        self,
+        examples: Examples,
+        patterns: Patterns,
+        labels: Indices,
+        recipe: Recipe,
+        progress: Progress = silent,
+    ) -> Rom:
+        """`patterns` and `labels` are the takes as recorded, which give the first templates."""
+        rng = np.random.default_rng([self.seed, 6])
+        batches, rom, network = Batches(examples, rng), self.start, None
+        if not self.keep_zones:
+            sample, _ = batches.draw(SAMPLE)
+            network = Network.random(zones.INPUTS, self.shape, rng) if self.shape else zones.decode(rom.zones, sample)
+            rom = replace(rom, zones=zones.encode(network, sample))
+        bits = matching.quantise(rom, patterns)
+        rom = cluster_words(rom, bits, labels, self.templates, self.clustering, self.seed)
+        return refine(rom, network, batches, recipe, rng, progress)
+
+
+def learn(
+    plan: Plan,
+    takes: Sequence[Take],
+    labels: Indices,
+    rejects: Rejects,
+    channel: Channel | None,
+    progress: Progress,
+) -> tuple[Rom, Estimate | None]:
+    """Trains the ROM on everything and, beside it, a twin without what is held out."""
+    front = Rom(plan.start.bands, plan.start.settings)
+    copies = int(np.clip(_AUGMENTED_CLIPS // len(takes), *_COPIES))
+    patterns = patterns_of(take.utterance for take in takes)
+    unknown = patterns_of(each.utterance for each in rejects.spoken)
+    heard = frozenset() if plan.shape else marks_in(plan.start)
+    held, held_out = calibration.hold_out(takes, labels, heard, plan.seed)
+    unknown_marks = [each.mark for each in rejects.spoken]
+    held_unknown = calibration.hold_out_unknown(unknown, unknown_marks, plan.start, heard, plan.seed)
+    recipe = plan.recipe(len(takes))
+
+    with training_pool(len(takes)) as pool:
+        examples = make_examples(takes, labels, rejects, front, copies, pool, plan.seed, channel, progress)
+        if held_out:
+            rest = examples.without(np.flatnonzero(np.r_[held, held_unknown]))
+            pending = pool.submit(plan.train, rest, patterns[~held], labels[~held], recipe)
+        rom = plan.train(examples, patterns, labels, recipe, progress)
+        if not held_out:
+            return calibration.with_threshold(rom, calibration.DEFAULT_THRESHOLD), None
+        twin = pending.result()
+    held_takes = [takes[index] for index in np.flatnonzero(held)]
+    threshold, estimate = calibration.calibrate(twin, held_takes, held_out, unknown[held_unknown], plan.seed, channel)
+    return calibration.with_threshold(rom, threshold), estimate

@@ -1,0 +1,40 @@
+"""Where training's parallel work runs."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from joblib.externals.loky import ProcessPoolExecutor
+from threadpoolctl import threadpool_limits
+
+from popword.work import thread_count
+
+_TAKES_WORTH_PROCESSES = 250
+_MOST_PROCESSES = 6  # each takes about 250 MB
+
+
+def _hold_blas_to_one_thread() -> None:
+    import numpy  # noqa: F401  (the limit reaches only libraries that are loaded)
+
+    threadpool_limits(1)
+
+
+@contextmanager
+def training_pool(takes: int) -> Iterator[Executor]:
+    """Training makes many small numpy calls, and threads would lose half their time to the GIL.
+
+    BLAS is held to one thread throughout: with more, it adds in an order that varies.
+    """
+    with threadpool_limits(1):
+        if takes < _TAKES_WORTH_PROCESSES or thread_count() == 1:
+            threads = ThreadPoolExecutor(thread_count())
+            try:
+                yield threads
+            finally:
+                threads.shutdown(wait=False, cancel_futures=True)
+            return
+        processes = ProcessPoolExecutor(min(thread_count(), _MOST_PROCESSES), initializer=_hold_blas_to_one_thread)
+        try:
+            yield processes
+        finally:
+            processes.shutdown(kill_workers=True)

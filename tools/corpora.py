@@ -1,0 +1,29 @@
+"""Where the tools find the real corpora, and whose they are."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+from popword.corpus import Clip
+
+REPOSITORY = Path(__file__).parent.parent
+CREDITS = {
+    "commands": "Speech Commands v0.02 (Warden)",
+    "arabic": "Arabic Speech Commands (Ghandoura, Hjabo, Al Dakkak)",
+}
+
+
+def corpora() -> Path:
+    if "POPWORD_CORPORA" not in os.environ:
+        sys.exit("Set POPWORD_CORPORA to the folder that tools/cut_corpora.py made.")
+    return Path(os.environ["POPWORD_CORPORA"])
+
+
+def credit(*names: str) -> str:
+    return f"Trained on {' and '.join(CREDITS[name] for name in names)}, CC BY 4.0."
+
+
+def word_in_name(clip: Clip) -> str:
+    """An `_unknown_` clip's own word: s01_close01 in arabic, learn_e49428d9_nohash_4 in commands."""
+    return next(filter(None, re.findall(r"(?:^s\d+_)?([a-z]*)", clip.path.stem)))
