@@ -3,6 +3,8 @@
 import os
 import re
 import sys
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from popword.corpus import Clip
@@ -27,3 +29,16 @@ def credit(*names: str) -> str:
 def word_in_name(clip: Clip) -> str:
     """An `_unknown_` clip's own word: s01_close01 in arabic, learn_e49428d9_nohash_4 in commands."""
     return next(filter(None, re.findall(r"(?:^s\d+_)?([a-z]*)", clip.path.stem)))
+
+
+def numbered_takes(clips: Sequence[Clip]) -> dict[str, list[list[Clip]]]:
+    """For each speaker: their first take of every word, their second, and so on."""
+    rounds: dict[str, list[list[Clip]]] = defaultdict(list)
+    seen = Counter[tuple[str, str]]()
+    for clip in sorted(clips, key=lambda clip: (len(clip.path.name), clip.path.name)):
+        number = seen[clip.speaker, clip.word]
+        seen[clip.speaker, clip.word] += 1
+        if number == len(rounds[clip.speaker]):
+            rounds[clip.speaker].append([])
+        rounds[clip.speaker][number].append(clip)
+    return dict(sorted(rounds.items()))

@@ -36,7 +36,7 @@ def starting_zones() -> Rom:
     takes, _ = read_takes(spoken, Recognizer(front))
     words, labels = np.unique([take.clip.word for take in takes], return_inverse=True)
     rejects = read_rejects(noise, front, silent)
-    plan = Plan(replace(front, words=tuple(words)), templates=4, shape=shape_with(32))
+    plan = Plan(replace(front, words=tuple(words)), templates=4, shape=shape_with(30))
     patterns = patterns_of(take.utterance for take in takes)
     with training_pool(len(takes)) as pool:
         examples = make_examples(takes, labels, rejects, front, 24, pool)

@@ -27,7 +27,7 @@ extern "C" {
 #define POPWORD_NO_DISTANCE 65535
 #define POPWORD_DEFAULT_SENSITIVITY 50
 #define POPWORD_MAX_SENSITIVITY 100
-#define POPWORD_ZONE_MEMORY 192
+#define POPWORD_ZONE_MEMORY 196
 
 typedef enum {
     POPWORD_OK = 0,
@@ -83,7 +83,7 @@ typedef struct {
     uint32_t level[2], floor[2], loudest[2], quietest[2]; /* low bands, high bands */
     uint32_t partial[POPWORD_BANDS];
     uint16_t frames_held;
-    uint8_t phase, merges, quiet_frames, clipped_frames;
+    uint8_t phase, merges, quiet_frames, clipped_frames, dip_frames[2];
     uint8_t rows[POPWORD_ROWS][POPWORD_BANDS];
 } popword_endpointer;
 

@@ -38,52 +38,83 @@ void popword_unpack(const uint8_t *packed, uint16_t *frames) {
     }
 }
 
-/* Turns the previous row's cells into this row's, in place. A row is stored by diagonal: cell[0]
- * comes from itself, from cell[1] above it, and from cell[-1] on its left. */
-POPWORD_NOINLINE static void advance_row(uint16_t *cell, const uint16_t *b, const uint16_t *end,
-                                         uint32_t frame, uint32_t step_cost) {
+/* Turns one cell of the previous row into this row's, in place. A row is stored by diagonal: a
+ * cell comes from itself, from the next cell, which is above it, and from the one on its left. */
+#define ADVANCE(k) \
+    cost = frame ^ b[k]; \
+    cost = (uint32_t)ones_in[cost & 127] + ones_in[cost >> 7]; \
+    diagonal = above + cost; \
+    above = cell[(k) + 1]; \
+    left = min_u32(min_u32(left, above) + step_cost, diagonal) + cost; \
+    cell[k] = (uint16_t)left
+
+POPWORD_NOINLINE static void advance_cells(uint16_t *cell, const uint16_t *b, uint32_t frame,
+                                           uint32_t step_cost, const uint16_t *end) {
     uint32_t left = cell[-1];
+    uint32_t above = cell[0];
+    uint32_t cost = 0;
+    uint32_t diagonal = 0;
     do {
-        uint32_t differing = frame ^ *b++;
-        uint32_t cost = (uint32_t)ones_in[differing & 127] + ones_in[differing >> 7];
-        left = min_u32(min_u32(left, cell[1]) + step_cost, cell[0] + cost) + cost;
-        *cell++ = (uint16_t)left;
-    } while (b != end);
+        ADVANCE(0);
+        cell++;
+    } while (++b != end);
 }
 
-static bool none_below(const uint16_t *cell, int count, uint32_t bound) {
-    while (count && cell[count - 1] >= bound) {
-        count--;
+/* As advance_cells, for the 22 rows of 30 that have all nine. */
+POPWORD_NOINLINE static void advance_row(uint16_t *cell, const uint16_t *b, uint32_t frame,
+                                         uint32_t step_cost) {
+    uint32_t left = POPWORD_DTW_FAR;
+    uint32_t above = cell[0];
+    uint32_t cost = 0;
+    uint32_t diagonal = 0;
+    ADVANCE(0);
+    ADVANCE(1);
+    ADVANCE(2);
+    ADVANCE(3);
+    ADVANCE(4);
+    ADVANCE(5);
+    ADVANCE(6);
+    ADVANCE(7);
+    ADVANCE(8);
+}
+
+static bool none_below(const uint16_t *cell, uint32_t bound) {
+    int left = 2 * BAND + 1;
+    while (left && cell[left - 1] >= bound) {
+        left--;
     }
-    return !count;
+    return !left;
 }
 
 uint32_t popword_dtw(const uint16_t *a, const uint16_t *b, uint32_t step_cost, uint32_t skip_cost,
                      uint32_t bound) {
     uint16_t cells[2 * BAND + 3];
-    uint16_t *diagonal = cells + BAND + 1; /* diagonal[j - i] is cell (i, j) */
+    uint16_t *centre = cells + BAND + 1; /* centre[j - i] is cell (i, j) */
     for (int k = -BAND - 1; k <= BAND + 1; k++) {
-        diagonal[k] = (uint16_t)(k >= 0 && k <= SKIP ? (uint32_t)k * skip_cost : POPWORD_DTW_FAR);
+        centre[k] = (uint16_t)(k >= 0 && k <= SKIP ? (uint32_t)k * skip_cost : POPWORD_DTW_FAR);
+    }
+    int i = 0;
+    for (; i < BAND; i++) {
+        if (i < SKIP) {
+            centre[-i - 1] = (uint16_t)((uint32_t)(i + 1) * skip_cost);
+        }
+        advance_cells(centre - i, b, a[i], step_cost, b + i + BAND + 1);
+    }
+    for (; i < FRAMES - BAND; i++) {
+        advance_row(centre - BAND, b + i - BAND, a[i], step_cost);
+        /* Every path crosses this row, and costs only grow. */
+        if (centre[0] >= bound && none_below(centre - BAND, bound)) {
+            return bound;
+        }
     }
     uint32_t best = POPWORD_DTW_FAR;
-    for (int i = 0; i < FRAMES; i++) {
-        int first = i < BAND ? 0 : i - BAND;
-        int end = i + BAND < FRAMES ? i + BAND + 1 : FRAMES;
-        if (i < SKIP) {
-            diagonal[-i - 1] = (uint16_t)((uint32_t)(i + 1) * skip_cost);
-        }
-        advance_row(diagonal + first - i, b + first, b + end, a[i], step_cost);
-        int rows_left = FRAMES - 1 - i;
-        if (rows_left <= SKIP) {
-            best = min_u32(best, diagonal[rows_left] + (uint32_t)rows_left * skip_cost);
-        }
-        /* Every path that has begun and not ended crosses this row, and costs only grow. */
-        if (i >= SKIP && diagonal[0] >= bound && none_below(diagonal + first - i, end - first, bound)) {
-            return min_u32(best, bound);
-        }
+    for (; i < FRAMES; i++) {
+        advance_cells(centre - BAND, b + i - BAND, a[i], step_cost, b + FRAMES);
+        int rows_left = FRAMES - 1 - i; /* at most SKIP */
+        best = min_u32(best, centre[rows_left] + (uint32_t)rows_left * skip_cost);
     }
     for (int k = 1; k <= SKIP; k++) {
-        best = min_u32(best, diagonal[-k] + (uint32_t)k * skip_cost);
+        best = min_u32(best, centre[-k] + (uint32_t)k * skip_cost);
     }
     return best;
 }

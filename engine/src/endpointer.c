@@ -13,6 +13,7 @@ enum {
 };
 
 enum { LOOK_BACK_FRAMES = 24, LONGEST_SOUND_FRAMES = 232, RELEARN_FRAMES = 40 };
+enum { SETTLING_FRAMES = 100, LONG_DIP_FRAMES = 70 };
 
 static void keep_last(popword_endpointer *ends, unsigned count) {
     if (ends->frames_held > count) {
@@ -56,12 +57,21 @@ static void restart(popword_endpointer *ends, uint8_t phase) {
     ends->phase = phase;
 }
 
-/* Falls fast and rises slowly, more slowly still under a word. */
-static uint32_t follow_floor(uint32_t floor, uint32_t level, bool sounding) {
-    if (level < floor) {
-        return floor - ((floor - level) >> 2);
+/* Rises slowly, and more slowly still under a word. It falls fast only in a stream's first second
+ * and after a long dip: noise that a gate or a dropout has hidden would come back as a word. */
+static uint32_t follow_floor(popword_endpointer *ends, unsigned group) {
+    uint32_t floor = ends->floor[group];
+    uint32_t level = ends->level[group];
+    bool dipping = level < floor >> 1;
+    ends->dip_frames[group] = (uint8_t)(dipping ? min_u32(ends->dip_frames[group] + 1U, LONG_DIP_FRAMES) : 0);
+    if (level >= floor) {
+        return min_u32(level, floor + (floor >> (ends->phase == SOUNDING ? 7 : 6)) + 1);
     }
-    return min_u32(level, floor + (floor >> (sounding ? 7 : 6)) + 1);
+    uint32_t fall = (floor - level) >> 2;
+    if (ends->frame >= SETTLING_FRAMES && ends->dip_frames[group] < LONG_DIP_FRAMES) {
+        fall = dipping ? 0 : min_u32(fall, floor >> 5);
+    }
+    return floor - fall;
 }
 
 /* A sound that has been there for a while is the new noise, however far above the old. */
@@ -103,8 +113,7 @@ static void measure(popword_endpointer *ends, const uint8_t *rom, const uint32_t
     bool first = ends->phase == OPENING && !ends->frames_held;
     for (unsigned group = 0; group < 2; group++) {
         uint32_t level = ends->level[group];
-        uint32_t floor =
-            first ? level : follow_floor(ends->floor[group], level, ends->phase == SOUNDING);
+        uint32_t floor = first ? level : follow_floor(ends, group);
         ends->floor[group] = max_u32(floor, read_u16(rom + ROM_MIN_FLOOR));
         ends->loudest[group] = max_u32(ends->loudest[group], level);
         ends->quietest[group] = min_u32(ends->quietest[group], level);

@@ -2,10 +2,10 @@
  * keeps only the window of frames that it reads.
  *
  * Scaling and overflow: activations are 0 to 255, and weights are stored plus 128, because a
- * Cortex-M0 loads unsigned bytes faster. A sum has at most 192 products and a 24-bit bias. */
+ * Cortex-M0 loads unsigned bytes faster. A sum has at most 196 products and a 24-bit bias. */
 #include "stages.h"
 
-enum { INPUTS = POPWORD_BANDS + 1, INPUT_ZERO = 128, WEIGHT_ZERO = 128, UNROLLED = 3 };
+enum { INPUTS = POPWORD_BANDS + 1, INPUT_ZERO = 128, WEIGHT_ZERO = 128, UNROLLED = 15 };
 enum { HALF_A_SECOND = 90, OCTAVE = 16, ONE_30TH_Q14 = 546 };
 
 bool popword_zones_valid(const uint8_t *zones, uint32_t size) {
@@ -23,8 +23,8 @@ bool popword_zones_valid(const uint8_t *zones, uint32_t size) {
         uint32_t width = span * inputs;
         inputs = zones[at + LAYER_UNITS];
         memory += width;
-        /* Multiplying by the inverse of 3 tests for a multiple without a division. */
-        bool unrolls = (uint32_t)(width * 0xAAAAAAABUL) <= width;
+        /* Multiplying by the inverse of 15 tests for a multiple without a division. */
+        bool unrolls = (uint32_t)(width * 0xEEEEEEEFUL) <= width;
         if (!(span & 1) || !inputs || inputs & 1 || !unrolls || memory > POPWORD_ZONE_MEMORY) {
             return false;
         }
@@ -44,6 +44,8 @@ static int32_t clamp(int32_t value, int32_t least, int32_t most) {
     second += input * weights[2 * (i) + 1];                                                        \
     POPWORD_SETTLE(second)
 
+#define ACCUMULATE_5(i) ACCUMULATE(i); ACCUMULATE((i) + 1); ACCUMULATE((i) + 2); ACCUMULATE((i) + 3); ACCUMULATE((i) + 4)
+
 /* Two units at once, so that an activation is loaded once for both. */
 POPWORD_NOINLINE static void weigh_pair(const uint8_t *weights, const uint8_t *window,
                                         const uint8_t *end, int32_t sums[2]) {
@@ -51,9 +53,9 @@ POPWORD_NOINLINE static void weigh_pair(const uint8_t *weights, const uint8_t *w
     int32_t second = 0;
     int32_t input = 0;
     do {
-        ACCUMULATE(0);
-        ACCUMULATE(1);
-        ACCUMULATE(2);
+        ACCUMULATE_5(0);
+        ACCUMULATE_5(5);
+        ACCUMULATE_5(10);
         weights += 2 * UNROLLED;
         window += UNROLLED;
     } while (window != end);

@@ -64,7 +64,7 @@ def _to_mono(blocks: Iterable[NDArray[np.float32]]) -> Iterator[NDArray[np.float
         yield block @ (np.where(inverted, -1, 1) * live / live.sum()).astype(np.float32)
 
 
-def _convert(decoded: Decoded) -> Iterator[Samples]:
+def convert(decoded: Decoded) -> Iterator[Samples]:
     blocks = _to_mono(decoded.blocks)
     if decoded.rate == SAMPLE_RATE:
         yield from map(as_samples, blocks)
@@ -114,7 +114,7 @@ def open_audio(path: PathLike, raw: RawFormat | None = None) -> Iterator[Source]
         with decode(sys.stdin.fileno() if path == "-" else path, raw) as decoded:
             if not MIN_RATE <= decoded.rate <= MAX_RATE:
                 raise AudioError(f"a rate of {decoded.rate} Hz is outside {MIN_RATE} to {MAX_RATE}")
-            yield Source(Quality(decoded.rate, decoded.eight_bit), _convert(decoded))
+            yield Source(Quality(decoded.rate, decoded.eight_bit), convert(decoded))
     except AudioError as error:
         raise AudioError(f"{path}: {error}") from error
 

@@ -105,6 +105,23 @@ def load_rejects(source: CorpusLike | None, split: Split = "all") -> list[Clip]:
     return [c if c.to_reject else replace(c, word=UNKNOWN) for c in load_corpus(source, split)]
 
 
+def gather(sources: Iterable[PathLike], word: str | None, loose: str | None = None) -> list[Clip]:
+    """Corpora and audio files as one list, all of `word` if it is given. "" means no label.
+
+    Without `word`, an audio file counts as `loose`, or else must be named WORD_SPEAKER_TAKE.
+    """
+    clips = []
+    for path in map(Path, sources):
+        if path.suffix.lower() in _RECORDING_SUFFIXES:
+            label = loose if word is None else word
+            clips.append(_from_flat_name(path) if label is None else Clip(path, label))
+        elif path.is_dir():
+            clips += _read_folder(path, "all", loose if word is None else word) or load_corpus(path)
+        else:
+            clips += load_corpus(path)
+    return clips if word is None else [replace(clip, word=clean_name(word)) for clip in clips]
+
+
 def _recordings(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """Through links too, but not round a loop of them."""
     above |= {folder.resolve()}
@@ -129,7 +146,7 @@ def _read_folder(root: Path, split: Split, loose_word: str | None = None) -> lis
         if len(inside.parts) > 1:
             clip = _from_folders(path, [clean_name(part) for part in inside.parts[:-1]])
         else:
-            clip = Clip(path, loose_word) if loose_word else _from_flat_name(path)
+            clip = _from_flat_name(path) if loose_word is None else Clip(path, loose_word)
         if not lists or split in ("all", split_of.get(inside.as_posix(), "train")):
             clips.append(clip)
     return clips

@@ -31,7 +31,7 @@ RAW_ENCODINGS = {
 }
 _PHONE_FORMATS = {".m4a": "mp4", ".mp4": "mp4", ".aac": "aac"}
 _METADATA = re.compile(rb"\0?(ID3|TAG|[ -~]{4}...\0)", re.DOTALL)  # a tag, or a chunk's header
-_FILE_BLOCK = 1 << 17
+_FILE_BLOCK = 1 << 16
 _PIPE_BLOCK = 1 << 10  # a pipe may be live, so do not wait for much
 
 

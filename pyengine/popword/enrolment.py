@@ -13,13 +13,14 @@ from popword.recognizer import DEFAULT_SENSITIVITY, Recognizer, Utterance
 from popword.rom import RECORD, Rom, Template
 from popword.takes import loudest, read_take
 
+REFUSED_UNLIKE, REFUSED_CLASH = "unlike the other takes", "too like another word"
 REFUSALS = {
     lib.POPWORD_ERROR_FULL: "no room for another take",
     lib.POPWORD_REFUSED_NO_TAKE: "no speech found",
     lib.POPWORD_REFUSED_QUIET: "too quiet",
     lib.POPWORD_REFUSED_CLIPPED: "clipped",
-    lib.POPWORD_REFUSED_UNLIKE: "unlike the other takes",
-    lib.POPWORD_REFUSED_CLASH: "too like another word",
+    lib.POPWORD_REFUSED_UNLIKE: REFUSED_UNLIKE,
+    lib.POPWORD_REFUSED_CLASH: REFUSED_CLASH,
 }
 _RESTORE_FAULTS = {
     lib.POPWORD_ERROR_MAGIC: "not a saved enrolment",

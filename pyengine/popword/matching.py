@@ -73,13 +73,17 @@ def quantise(rom: Rom, patterns: Patterns) -> Bits:
     return bits
 
 
-def word_distances(rom: Rom, bits: ArrayLike) -> NDArray[np.int64]:
-    """From each row of bits to each word of the ROM, as the engine measures it."""
+def template_distances(rom: Rom, bits: ArrayLike) -> NDArray[np.int64]:
+    """From each row of bits to each template of the ROM, as the engine measures it."""
     handicaps = np.array([template.handicap for template in rom.templates], np.int64)
-    owners = np.array([template.word for template in rom.templates], np.int64)
-    each = distances(bits, rom.template_bits, rom.settings) + handicaps
+    return distances(bits, rom.template_bits, rom.settings) + handicaps
+
+
+def word_distances(rom: Rom, bits: ArrayLike) -> NDArray[np.int64]:
+    """From each row of bits to each word's nearest template."""
+    each = template_distances(rom, bits)
     nearest = np.full((len(each), len(rom.words)), lib.POPWORD_NO_DISTANCE)
-    np.minimum.at(nearest.T, owners, each.T)
+    np.minimum.at(nearest.T, np.array([template.word for template in rom.templates], int), each.T)
     return nearest
 
 

@@ -25,6 +25,7 @@ MAX_TEMPLATES = 65535
 ACCEPT_ALL = 65535
 DATA = Path(__file__).parent / "data"
 BUNDLED = Path(_native.__file__).parent / "bundled"
+EXAMPLE_CORPUS = BUNDLED / "examples" / "corpus"
 SHIPPED_ROMS = ("english", "arabic", "starting")
 
 Bits = NDArray[np.uint16]
@@ -63,7 +64,7 @@ class Settings:
     trigger_q4: int = 48
     trim_q4: int = 36
     range_q8: int = 12
-    hang_frames: int = 20
+    hang_frames: int = 25
     gap_frames: int = 20
     margin_frames: int = 4
     sustain_frames: int = 4
@@ -212,6 +213,11 @@ class Rom:
             raise RomError(f"{path}: {error.strerror}") from error
         except RomError as error:
             raise RomError(f"{path}: {error}") from error
+
+    @classmethod
+    def load_starting(cls) -> "Rom":
+        """The shipped filters and zones, with no words."""
+        return cls.load(DATA / "starting.rom")
 
     def save(self, path: PathLike) -> None:
         _open(self.image)

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy  # its signal module is large, and loads on first use
 import soxr
 from numpy.typing import ArrayLike, NDArray
-from scipy import fft, signal
+from scipy import fft
 
 from popword._native import ffi, lib
 from popword.audio import Samples, as_samples, read_audio
@@ -122,7 +123,7 @@ class FrontEnd:
     def _room(self, sound: Signal, rng: np.random.Generator) -> Signal:
         if self.rt60:
             response = room_response(rng, self.rt60, self.direct_db, int(self.rt60 * SAMPLE_RATE) + 1)
-            sound = signal.fftconvolve(sound - sound.mean(), response / np.linalg.norm(response))
+            sound = scipy.signal.fftconvolve(sound - sound.mean(), response / np.linalg.norm(response))
         if self.snr_db < np.inf:
             noise = self._noise(len(sound), rng)
             sound = sound + noise * sound.std() / max(noise.std(), 1e-9) / 10 ** (self.snr_db / 20)
@@ -131,8 +132,8 @@ class FrontEnd:
     def _pick_up(self, sound: Signal, rng: np.random.Generator) -> Signal:
         for kind, hz in ("highpass", self.low_cut_hz), ("lowpass", self.high_cut_hz):
             if 0 < hz < SAMPLE_RATE / 2:
-                sections = signal.butter(2, hz, kind, fs=SAMPLE_RATE, output="sos")
-                sound = signal.sosfilt(sections, sound - sound.mean())
+                sections = scipy.signal.butter(2, hz, kind, fs=SAMPLE_RATE, output="sos")
+                sound = scipy.signal.sosfilt(sections, sound - sound.mean())
         hiss = rng.normal(0, _FULL_SCALE * 10 ** (self.hiss_dbfs / 20), len(sound))
         return sound * 10 ** (self.gain_db / 20) + hiss
 

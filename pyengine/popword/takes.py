@@ -23,9 +23,10 @@ def loudest(utterances: Iterable[Utterance]) -> Utterance | None:
 
 
 def prominent(utterances: Sequence[Utterance]) -> list[Utterance]:
-    """Those within 14 dB of the loudest and long enough for a word: no breaths, no knocks."""
-    top = max((each.level for each in utterances), default=0)
-    return [each for each in utterances if each.level * 5 >= top and each.end - each.start >= 0.2]
+    """Those long enough for a word and within 14 dB of the loud ones: no breaths, no knocks."""
+    long = [each for each in utterances if each.end - each.start >= 0.2]
+    loud = np.quantile([each.level for each in long] or [0], 0.8, method="higher")
+    return [each for each in long if each.level * 5 >= loud]
 
 
 def flaws_of(utterance: Utterance, seconds: float) -> list[str]:

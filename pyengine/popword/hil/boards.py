@@ -23,8 +23,9 @@ _BARE_METAL = ["-ffreestanding", "-nostdlib"]
 _QEMU = [
     *("-nodefaults", "-display", "none", "-nic", "none"),
     *("-icount", "shift=7,align=off,sleep=off"),
-    *("-chardev", "stdio,id=link,signal=off", "-serial", "chardev:link"),
 ]
+_OVER_UART = ["-chardev", "stdio,id=link,signal=off", "-serial", "chardev:link"]
+_OVER_SEMIHOSTING = ["-semihosting-config", "enable=on,target=native"]
 
 
 def _run(*command: str | Path) -> str:
@@ -44,12 +45,15 @@ class Board:
     packages: str
     emulator: Sequence[str] = ()
     ticks_per_instruction: float | None = None
+    engine: Path = ENGINE
+    semihosting: bool = False
 
     @classmethod
-    def named(cls, name: str) -> "Board":
+    def named(cls, name: str, engine: Path | None = None, semihosting: bool = False) -> "Board":
         if name not in BOARDS:
             raise DeviceError(f"{name!r} is no board: choose from {', '.join(BOARDS)}")
-        return cls(name, **tomllib.loads((_FIRMWARE / "boards" / name / "board.toml").read_text()))
+        described = tomllib.loads((_FIRMWARE / "boards" / name / "board.toml").read_text())
+        return cls(name, engine=engine or ENGINE, semihosting=semihosting, **described)
 
     @property
     def missing_tools(self) -> str | None:
@@ -59,41 +63,44 @@ class Board:
             return None
         return f"{self.name} needs {' and '.join(missing)}: on Debian, install {self.packages}"
 
-    def _compile(self, engine: Path, output: Path, *more: str | Path) -> None:
+    def _compile(self, output: Path, *more: str | Path) -> None:
         if self.missing_tools:
             raise DeviceError(self.missing_tools)
-        if not (sources := sorted((engine / "src").glob("*.c"))):
-            raise DeviceError(f"{engine} is not a copy of the engine: it has no src/*.c")
+        if not (sources := sorted((self.engine / "src").glob("*.c"))):
+            raise DeviceError(f"{self.engine} is not a copy of the engine: it has no src/*.c")
         bare = _BARE_METAL if self.emulator else []
-        flags = ["-std=c99", *bare, "-I", str(engine / "include")]
+        flags = ["-std=c99", *bare, "-I", str(self.engine / "include")]
         _run(*self.compiler, *flags, *sources, *more, *(["-lgcc"] if bare else []), "-o", output)
 
-    def build(self, output: Path, engine: Path = ENGINE) -> None:
+    def build(self, output: Path) -> None:
         """Write the firmware as an ELF file."""
         own, shared = _FIRMWARE / "boards" / self.name, _FIRMWARE / "boards" / "shared"
         sources = [*_FIRMWARE.glob("*.c"), *own.glob("*.[cS]"), *(shared / s for s in self.shared)]
         linking = ["-L", str(shared), "-T", str(own / "link.ld")] if self.emulator else []
-        self._compile(engine, output, "-I", _FIRMWARE, "-I", shared, *sorted(sources), *linking)
+        if self.emulator and self.semihosting:
+            linking += [str(shared / "semihosting.c"), "-Wl,--wrap=board_read,--wrap=board_write"]
+        self._compile(output, "-I", _FIRMWARE, "-I", shared, *sorted(sources), *linking)
 
-    def footprint(self, engine: Path = ENGINE) -> tuple[int, list[str]]:
+    def footprint(self) -> tuple[int, list[str]]:
         """A cross-compiled engine's bytes with its compiler helpers, and every symbol it uses."""
         tool = self.compiler[0].removesuffix("gcc")
         with tempfile.TemporaryDirectory() as folder:
             linked = Path(folder) / "engine.elf"
-            self._compile(engine, linked, "-Wl,--entry=popword_listen")
+            self._compile(linked, "-Wl,--entry=popword_listen")
             sizes = _run(tool + "size", linked).splitlines()[1].split()
             return int(sizes[3]), _run(tool + "nm", "--just-symbols", linked).split()
 
     @contextmanager
-    def running(self, engine: Path = ENGINE) -> Iterator[serial.Serial]:
+    def running(self) -> Iterator[serial.Serial]:
         """Build and start the firmware, and give its serial port."""
         with ExitStack() as stack:
             image = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "firmware.elf"
-            self.build(image, engine)
+            self.build(image)
             board_end, host_end = os.openpty()
             try:
                 port = stack.enter_context(serial.Serial(os.ttyname(host_end)))
-                command = [*self.emulator, *_QEMU, "-kernel", image] if self.emulator else [image]
+                link = _OVER_SEMIHOSTING if self.semihosting else _OVER_UART
+                command = [*self.emulator, *_QEMU, *link, "-kernel", image] if self.emulator else [image]
                 process = subprocess.Popen(
                     command, stdin=board_end, stdout=board_end, stderr=subprocess.DEVNULL
                 )

@@ -14,10 +14,11 @@ from numpy.typing import ArrayLike
 from popword.audio import as_samples
 from popword.enrolment import Enroller, TakeRefused
 from popword.errors import DeviceError
-from popword.hil.boards import ENGINE, Board
-from popword.hil.device import FRAME, Costs, Device, Trace
-from popword.recognizer import DEFAULT_SENSITIVITY, FRAME_RATE, Recognizer, Utterance
-from popword.rom import FRAME_SAMPLES, SAMPLE_RATE, Rom
+from popword.hil.boards import Board
+from popword.hil.device import Costs, Device
+from popword.recognizer import DEFAULT_SENSITIVITY, FRAME_RATE, Utterance
+from popword.rom import SAMPLE_RATE, Rom
+from popword.tracing import Trace, trace
 
 _ENDPOINTS = ("start", "end", "level", "floor", "clipped_frames")
 _RESULT = ("word", "nearest", "distance", "runner_up", "runner_up_distance", "threshold")
@@ -45,16 +46,6 @@ class Comparison:
     utterances: list[Utterance]
     difference: Difference | None
     costs: Costs
-
-
-def trace_host(recognizer: Recognizer, audio: ArrayLike) -> Trace:
-    samples, engine = as_samples(audio), recognizer.fork()
-    frames = np.zeros(len(samples) // FRAME_SAMPLES, FRAME)
-    utterances = []
-    for index in range(len(frames)):
-        utterances += engine.feed(samples[index * FRAME_SAMPLES :][:FRAME_SAMPLES])
-        frames[index] = engine.last_frame
-    return Trace(frames, utterances + engine.flush())
 
 
 def _differing_rows(stage: str, host: Iterable[object], device: Iterable[object]) -> Iterator[Difference]:
@@ -98,9 +89,9 @@ class Rig:
 
     def compare(self, audio: ArrayLike, name: str = "") -> Comparison:
         samples = as_samples(audio)
-        trace = self.device.trace(samples)
-        difference = next(_differences(trace_host(self.host, samples), trace), None)
-        return Comparison(name, len(samples) / SAMPLE_RATE, trace.utterances, difference, trace.costs)
+        heard, costs = self.device.trace(samples)
+        difference = next(_differences(trace(self.host, samples), heard), None)
+        return Comparison(name, len(samples) / SAMPLE_RATE, heard.utterances, difference, costs)
 
     def recognize(self, audio: ArrayLike) -> list[Utterance]:
         """The device's utterances. Raises DeviceError if any stage differs from the host's."""
@@ -153,6 +144,20 @@ class Rig:
             "stack_bytes": max((each.stack_bytes for each in costs), default=0),
         }
 
+    def describe_costs(self, comparisons: Sequence[Comparison]) -> str:
+        costs = self.summarise(comparisons)
+        lines = [f"{self.device.name}: {self.device.link.retries} retries, {self.device.restarts} resets"]
+        if costs["listening_a_second"]:
+            unit = "instructions" if self.board else "ticks"
+            lines += [
+                "Listening  {listening_a_second:,} {unit} a second of audio; {longest_listen:,} in the worst call".format(unit=unit, **costs),
+                "Deciding   {deciding_mean:,} a word, {deciding_worst:,} at worst; {longest_step:,} in the worst call".format(**costs),
+                "RAM        {state_bytes:,} bytes of state and {stack_bytes:,} of stack".format(**costs),
+            ]
+        if self.board and self.board.emulator:
+            lines.append(f"Code       {self.board.footprint()[0]:,} bytes, without the ROM")
+        return "\n".join(lines)
+
 
 @contextmanager
 def connect(
@@ -162,15 +167,16 @@ def connect(
     port: str | None = None,
     baud: int = 115200,
     timeout: float = 2,
-    engine: Path = ENGINE,
+    engine: Path | None = None,
+    semihosting: bool = False,
 ) -> Iterator[Rig]:
     """Build and start `board` from the sources in `engine`, or open the pyserial URL `port`."""
     if (board is None) == (port is None):
         raise DeviceError("give a board or a port")
     with ExitStack() as stack:
-        emulated = Board.named(board) if board else None
+        emulated = Board.named(board, engine, semihosting) if board else None
         try:
-            opened = emulated.running(engine) if emulated else serial.serial_for_url(port, baud)
+            opened = emulated.running() if emulated else serial.serial_for_url(port, baud)
             line = stack.enter_context(opened)
         except (OSError, ValueError) as error:
             raise DeviceError(f"cannot open {board or port}: {error}") from error

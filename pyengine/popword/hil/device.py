@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 import serial
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from popword._native import lib
 from popword.audio import Samples, as_samples
@@ -16,12 +16,12 @@ from popword.enrolment import REFUSALS, TakeRefused, encode_name
 from popword.errors import DeviceError
 from popword.hil.link import DeviceReset, Link, Request
 from popword.recognizer import FRAME_RATE, Utterance
-from popword.rom import BANDS, FRAMES, PATTERN, Rom
+from popword.rom import FRAMES, PATTERN, Rom
 from popword.takes import loudest
+from popword.tracing import FRAME, Trace
 
 Result = TypeVar("Result")
 
-FRAME = np.dtype([("energy", "<u4", BANDS), ("floor", "<u4", 2), ("phase", "u1")])
 _UTTERANCE = struct.Struct(f"<4IB{PATTERN.itemsize}s{2 * FRAMES}s3H3BI")
 _HELLO = struct.Struct("<BH3I")
 _PROTOCOL_VERSION = 1
@@ -37,15 +37,6 @@ class Costs:
     longest_step: int = 0
     stack_bytes: int = 0
     deciding: tuple[int, ...] = ()
-
-
-@dataclass(frozen=True)
-class Trace:
-    """Each stage's output for one clip. `frames` has the dtype FRAME."""
-
-    frames: NDArray[np.void]
-    utterances: list[Utterance]
-    costs: Costs = Costs()
 
 
 @dataclass
@@ -66,7 +57,7 @@ class Device:
         self._ready = False
         self._attempt(lambda: None)
 
-    def trace(self, audio: ArrayLike) -> Trace:
+    def trace(self, audio: ArrayLike) -> tuple[Trace, Costs]:
         return self._attempt(partial(self._trace, as_samples(audio)))
 
     def configure(self, sensitivity: int, inactive: Iterable[int] = ()) -> None:
@@ -130,18 +121,18 @@ class Device:
         self._read_events(self.link.ask(Request.FLUSH), events)
         yield
 
-    def _trace(self, samples: Samples) -> Trace:
+    def _trace(self, samples: Samples) -> tuple[Trace, Costs]:
         events = _Events()
         self.link.ask(Request.COSTS)
         for _ in self._stream(samples, events):
             pass
         listening, listen, step, stack = struct.unpack("<4I", self.link.ask(Request.COSTS))
         costs = Costs(listening, listen, step, stack, tuple(events.deciding))
-        return Trace(np.frombuffer(events.frames, FRAME), events.utterances, costs)
+        return Trace(np.frombuffer(events.frames, FRAME), events.utterances), costs
 
     def _enrol(self, name: bytes, samples: Samples) -> int:
         """The device enrols what it heard last, so the clip is played again up to its best."""
-        best = loudest(self._trace(samples).utterances)
+        best = loudest(self._trace(samples)[0].utterances)
         status, events = int(lib.POPWORD_REFUSED_NO_TAKE), _Events()
         for _ in self._stream(samples, events) if best else ():
             if best and events.utterances[-1:] == [best]:

@@ -11,7 +11,7 @@ from popword.errors import CorpusError, PopwordError
 from popword.evaluation import Channel, evaluate, quality_warnings
 from popword.marks import pack_marks
 from popword.recognizer import Recognizer
-from popword.rom import ACCEPT_ALL, DATA, MAX_WORDS, Rom
+from popword.rom import ACCEPT_ALL, MAX_WORDS, Rom
 from popword.takes import Take, read_takes
 from popword.training import budget, calibration
 from popword.training.batches import Indices
@@ -27,7 +27,7 @@ from popword.work import Progress, silent
 MAX_TAKES_A_WORD = 10_000
 MAX_TAKES = 200_000
 _TAKES_FOR_NEW_ZONES = 1500
-_HIDDEN_UNITS = 32, 16, 8
+_HIDDEN_UNITS = 30, 20, 10
 _HANDICAP = 45  # a raw take lies about this much nearer to its like than a refined template does
 
 
@@ -119,7 +119,7 @@ def build(
     clips = load_corpus(corpus, split, words) + load_rejects(unknown, split)
     spoken, to_reject = ([c for c in clips if c.to_reject == which] for which in (False, True))
     vocabulary = _vocabulary(spoken)
-    origin = classic_front_end() if classic else zones or Rom.load(DATA / "starting.rom")
+    origin = classic_front_end() if classic else zones or Rom.load_starting()
     origin = replace(origin, words=(), templates=())
 
     front, takes, unusable = _read(spoken, origin, not zones, progress)

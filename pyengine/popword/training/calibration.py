@@ -20,8 +20,8 @@ DEFAULT_THRESHOLD = 208
 
 _FEWEST_HELD_OUT = 20
 _FEWEST_UNKNOWN = 30
-_UNKNOWN_ACCEPTED = 0.08
-_MADE_UP_ACCEPTED = 0.05  # made-up words are easier to reject than real ones
+_UNKNOWN_ACCEPTED = 0.1
+_MADE_UP_ACCEPTED = 0.07
 _HIGHEST_THRESHOLD = 225
 
 
@@ -75,22 +75,26 @@ def with_threshold(rom: Rom, threshold: int) -> Rom:
     return replace(rom, templates=tuple(each._replace(threshold=threshold) for each in rom.templates))
 
 
+def _nearest(rom: Rom, patterns: Patterns) -> NDArray[np.int64]:
+    return matching.word_distances(rom, matching.quantise(rom, patterns)).min(axis=1)
+
+
 def calibrate(
     twin: Rom, takes: Sequence[Take], held_out: str, unknown: Patterns, seed: int, channel: Channel | None
 ) -> tuple[int, Estimate]:
     """The threshold at which `twin` accepts few words that it never heard."""
+    labels = np.array([twin.words.index(take.clip.word) for take in takes])
+    examples = Examples(patterns_of(take.utterance for take in takes), labels, labels)
+    kinds = Kind.REVERSED, Kind.SPLICED, Kind.JOINED, Kind.PATCHED
+    made_up, _ = Batches(examples, np.random.default_rng([seed, 5])).draw_kinds(2000, *kinds)
+    distances, impostors = _nearest(twin, made_up), "made-up words, which are easier than real ones"
+    limit = np.quantile(distances, _MADE_UP_ACCEPTED)
     if len(unknown) >= _FEWEST_UNKNOWN:
-        patterns, share = unknown, _UNKNOWN_ACCEPTED
-        impostors = "unknown words that were not in training"
-    else:
-        labels = np.array([twin.words.index(take.clip.word) for take in takes])
-        examples = Examples(patterns_of(take.utterance for take in takes), labels, labels)
-        kinds = Kind.REVERSED, Kind.SPLICED, Kind.JOINED, Kind.PATCHED
-        batches = Batches(examples, np.random.default_rng([seed, 5]))
-        patterns, share = batches.draw_kinds(2000, *kinds)[0], _MADE_UP_ACCEPTED
-        impostors = "made-up words; real ones are accepted about twice as often"
-    distances = matching.word_distances(twin, matching.quantise(twin, patterns)).min(axis=1)
-    threshold = min(int(np.quantile(distances, share)), _HIGHEST_THRESHOLD)
+        # A few unknown words are a noisy measure, and the made-up ones steady it.
+        steadying = np.quantile(distances, _UNKNOWN_ACCEPTED)
+        distances, impostors = _nearest(twin, unknown), "unknown words not in training"
+        limit = (steadying + np.quantile(distances, _UNKNOWN_ACCEPTED)) / 2
+    threshold = min(int(limit), _HIGHEST_THRESHOLD)
     evaluation = evaluate(with_threshold(twin, threshold), [take.clip for take in takes], channel=channel)
     false_accepts = Rate.of((distances <= threshold).tolist(), [""] * len(distances))
     return threshold, Estimate(evaluation, held_out, false_accepts, impostors)

@@ -20,7 +20,7 @@ from popword.training.refine import SAMPLE, Recipe, refine
 from popword.training.templates import Clustering, cluster_words
 from popword.work import Progress, silent
 
-_AUGMENTED_CLIPS = 36_000
+_AUGMENTED_CLIPS = 40_000
 _COPIES = 4, 80
 _MOST_STEPS = 40_000
 
@@ -40,7 +40,7 @@ class Plan:
     seed: int = 0
 
     def recipe(self, takes: int) -> Recipe:
-        steps = min(800 + 5 * takes, _MOST_STEPS)
+        steps = min(800 + 6 * takes, _MOST_STEPS)
         if self.keep_zones:
             return Recipe(steps // 4 + 200)
         return Recipe(steps) if self.shape else Recipe(steps, zone_rate=0.006)

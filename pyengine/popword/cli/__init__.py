@@ -1,0 +1,57 @@
+"""The `popword` command. It parses and prints; each command imports only what it needs."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from popword import __version__
+from popword.cli import collecting, devices, making, using
+from popword.cli.output import note
+from popword.errors import PopwordError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+for _command in (
+    making.demo,
+    collecting.record,
+    collecting.split,
+    making.build,
+    making.enroll,
+    making.adapt,
+    collecting.listen,
+    using.recognize,
+    using.why,
+    using.eval_,
+    using.inspect,
+    devices.export,
+    devices.hil,
+):
+    app.command(_command.__name__.rstrip("_"))(_command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"popword {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Voice commands in any language on the smallest microcontrollers."""
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads delays every command
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="popword")
+    except (PopwordError, OSError) as error:
+        note(f"error: {error}")
+        sys.exit(1)

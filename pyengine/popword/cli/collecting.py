@@ -1,0 +1,119 @@
+"""Commands for live audio, and for collecting takes."""
+
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import popword
+from popword.cli import options
+from popword.cli.output import note, say, say_utterance
+
+if TYPE_CHECKING:
+    from popword.audio import RawFormat, Samples
+    from popword.recognizer import Meter
+
+Input = Annotated[
+    str | None, Option("--input", "-i", metavar="AUDIO", help="A file or pipe to read instead; - is standard input.")
+]
+_CLEAR_LINE = "\r\x1b[K"
+
+
+@contextmanager
+def _live(input_: str | None, device: str | None, pcm: "RawFormat | None") -> "Iterator[Iterator[Samples]]":
+    from popword.audio import open_audio
+    from popword.microphone import open_microphone
+
+    if input_ or pcm:
+        with open_audio(input_ or "-", pcm) as source:
+            yield source.blocks
+    else:
+        with open_microphone(device) as blocks:
+            yield blocks
+
+
+def _show_level(meter: "Meter", clipping: bool) -> None:
+    decibels = 20 * math.log10(max(meter.peak, 1) / 32768)
+    bar = "#" * round(max(decibels + 70, 0) / 2)
+    sys.stderr.write(f"{_CLEAR_LINE}[{bar:35}] {decibels:3.0f} dB{'  CLIPPING' * clipping}\r")
+
+
+def listen(
+    rom: options.RomPath = "english",
+    json: options.Json = False,
+    sensitivity: options.Sensitivity = 50,
+    active: options.Active = None,
+    seconds: options.Seconds = None,
+    device: options.Microphone = None,
+    input_: Input = None,
+    raw: options.Raw = None,
+    rate: options.Rate = None,
+    channels: options.Channels = None,
+) -> None:
+    """Show the level and the words live, from a microphone or a pipe."""
+    from popword.microphone import for_seconds
+
+    if rom == "-":
+        rom, input_ = "english", "-"
+    recognizer = popword.Recognizer(popword.Rom.load(rom), sensitivity)
+    recognizer.set_active(active)
+    on_terminal, name = sys.stderr.isatty(), input_ or ("-" if raw else "microphone")
+
+    def metered(blocks: "Iterator[Samples]") -> "Iterator[Samples]":
+        for block in for_seconds(blocks, seconds):
+            clipped = recognizer.meter.clipped_frames
+            yield block
+            if on_terminal:
+                _show_level(recognizer.meter, recognizer.meter.clipped_frames > clipped)
+
+    with _live(input_, device, options.raw_format(raw, rate, channels)) as blocks, suppress(KeyboardInterrupt):
+        note(f"Listening for: {', '.join(active or recognizer.rom.words)}. Ctrl-C stops.")
+        for utterance in recognizer.stream(metered(blocks)):
+            print(_CLEAR_LINE * on_terminal, end="", file=sys.stderr, flush=True)
+            say_utterance(name if json else "", utterance, json)
+    print(_CLEAR_LINE * on_terminal, end="", file=sys.stderr)
+
+
+def record(
+    corpus: Annotated[str, Argument(help="The folder to add the takes to.")],
+    words: Annotated[list[str], Argument(help="Quote a word that has spaces.")],
+    takes: Annotated[int, Option(min=1, help="Of each word.")] = 5,
+    speaker: options.Speaker = "me",
+    device: options.Microphone = None,
+    input_: Input = None,
+    raw: options.Raw = None,
+    rate: options.Rate = None,
+    channels: options.Channels = None,
+) -> None:
+    """Prompt for each word, and save the takes as a corpus."""
+    import shlex
+
+    from popword.recording import record as record_takes
+
+    with _live(input_, device, options.raw_format(raw, rate, channels)) as blocks:
+        saved = record_takes(blocks, corpus, words, takes, speaker, note)
+    say(f"Saved {len(saved)} takes. Next: popword build {shlex.quote(corpus)} -o words.rom")
+
+
+def split(
+    recording: Annotated[str, Argument(help="One word, said many times with pauses.")],
+    output: Annotated[str, Option("--output", "-o", metavar="CORPUS", help="The folder to add to.")],
+    word: Annotated[str | None, Option(help="The recording's name, unless given.")] = None,
+    speaker: options.Speaker = "me",
+    raw: options.Raw = None,
+    rate: options.Rate = None,
+    channels: options.Channels = None,
+) -> None:
+    """Cut a long recording into takes."""
+    from pathlib import Path
+
+    from popword.splitting import split as split_takes
+
+    pcm = options.raw_format(raw, rate, channels)
+    saved = split_takes(recording, output, word or Path(recording).stem, speaker, pcm)
+    for path in saved:
+        say(path)
+    note(f"{len(saved)} takes")

@@ -1,0 +1,89 @@
+"""Commands that take a ROM to a device."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import BadParameter, Exit, Option
+
+import popword
+from popword.cli import options
+from popword.cli.output import note, say, say_utterance, warn
+from popword.errors import AudioError, DeviceError
+from popword.files import check_output, write_atomically
+
+_LONGEST_CLIP_SECONDS = 600
+
+
+def export(
+    rom: options.RomPath,
+    output: options.Output,
+    format_: Annotated[Literal["c", "arduino", "ihex", "srec"], Option("--format")] = "c",
+    address: Annotated[
+        int | None,
+        Option(parser=lambda text: int(text, 0), metavar="NUMBER", help="For ihex and srec, such as 0x20000."),
+    ] = None,
+) -> None:
+    """Write a ROM as C sources, an Arduino library, or flash records."""
+    popword.export(popword.Rom.load(rom), format_, output, address)
+    say(f"Wrote {output}" + (f" at address {address or 0:#x}" if format_ in ("ihex", "srec") else ""))
+
+
+def hil(
+    rom: options.RomPath,
+    audio: options.AudioFiles,
+    board: Annotated[
+        Literal["host", "microbit", "mps2-an386", "riscv32"] | None, Option(help="Build and start this.")
+    ] = None,
+    port: Annotated[str | None, Option(metavar="URL", help="Or use this pyserial URL.")] = None,
+    baud: Annotated[int, Option(min=1)] = 115200,
+    timeout: Annotated[float, Option(min=0.01, max=3600, help="Seconds before a request is sent again.")] = 2,
+    json: options.Json = False,
+    junit: Annotated[str | None, Option(metavar="FILE.xml", help="Also write JUnit XML.")] = None,
+    engine: Annotated[Path | None, Option(help="Build the board from this copy of engine/.")] = None,
+    semihosting: Annotated[bool, Option("--semihosting", help="Bypass the emulated UART, which is slow.")] = False,
+    sensitivity: options.Sensitivity = 50,
+    active: options.Active = None,
+    simulate: options.Simulate = None,
+    sweep: options.Sweep = None,
+    raw: options.Raw = None,
+    rate: options.Rate = None,
+    channels: options.Channels = None,
+) -> None:
+    """Run recordings on a device, and compare every stage with the host."""
+    from popword.hil import Comparison, connect, junit_xml
+
+    if (board is None) == (port is None):
+        raise BadParameter("give either --board or --port")
+    if junit:
+        check_output(junit)
+    loaded, pcm = popword.Rom.load(rom), options.raw_format(raw, rate, channels)
+    front_ends = options.front_ends(simulate, sweep)
+    comparisons: list[Comparison] = []
+    errors = []
+    try:
+        with connect(loaded, board=board, port=port, baud=baud, timeout=timeout, engine=engine, semihosting=semihosting) as rig:
+            rig.configure(sensitivity, active)
+            for file in audio:
+                try:
+                    samples = popword.read_audio(file, pcm, _LONGEST_CLIP_SECONDS).samples
+                except AudioError as error:
+                    errors.append(str(error))
+                    continue
+                for setting, channel in front_ends.items():
+                    run = rig.compare(channel(samples) if channel else samples, f"{file} {setting}".strip())
+                    comparisons.append(run)
+                    for utterance in run.utterances:
+                        swept = {"sweep": setting} if sweep else {}
+                        say_utterance(file if json else run.name, utterance, json, **swept)
+                    if run.difference:
+                        note(f"DIFFERENT: {run.name}: {run.difference}")
+            note(rig.describe_costs(comparisons))
+    except DeviceError as error:
+        errors.append(str(error))
+    warn(errors, "error")
+    if junit:
+        write_atomically(junit, junit_xml(comparisons, errors))
+    identical = sum(not run.difference for run in comparisons)
+    if comparisons:
+        note(f"{identical} of {len(comparisons)} runs identical on host and device")
+    raise Exit(bool(errors) or identical < len(comparisons))

@@ -1,0 +1,152 @@
+"""Commands that write a ROM."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, BadParameter, Option
+
+import popword
+from popword.cli import options
+from popword.cli.output import note, progress_bars, say, say_utterance, warn
+from popword.files import check_output
+
+if TYPE_CHECKING:
+    from popword import Build, Rom
+
+
+def _say_size(path: str, rom: "Rom") -> None:
+    say(f"{path}: {len(rom.words)} words, {len(rom.templates)} templates, {len(rom.image)} bytes")
+
+
+def _say_build(path: str, built: "Build") -> None:
+    warn(built.unusable, "unusable")
+    warn(built.suspect, "suspect")
+    warn(built.warnings)
+    _say_size(path, built.rom)
+    speakers = f" by {built.speakers} speakers" if built.speakers > 1 else ""
+    say(f"From {built.takes} takes{speakers}; {len(built.unusable)} unusable, {len(built.suspect)} suspect")
+    if estimate := built.estimate:
+        say(f"Expect, from {estimate.held_out}:")
+        say(f"  accuracy         {estimate.evaluation.accuracy}")
+        if estimate.false_accepts:
+            say(f"  correct accepts  {estimate.evaluation.correct_accepts}")
+            say(f"  false accepts    {estimate.false_accepts} of {estimate.impostors}")
+        else:
+            say("  false accepts    all: a classic ROM rejects nothing")
+    else:
+        say("Too few takes that are new to the zones to hold any out: no estimate, default thresholds")
+    for first, second, share in built.confused:
+        say(f'Confused: "{first}" and "{second}", in {share:.0%} of their takes')
+
+
+def demo(
+    output: Annotated[str | None, Option("--output", "-o", help="Keep the ROM here.")] = None,
+) -> None:
+    """Build a ROM from the example corpus, and try it on other voices."""
+    from popword.rom import EXAMPLE_CORPUS
+
+    if output:
+        check_output(output)
+    say("Building from the example corpus, which is synthetic speech")
+    with progress_bars() as progress:
+        built = popword.build(EXAMPLE_CORPUS / "train", progress=progress)
+    if output:
+        built.rom.save(output)
+    _say_build(output or "The ROM", built)
+    say("\nOn voices that it never heard:")
+    evaluation = popword.evaluate(built.rom, EXAMPLE_CORPUS / "test")
+    for outcome in (*evaluation.spoken, *evaluation.rejects):
+        for utterance in outcome.utterances:
+            say_utterance(f"{outcome.clip.word + '/' + outcome.clip.path.name:22}", utterance, False)
+    say(f"Accuracy {evaluation.accuracy}")
+    say('\nNow with your voice:\n  popword record takes "lights on" "lights off"\n  popword build takes -o lights.rom\n  popword listen lights.rom')
+
+
+def build(
+    corpus: options.Corpus,
+    output: options.Output,
+    classic: Annotated[bool, Option("--classic", help="The 1984 system: no learning, no rejection.")] = False,
+    method: Annotated[Literal["cex", "cth", "uwa"], Option(help="How to cluster each word.")] = "cex",
+    criterion: Annotated[str | None, Option(help="Such as FB11+FB1inf for CEX, or H1 for CTh.")] = None,
+    representative: Annotated[Literal["mean", "minimean", "minimax"], Option(help="Of a cluster.")] = "mean",
+    templates: Annotated[int | None, Option(min=1, help="For each word; 2 to 5 unless given.")] = None,
+    unknown: options.Unknown = None,
+    max_bytes: Annotated[int | None, Option(min=1, help="The most flash that the ROM may take.")] = None,
+    keep_zones: Annotated[
+        str | None, Option(metavar="ROM", help="Keep its filters and zones, so that enrolments stay valid.")
+    ] = None,
+    word: Annotated[list[str] | None, Option(help="Keep only this word, and reject the rest; repeatable.")] = None,
+    split: options.Split = "train",
+    simulate: options.Simulate = None,
+    credit: Annotated[str, Option(help="A line about the recordings, to store in the ROM.")] = "",
+    seed: Annotated[int, Option(min=0)] = 0,
+) -> None:
+    """Make a ROM from recordings."""
+    check_output(output)
+    with progress_bars() as progress:
+        built = popword.build(
+            corpus,
+            unknown,
+            classic=classic,
+            method=method,
+            criterion=criterion,
+            representative=representative,
+            templates=templates,
+            max_bytes=max_bytes,
+            zones=popword.Rom.load(keep_zones) if keep_zones else None,
+            words=word,
+            split=split,
+            channel=options.front_ends(simulate)[""],
+            credit=credit,
+            seed=seed,
+            progress=progress,
+        )
+    built.rom.save(output)
+    _say_build(output, built)
+
+
+Recordings = Annotated[
+    list[str], Argument(metavar="RECORDINGS...", help="A corpus, or audio files with --word.")
+]
+Word = Annotated[str | None, Option(help="The word that all the recordings are takes of.")]
+
+
+def enroll(
+    rom: options.RomPath,
+    recordings: Recordings,
+    output: options.Output,
+    word: Word = None,
+    fresh: Annotated[bool, Option("--fresh", help="Drop the ROM's own words first.")] = False,
+) -> None:
+    """Add takes to a ROM as a device would, with no training."""
+    from popword.corpus import gather
+
+    check_output(output)
+    enrolment = popword.enroll(popword.Rom.load(rom), gather(recordings, word), fresh=fresh)
+    enrolment.rom.save(output)
+    warn(enrolment.refused, "refused")
+    _say_size(output, enrolment.rom)
+    say(f"Enrolled {sum(enrolment.enrolled.values())} takes; {len(enrolment.refused)} refused")
+
+
+def adapt(
+    rom: options.RomPath,
+    recordings: Annotated[
+        list[str], Argument(metavar="RECORDINGS...", help="A corpus, or audio files, of one speaker.")
+    ],
+    output: options.Output,
+    word: Word = None,
+    unlabelled: Annotated[bool, Option("--unlabelled", help="Ignore what the recordings are called.")] = False,
+) -> None:
+    """Make a personal ROM from a few recordings of one speaker."""
+    from popword.corpus import gather
+
+    if word and unlabelled:
+        raise BadParameter("--word is a label, so it cannot go with --unlabelled")
+    check_output(output)
+    adapted = popword.adapt(popword.Rom.load(rom), gather(recordings, "" if unlabelled else word, loose=""))
+    adapted.rom.save(output)
+    warn(adapted.unusable, "unusable")
+    if adapted.guessed:
+        note(f"{adapted.guessed} takes had no label, so the ROM's own answers stood in")
+    _say_size(output, adapted.rom)
+    say(f"Adapted to {adapted.takes} takes; {len(adapted.unusable)} unusable")

@@ -1,0 +1,60 @@
+"""Arguments and options that several commands share."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, BadParameter, Option
+
+if TYPE_CHECKING:
+    from popword.audio import RawFormat
+    from popword.simulation import FrontEnd
+
+RomPath = Annotated[str, Argument(metavar="ROM", help="A ROM file, or: english, arabic, starting.")]
+Corpus = Annotated[str, Argument(help="A folder of word folders, a flat folder, or a CSV.")]
+AudioFiles = Annotated[list[str], Argument(metavar="AUDIO...", help="Recordings; - is standard input.")]
+Output = Annotated[str, Option("--output", "-o", metavar="PATH", help="Where to write.")]
+Unknown = Annotated[str | None, Option(metavar="CORPUS", help="Words and noise to reject.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Sensitivity = Annotated[int, Option(min=0, max=100, help="Higher accepts more.")]
+Active = Annotated[list[str] | None, Option(metavar="WORD", help="Listen only for this; repeatable.")]
+Speaker = Annotated[str, Option(help="Who is speaking, for the files' names.")]
+Microphone = Annotated[str | None, Option(help="A microphone's number or name.")]
+Seconds = Annotated[float | None, Option(min=0, help="Stop after this much audio.")]
+Split = Annotated[
+    Literal["train", "validation", "test", "all"],
+    Option(help="The part to use, of a folder with Speech Commands' lists."),
+]
+Raw = Annotated[
+    str | None,
+    Option(metavar="FORMAT", help="Headerless PCM: s16le, s16be, s24le, s32le, f32le, u8, s8, mulaw..."),
+]
+Rate = Annotated[int | None, Option(min=1, max=10**6, help="Of headerless PCM; 16000 unless given.")]
+Channels = Annotated[int | None, Option(min=1, max=64, help="Of headerless PCM; 1 unless given.")]
+Simulate = Annotated[
+    list[str] | None,
+    Option(
+        metavar="CHOICE",
+        help="Pass the audio through a simulated front end: adc12-electret, adc8-electret, "
+        "i2s-mems, far-room, or a setting such as snr_db=10; repeatable.",
+    ),
+]
+Sweep = Annotated[
+    str | None, Option(metavar="SETTING=A,B,..", help="Repeat for each value of a simulated setting.")
+]
+
+
+def raw_format(raw: str | None, rate: int | None, channels: int | None) -> "RawFormat | None":
+    from popword.audio import RawFormat
+
+    if not raw and (rate or channels):
+        raise BadParameter("--rate and --channels describe headerless PCM, and need --raw")
+    return RawFormat(raw, rate or 16000, channels or 1) if raw else None
+
+
+def front_ends(simulate: list[str] | None, sweep: str | None = None) -> "dict[str, FrontEnd | None]":
+    """By the swept value, or else just one under ""."""
+    if not simulate and not sweep:
+        return {"": None}
+    from popword.simulation import FrontEnd
+
+    front_end = FrontEnd.parse(simulate or ())
+    return dict(front_end.sweep(sweep)) if sweep else {"": front_end}

@@ -1,0 +1,65 @@
+"""Results go to stdout; progress and warnings to stderr."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from popword.recognizer import Utterance
+    from popword.work import Progress
+
+
+def _plain(text: object) -> str:
+    """A name from a file must not steer the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", str(text))
+
+
+def say(text: object) -> None:
+    print(_plain(text), flush=True)
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(value), flush=True)
+
+
+def note(text: object) -> None:
+    print(_plain(text), file=sys.stderr, flush=True)
+
+
+def warn(warnings: Iterable[object], kind: str = "warning") -> None:
+    for warning in warnings:
+        note(f"{kind}: {warning}")
+
+
+def say_utterance(file: str, utterance: "Utterance", as_json: bool, **more: Any) -> None:
+    if as_json:
+        names = "start", "end", "word", "nearest", "distance"
+        say_json({"file": file, **{name: getattr(utterance, name) for name in names}, **more})
+    else:
+        answer = utterance.word or f"(rejected; nearest: {utterance.nearest})"
+        times = f"{utterance.start:.2f}-{utterance.end:.2f} s"
+        say(f"{file}  {times}  {answer}  distance {utterance.distance}".lstrip())
+
+
+@contextmanager
+def progress_bars() -> "Iterator[Progress]":
+    """Bars on a terminal, and a line for each stage in a log."""
+    from rich.console import Console
+    from rich.progress import Progress as Bars
+
+    stages: dict[str, Any] = {}
+    on_terminal = sys.stderr.isatty()
+    console = Console(stderr=True, quiet=not on_terminal)
+    with Bars(console=console, transient=True, redirect_stdout=False, disable=not on_terminal) as bars:
+
+        def report(stage: str, done: int, total: int) -> None:
+            if stage not in stages:
+                stages[stage] = bars.add_task(stage)
+                if not on_terminal:
+                    note(f"{stage}...")
+            bars.update(stages[stage], completed=done, total=total)
+
+        yield report

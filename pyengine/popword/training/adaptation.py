@@ -1,0 +1,96 @@
+"""A personal ROM: one speaker's takes become further templates. docs/adaptation.md has the evidence."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from popword import matching
+from popword.corpus import CorpusLike, Problem, load_corpus, no_takes_error
+from popword.errors import CorpusError
+from popword.marks import marks_in, pack_marks
+from popword.recognizer import Recognizer, Utterance
+from popword.rom import BANDS, FRAMES, Bits, Rom, Template, pack_bits
+from popword.takes import read_takes
+
+MAX_TAKES = 5000
+MOST_ADDED_A_WORD = 3
+_SURE_LEAD = 15  # over the runner-up, for the ROM's own answer to serve as a label
+_CHECKERBOARD = matching.from_cells(np.indices((FRAMES, BANDS)).sum(axis=0) % 2 == 0)
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    """`guessed` of the `takes` used had no label. `unusable` has the rest, with the causes."""
+
+    rom: Rom
+    takes: int
+    guessed: int
+    unusable: list[Problem]
+
+
+def halfway(rom: Rom, word: int, bits: Bits) -> tuple[int, Bits]:
+    """The word's nearest template, and `bits` with every other bit taken from it."""
+    distances = matching.template_distances(rom, [bits])[0]
+    owned = [index for index, template in enumerate(rom.templates) if template.word == word]
+    nearest, templates = owned[distances[owned].argmin()], rom.template_bits
+    path = matching.paths([bits], templates, [0, nearest], rom.settings)[0]
+    ours, theirs, _ = path[path[:, 2] > 0].T
+    aligned = bits.copy()
+    aligned[ours] = templates[nearest][theirs]
+    return nearest, bits & _CHECKERBOARD | aligned & ~_CHECKERBOARD
+
+
+def _typical(rom: Rom, takes: Sequence[Bits]) -> list[Bits]:
+    totals = matching.distances(takes, takes, rom.settings).sum(axis=1)
+    return [takes[index] for index in np.argsort(totals, kind="stable")[:MOST_ADDED_A_WORD]]
+
+
+def add_templates(rom: Rom, takes: Sequence[tuple[int, Bits]], guessed: bool = False) -> Rom:
+    """`takes` are word numbers with bits. A guessed label may be wrong, so its take counts less."""
+    by_word = defaultdict(list)
+    for word, bits in takes:
+        by_word[word].append(bits)
+    usual = rom.settings.enrol_handicap
+    handicap = max(usual, _SURE_LEAD) if guessed else usual * 2 // 3
+    added = []
+    for word, its_takes in sorted(by_word.items()):
+        thresholds = (each.threshold for each in rom.templates if each.word == word)
+        threshold = min(thresholds, default=rom.settings.enrol_threshold)
+        for bits in _typical(rom, its_takes):
+            packed = pack_bits(halfway(rom, word, bits)[1] if guessed else bits)
+            added.append(Template(word, handicap, threshold, packed))
+    return replace(rom, templates=(*rom.templates, *added))
+
+
+def is_sure(utterance: Utterance) -> bool:
+    if utterance.word is None or utterance.distance is None:
+        return False
+    return (utterance.runner_up_distance or np.inf) - utterance.distance >= _SURE_LEAD
+
+
+def adapt(rom: Rom, corpus: CorpusLike) -> Adaptation:
+    """A clip whose word is "" has no label, and is used if the ROM is sure of it."""
+    clips = [clip for clip in load_corpus(corpus) if not clip.to_reject]
+    if not 0 < len(clips) <= MAX_TAKES:
+        raise CorpusError(f"adapting takes 1 to {MAX_TAKES} recordings of the ROM's words")
+    if foreign := {clip.word for clip in clips} - {"", *rom.words}:
+        raise CorpusError(
+            f"the ROM has no word {', '.join(sorted(foreign))}. Add new words with `popword enroll`, "
+            "or pass --unlabelled if the names are not labels"
+        )
+    takes, unusable = read_takes(clips, Recognizer(rom))
+    if not takes:
+        raise no_takes_error({clip.word for clip in clips}, unusable)
+    labelled, guessed = [], []
+    for take in takes:
+        if take.clip.word:
+            labelled.append((rom.words.index(take.clip.word), take.utterance.bits))
+        elif is_sure(take.utterance):
+            guessed.append((rom.words.index(take.utterance.word or ""), take.utterance.bits))
+        else:
+            unusable.append(Problem.of(take.clip, "the ROM is not sure of its word; give it a label"))
+    adapted = add_templates(add_templates(rom, guessed, guessed=True), labelled)
+    marks = pack_marks([*marks_in(rom), *(take.mark for take in takes)], kept=None)
+    return Adaptation(replace(adapted, training_marks=marks), len(labelled) + len(guessed), len(guessed), unusable)

@@ -1,0 +1,70 @@
+"""What the benchmarks share: timed runs, builds that are kept, and Markdown tables."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import psutil
+from corpora import REPOSITORY, corpora, credit
+
+from popword import Rom
+
+OUT = REPOSITORY / "out"
+POPWORD = Path(sys.executable).with_name("popword")
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    megabytes: float
+
+
+def run(*command: object) -> Run:
+    """A command's wall time, and the peak memory of it and its children together."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while True:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(True))))
+        with suppress(psutil.TimeoutExpired):
+            if process.wait(0.1):
+                raise RuntimeError(f"failed: {' '.join(map(str, command))}")
+            return Run(time.perf_counter() - start, peak / 1e6)
+
+
+def best_seconds(work: Callable[[], object], repeats: int = 5) -> float:
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def built(corpus: str, kind: str, seed: int = 0) -> tuple[Rom, Run]:
+    """`popword build` on a train.csv, kept in out/ until that is deleted."""
+    folder = corpora() / corpus
+    options = {
+        "default": ["--unknown", folder / "train-unknown.csv"],
+        "no-unknown": [],
+        "classic": ["--classic", "--templates", 5],
+    }[kind]
+    rom = OUT / f"{corpus}-{kind}-{seed}.rom"
+    if not (cost := rom.with_suffix(".json")).exists():
+        OUT.mkdir(exist_ok=True)
+        notes = ["--credit", credit(corpus)] if corpus != "digits" else []
+        measured = run(POPWORD, "build", folder / "train.csv", "-o", rom, "--seed", seed, *options, *notes)
+        cost.write_text(json.dumps(asdict(measured)))
+    return Rom.load(rom), Run(**json.loads(cost.read_text()))
+
+
+def print_table(title: str, heading: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n### {title}\n")
+    for row in heading, ["---"] * len(heading), *rows:
+        cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)
