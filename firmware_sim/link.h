@@ -1,4 +1,5 @@
-/* Frames on the serial line: SLIP around a message and its CRC-32. See docs/simulation-and-hil.md. */
+/* Frames on the serial line: SLIP around a message and its CRC-32. See docs/simulation-and-hil.md.
+ */
 #ifndef LINK_H
 #define LINK_H
 

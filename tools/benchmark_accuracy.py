@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
+
 from corpora import corpora, numbered_takes
 from measuring import built, print_table
-
 from popword import Recognizer, Rom, build, enroll, evaluate, load_corpus, read_audio
 from popword.audio import Samples
 from popword.evaluation import Channel
@@ -32,7 +32,9 @@ def in_noise(snr_db: float) -> Channel:
         rng = np.random.default_rng(mark_of(samples))
         source = noises[rng.integers(len(noises))]
         noise = source[rng.integers(len(source) - len(samples)) :][: len(samples)].astype(float)
-        gain = np.sqrt(np.mean(samples.astype(float) ** 2) / np.mean(noise**2)) / 10 ** (snr_db / 20)
+        gain = np.sqrt(np.mean(samples.astype(float) ** 2) / np.mean(noise**2)) / 10 ** (
+            snr_db / 20
+        )
         return np.clip(np.rint(samples + gain * noise), -32768, 32767).astype(np.int16)
 
     return mix
@@ -60,26 +62,39 @@ def print_builds(title: str, kind: str, seeds: tuple[int, ...]) -> None:
     for name in NAMES:
         runs = []
         for rom, cost in (built(name, kind, seed) for seed in seeds):
-            runs.append(figures(name, rom) | {"Build, s": cost.seconds, "Build, MB": cost.megabytes})
+            runs.append(
+                figures(name, rom) | {"Build, s": cost.seconds, "Build, MB": cost.megabytes}
+            )
         for figure in runs[0]:
             values = [each[figure] for each in runs]
             digits = int("%" in figure or "dB" in figure)
-            spread = f" ({min(values):.{digits}f} to {max(values):.{digits}f})" * (min(values) < max(values))
+            spread = f" ({min(values):.{digits}f} to {max(values):.{digits}f})" * (
+                min(values) < max(values)
+            )
             rows[figure].append(f"{np.mean(values):.{digits}f}{spread}".replace("nan", ""))
     print_table(title, ["", *NAMES], ([figure, *cells] for figure, cells in rows.items()))
 
 
 def print_plain_accuracy() -> None:
     def accuracy(name: str, kind: str, seed: int = 0) -> float:
-        return 100 * evaluate(built(name, kind, seed)[0], corpora() / name / "test.csv").accuracy.value
+        return (
+            100 * evaluate(built(name, kind, seed)[0], corpora() / name / "test.csv").accuracy.value
+        )
 
     names = *NAMES, "digits"
     rows = [
         ["`--classic --templates 5`, %", *(accuracy(name, "classic") for name in names)],
         ["... build, s", *(built(name, "classic")[1].seconds for name in names)],
-        ["Default, three seeds, %", "", "", np.mean([accuracy("digits", "no-unknown", s) for s in SEEDS])],
+        [
+            "Default, three seeds, %",
+            "",
+            "",
+            np.mean([accuracy("digits", "no-unknown", s) for s in SEEDS]),
+        ],
     ]
-    print_table("The 1984 system, and a corpus that the starting zones never saw", ["", *names], rows)
+    print_table(
+        "The 1984 system, and a corpus that the starting zones never saw", ["", *names], rows
+    )
 
 
 def print_three_takes() -> None:
@@ -97,8 +112,19 @@ def print_three_takes() -> None:
                 hits[f"{way} accepts"].append(scored.correct_accepts.value)
         columns = "classic", "build", "enroll", "build accepts", "enroll accepts", "refused"
         rows.append([name, *(100 * np.mean(hits[column]) for column in columns)])
-    heading = "", "`--classic`", "`build`", "`enroll`", "`build`, correct accepts", "`enroll`, correct accepts"
-    print_table("One speaker's first 3 takes a word, tested on the other 7, %", [*heading, "Takes refused"], rows)
+    heading = (
+        "",
+        "`--classic`",
+        "`build`",
+        "`enroll`",
+        "`build`, correct accepts",
+        "`enroll`, correct accepts",
+    )
+    print_table(
+        "One speaker's first 3 takes a word, tested on the other 7, %",
+        [*heading, "Takes refused"],
+        rows,
+    )
 
 
 def an_hour_of(name: str) -> Iterator[Samples]:
@@ -115,7 +141,10 @@ def print_false_accepts_an_hour() -> None:
     rows = []
     for name, other in zip(NAMES, reversed(NAMES), strict=True):
         rom, hour = built(name, "default")[0], list(an_hour_of(other))
-        for label, active in ("all words", None), (f'"{WAKE_WORDS[name]}" alone', [WAKE_WORDS[name]]):
+        for label, active in (
+            ("all words", None),
+            (f'"{WAKE_WORDS[name]}" alone', [WAKE_WORDS[name]]),
+        ):
             counts = []
             for sensitivity in SENSITIVITIES:
                 recognizer = Recognizer(rom, sensitivity)
@@ -123,9 +152,13 @@ def print_false_accepts_an_hour() -> None:
                 counts.append(sum(each.word is not None for each in recognizer.stream(hour)))
             rows.append([f"{name}, {label}", *counts])
         test = corpora() / name / "test.csv"
-        accepts = (evaluate(rom, test, sensitivity=each).correct_accepts.value for each in SENSITIVITIES)
+        accepts = (
+            evaluate(rom, test, sensitivity=each).correct_accepts.value for each in SENSITIVITIES
+        )
         rows.append([f"{name}, correct accepts, %", *(100 * each for each in accepts)])
-    print_table("False accepts in an hour of the other corpus", ["Sensitivity", *SENSITIVITIES], rows)
+    print_table(
+        "False accepts in an hour of the other corpus", ["Sensitivity", *SENSITIVITIES], rows
+    )
 
 
 def main() -> None:

@@ -4,8 +4,8 @@ import argparse
 from dataclasses import replace
 
 import numpy as np
-from corpora import CREDITS, REPOSITORY, corpora, credit, word_in_name
 
+from corpora import CREDITS, REPOSITORY, corpora, credit, word_in_name
 from popword import Recognizer, Rom, build, load_corpus
 from popword.marks import pack_marks
 from popword.takes import patterns_of, read_takes

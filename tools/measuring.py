@@ -9,9 +9,11 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import numpy as np
 import psutil
-from corpora import REPOSITORY, corpora, credit
+from numpy.typing import ArrayLike
 
+from corpora import REPOSITORY, corpora, credit
 from popword import Rom
 
 OUT = REPOSITORY / "out"
@@ -27,10 +29,14 @@ class Run:
 def run(*command: object) -> Run:
     """A command's wall time, and the peak memory of it and its children together."""
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = psutil.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     while True:
         with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(True))))
+            peak = max(
+                peak, sum(each.memory_info().rss for each in (process, *process.children(True)))
+            )
         with suppress(psutil.TimeoutExpired):
             if process.wait(0.1):
                 raise RuntimeError(f"failed: {' '.join(map(str, command))}")
@@ -58,7 +64,9 @@ def built(corpus: str, kind: str, seed: int = 0) -> tuple[Rom, Run]:
     if not (cost := rom.with_suffix(".json")).exists():
         OUT.mkdir(exist_ok=True)
         notes = ["--credit", credit(corpus)] if corpus != "digits" else []
-        measured = run(POPWORD, "build", folder / "train.csv", "-o", rom, "--seed", seed, *options, *notes)
+        measured = run(
+            POPWORD, "build", folder / "train.csv", "-o", rom, "--seed", seed, *options, *notes
+        )
         cost.write_text(json.dumps(asdict(measured)))
     return Rom.load(rom), Run(**json.loads(cost.read_text()))
 
@@ -68,3 +76,8 @@ def print_table(title: str, heading: Sequence[object], rows: Iterable[Sequence[o
     for row in heading, ["---"] * len(heading), *rows:
         cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row)
         print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def mean_and_deviation(values: ArrayLike) -> str:
+    array = np.asarray(values, float)
+    return f"{array.mean():.1f} ± {array.std(ddof=1):.1f}"

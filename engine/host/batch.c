@@ -37,7 +37,8 @@ void popword_batch_bits(const popword_rom *rom, const popword_pattern *patterns,
                         uint16_t *bits) {
     popword_zones zones;
     for (size_t i = 0; i < count; i++) {
-        for (unsigned step = 0; !popword_zones_step(&zones, rom->image, patterns + i, step); step++) {
+        for (unsigned step = 0; !popword_zones_step(&zones, rom->image, patterns + i, step);
+             step++) {
         }
         popword_copy(bits + i * FRAMES, zones.bits, sizeof zones.bits);
     }

@@ -79,7 +79,7 @@ typedef struct {
 } popword_filterbank;
 
 typedef struct {
-    uint32_t frame; /* frames heard; wraps after 497 days */
+    uint32_t frame;                                       /* frames heard; wraps after 497 days */
     uint32_t level[2], floor[2], loudest[2], quietest[2]; /* low bands, high bands */
     uint32_t partial[POPWORD_BANDS];
     uint16_t frames_held;
@@ -210,7 +210,7 @@ void popword_from_i2s(int16_t *out, const int32_t *in, size_t count, size_t stri
 typedef struct {
     uint32_t level[2], floor[2]; /* of the low and the high bands, in 1/64 of a sample step */
     uint32_t clipped_frames;     /* since popword_init */
-    uint16_t peak;               /* the largest magnitude among every fourth sample of the last frame */
+    uint16_t peak; /* the largest magnitude among every fourth sample of the last frame */
 } popword_meter;
 
 void popword_read_meter(const popword_engine *engine, popword_meter *meter);

@@ -40,12 +40,12 @@ void popword_unpack(const uint8_t *packed, uint16_t *frames) {
 
 /* Turns one cell of the previous row into this row's, in place. A row is stored by diagonal: a
  * cell comes from itself, from the next cell, which is above it, and from the one on its left. */
-#define ADVANCE(k) \
-    cost = frame ^ b[k]; \
-    cost = (uint32_t)ones_in[cost & 127] + ones_in[cost >> 7]; \
-    diagonal = above + cost; \
-    above = cell[(k) + 1]; \
-    left = min_u32(min_u32(left, above) + step_cost, diagonal) + cost; \
+#define ADVANCE(k)                                                                                 \
+    cost = frame ^ b[k];                                                                           \
+    cost = (uint32_t)ones_in[cost & 127] + ones_in[cost >> 7];                                     \
+    diagonal = above + cost;                                                                       \
+    above = cell[(k) + 1];                                                                         \
+    left = min_u32(min_u32(left, above) + step_cost, diagonal) + cost;                             \
     cell[k] = (uint16_t)left
 
 POPWORD_NOINLINE static void advance_cells(uint16_t *cell, const uint16_t *b, uint32_t frame,

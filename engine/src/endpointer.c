@@ -63,7 +63,8 @@ static uint32_t follow_floor(popword_endpointer *ends, unsigned group) {
     uint32_t floor = ends->floor[group];
     uint32_t level = ends->level[group];
     bool dipping = level < floor >> 1;
-    ends->dip_frames[group] = (uint8_t)(dipping ? min_u32(ends->dip_frames[group] + 1U, LONG_DIP_FRAMES) : 0);
+    ends->dip_frames[group] =
+        (uint8_t)(dipping ? min_u32(ends->dip_frames[group] + 1U, LONG_DIP_FRAMES) : 0);
     if (level >= floor) {
         return min_u32(level, floor + (floor >> (ends->phase == SOUNDING ? 7 : 6)) + 1);
     }
@@ -90,7 +91,8 @@ static bool cut_word(popword_endpointer *ends, const uint8_t *rom, popword_utter
     utterance->start = first_frame + (span[0] << ends->merges);
     utterance->end = first_frame + (span[1] << ends->merges);
     utterance->clipped_frames = ends->clipped_frames;
-    popword_make_pattern(rom, ends->rows[span[0]], span[1] - span[0], (uint8_t *)utterance->pattern.cells);
+    popword_make_pattern(rom, ends->rows[span[0]], span[1] - span[0],
+                         (uint8_t *)utterance->pattern.cells);
     utterance->pattern.duration = (uint8_t)popword_log2_q4(utterance->end - utterance->start);
     return true;
 }

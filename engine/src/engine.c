@@ -81,8 +81,8 @@ static void compare(popword_engine *engine, const uint8_t *record) {
 
 bool popword_decide_step(popword_engine *engine, popword_result *result) {
     if (engine->stage == QUANTISING) {
-        if (popword_zones_step(&engine->zones, engine->rom->image,
-                               &engine->utterance.pattern, engine->cursor++)) {
+        if (popword_zones_step(&engine->zones, engine->rom->image, &engine->utterance.pattern,
+                               engine->cursor++)) {
             engine->stage = MATCHING;
             engine->cursor = 0;
         }

@@ -35,7 +35,8 @@ static popword_status append(popword_engine *engine, const uint8_t *packed, cons
     }
     uint8_t *record = engine->enrolment + ENROLMENT_RECORDS + engine->enrolled_bytes;
     const uint8_t *rom = engine->rom->image;
-    write_u32(record, word | (uint32_t)rom[ROM_ENROL_HANDICAP] << 8 | read_u16(rom + ROM_ENROL_THRESHOLD) << 16);
+    write_u32(record, word | (uint32_t)rom[ROM_ENROL_HANDICAP] << 8 |
+                          read_u16(rom + ROM_ENROL_THRESHOLD) << 16);
     popword_copy(record + RECORD_BITS, packed, POPWORD_TEMPLATE_BYTES);
     popword_copy(record + RECORD_BYTES, name, name_bytes);
     engine->enrolled_bytes = end;
@@ -43,24 +44,21 @@ static popword_status append(popword_engine *engine, const uint8_t *packed, cons
 }
 
 static popword_status judge_likeness(const popword_engine *engine, unsigned word) {
-    enum { OTHER_WORDS, OWN_IN_ROM, OWN_ENROLLED };
     const uint8_t *rom = engine->rom->image;
-    uint32_t nearest[3];
-    nearest[OTHER_WORDS] = nearest[OWN_IN_ROM] = nearest[OWN_ENROLLED] = POPWORD_NO_DISTANCE;
+    uint32_t own = POPWORD_NO_DISTANCE;
+    uint32_t other = POPWORD_NO_DISTANCE;
     uint32_t cursor = 0;
     for (const uint8_t *record; (record = popword_next_record(engine, &cursor)) != NULL;) {
-        uint32_t *least = nearest;
-        if (record[RECORD_WORD] == word) {
-            least += cursor > first_enrolled(engine) ? OWN_ENROLLED : OWN_IN_ROM;
-        }
+        uint32_t *least = record[RECORD_WORD] == word ? &own : &other;
         *least = min_u32(*least, popword_match(rom, engine->zones.bits, record, *least));
     }
-    uint32_t own = min_u32(nearest[OWN_IN_ROM], nearest[OWN_ENROLLED]);
-    if (nearest[OTHER_WORDS] < min_u32(own, read_u16(rom + ROM_ENROL_CLASH))) {
+    if (other < min_u32(own, read_u16(rom + ROM_ENROL_CLASH))) {
         return POPWORD_REFUSED_CLASH;
     }
-    bool has_takes = nearest[OWN_ENROLLED] != POPWORD_NO_DISTANCE;
-    return has_takes && own > read_u16(rom + ROM_ENROL_SPREAD) ? POPWORD_REFUSED_UNLIKE : POPWORD_OK;
+    /* Against a single take the odd one may well be that one, so the limit is 3/8 wider. */
+    uint32_t takes = popword_enrolled(engine, word);
+    uint32_t limit = read_u16(rom + ROM_ENROL_SPREAD) * (takes == 1 ? 11 : 8) >> 3;
+    return takes && own > limit ? POPWORD_REFUSED_UNLIKE : POPWORD_OK;
 }
 
 popword_status popword_enrol(popword_engine *engine, const char *name) {

@@ -9,11 +9,11 @@
 #include "stages.h"
 
 /* Two samples a turn, so that `even` and `odd` swap roles instead of being moved. */
-#define CONDITION(older) \
-    centred = -(older); \
-    (older) = *samples++; \
-    centred += (older); \
-    *out++ = centred * 2048 + echo; \
+#define CONDITION(older)                                                                           \
+    centred = -(older);                                                                            \
+    (older) = *samples++;                                                                          \
+    centred += (older);                                                                            \
+    *out++ = centred * 2048 + echo;                                                                \
     echo = centred * minus_preemphasis_q11
 
 POPWORD_NOINLINE static void condition(int32_t *out, const int16_t *samples, const int16_t *end,
@@ -50,11 +50,11 @@ static uint16_t peak_of(const int16_t *samples, size_t at, size_t count, int32_t
     return (uint16_t)peak;
 }
 
-#define HALVE(smoothed, earlier, at) \
-    (smoothed) = odd + 2 * (uint32_t)in[at]; \
-    POPWORD_SETTLE(smoothed); \
-    odd = (uint32_t)in[(at) + 1]; \
-    (smoothed) += odd; \
+#define HALVE(smoothed, earlier, at)                                                               \
+    (smoothed) = odd + 2 * (uint32_t)in[at];                                                       \
+    POPWORD_SETTLE(smoothed);                                                                      \
+    odd = (uint32_t)in[(at) + 1];                                                                  \
+    (smoothed) += odd;                                                                             \
     block[(at) / 2] = (int32_t)((smoothed) + (earlier)) >> 1
 
 /* `count` is a multiple of 20. */

@@ -44,7 +44,12 @@ static int32_t clamp(int32_t value, int32_t least, int32_t most) {
     second += input * weights[2 * (i) + 1];                                                        \
     POPWORD_SETTLE(second)
 
-#define ACCUMULATE_5(i) ACCUMULATE(i); ACCUMULATE((i) + 1); ACCUMULATE((i) + 2); ACCUMULATE((i) + 3); ACCUMULATE((i) + 4)
+#define ACCUMULATE_5(i)                                                                            \
+    ACCUMULATE(i);                                                                                 \
+    ACCUMULATE((i) + 1);                                                                           \
+    ACCUMULATE((i) + 2);                                                                           \
+    ACCUMULATE((i) + 3);                                                                           \
+    ACCUMULATE((i) + 4)
 
 /* Two units at once, so that an activation is loaded once for both. */
 POPWORD_NOINLINE static void weigh_pair(const uint8_t *weights, const uint8_t *window,
@@ -77,7 +82,8 @@ static void read_frame(const popword_zones *zones, uint32_t mean_q8, const popwo
                        unsigned frame, uint8_t *out) {
     for (unsigned band = 0; band < POPWORD_BANDS; band++) {
         uint32_t mean = zones->band_sums[band] * mean_q8 * ONE_30TH_Q14 >> 22;
-        out[band] = (uint8_t)clamp(pattern->cells[frame][band] - (int32_t)mean + INPUT_ZERO, 0, 255);
+        out[band] =
+            (uint8_t)clamp(pattern->cells[frame][band] - (int32_t)mean + INPUT_ZERO, 0, 255);
     }
     out[POPWORD_BANDS] =
         (uint8_t)(2 * clamp(pattern->duration - HALF_A_SECOND, -OCTAVE, OCTAVE) + INPUT_ZERO);
@@ -100,8 +106,8 @@ static void run_layer(const uint8_t *layer, const uint8_t *window, uint32_t widt
     }
 }
 
-bool popword_layers_step(popword_zones *zones, const uint8_t *layers, const popword_pattern *pattern,
-                         unsigned step) {
+bool popword_layers_step(popword_zones *zones, const uint8_t *layers,
+                         const popword_pattern *pattern, unsigned step) {
     const uint8_t *layer = layers + ZONES_LAYERS;
     uint8_t *window = zones->windows;
     uint32_t inputs = INPUTS;

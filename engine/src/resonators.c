@@ -1,16 +1,17 @@
 /* The inner loop of listening: y = (x + a1 y' + a2 y'') >> 8, rectified and summed.
  *
- * Scaling and overflow: see filterbank.c. A negative y counts as -y - 1, one instruction cheaper. */
+ * Scaling and overflow: see filterbank.c. A negative y counts as -y - 1, one instruction cheaper.
+ */
 #include "stages.h"
 
 /* The two states swap roles at each sample, so nothing is moved: seven live values, which is what
  * a Cortex-M0 has registers for. */
-#define RESONATE(older, newer, sample) \
-    (older) = (int32_t)(a2 * (uint32_t)(older) + (uint32_t)(sample)); \
-    POPWORD_SETTLE(older); \
-    (older) = (int32_t)((uint32_t)(older) + a1 * (uint32_t)(newer)) >> 8; \
-    POPWORD_SETTLE(older); \
-    sum += (uint32_t)((older) ^ (older) >> 31); \
+#define RESONATE(older, newer, sample)                                                             \
+    (older) = (int32_t)(a2 * (uint32_t)(older) + (uint32_t)(sample));                              \
+    POPWORD_SETTLE(older);                                                                         \
+    (older) = (int32_t)((uint32_t)(older) + a1 * (uint32_t)(newer)) >> 8;                          \
+    POPWORD_SETTLE(older);                                                                         \
+    sum += (uint32_t)((older) ^ (older) >> 31);                                                    \
     POPWORD_SETTLE(sum)
 
 POPWORD_NOINLINE static uint32_t resonate_band(uint32_t a1, uint32_t a2, int32_t state[2],
@@ -39,8 +40,8 @@ POPWORD_NOINLINE static uint32_t resonate_band(uint32_t a1, uint32_t a2, int32_t
 void popword_resonate(const uint8_t *band, int32_t (*state)[2], uint32_t *sums, unsigned bands,
                       const int32_t *block, unsigned count) {
     for (unsigned i = 0; i < bands; i++, band += BAND_BYTES) {
-        sums[i] = resonate_band((uint32_t)read_i16(band + BAND_A1_Q8),
-                                (uint32_t)read_i16(band + BAND_A2_Q8), state[i], block,
-                                block + count);
+        sums[i] =
+            resonate_band((uint32_t)read_i16(band + BAND_A1_Q8),
+                          (uint32_t)read_i16(band + BAND_A2_Q8), state[i], block, block + count);
     }
 }

@@ -35,7 +35,13 @@ enum {
 enum { BAND_HALVINGS = 0, BAND_GAIN = 1, BAND_A1_Q8 = 2, BAND_A2_Q8 = 4, BAND_BYTES = 6 };
 enum { ZONES_LAYER_COUNT = 0, ZONES_MEAN_Q8 = 1, ZONES_LAYERS = 2 };
 enum { LAYER_SPAN = 0, LAYER_UNITS = 1, LAYER_PAIRS = 2, PAIR_WEIGHTS = 8 };
-enum { RECORD_WORD = 0, RECORD_HANDICAP = 1, RECORD_THRESHOLD = 2, RECORD_BITS = 4, RECORD_BYTES = 57 };
+enum {
+    RECORD_WORD = 0,
+    RECORD_HANDICAP = 1,
+    RECORD_THRESHOLD = 2,
+    RECORD_BITS = 4,
+    RECORD_BYTES = 57
+};
 
 /* A saved enrolment begins as a ROM does. Each of its records is followed by its word's name. */
 enum { ENROLMENT_SEQUENCE = 6, ENROLMENT_FINGERPRINT = 12, ENROLMENT_RECORDS = 16 };

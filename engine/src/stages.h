@@ -67,7 +67,8 @@ bool popword_endpointer_flush(popword_endpointer *ends, const uint8_t *rom,
 
 /* The summed energy of the low and the high bands of one row. */
 void popword_row_levels(const uint8_t *rom, const uint8_t *row, uint32_t level[2]);
-/* Looks for a word in the endpointer's `count` rows: fills `level` and `floor`, and the row span. */
+/* Looks for a word in the endpointer's `count` rows: fills `level` and `floor`, and the row span.
+ */
 bool popword_trim(const popword_endpointer *ends, const uint8_t *rom, unsigned count,
                   popword_utterance *utterance, unsigned span[2]);
 /* Stretches 1 to POPWORD_ROWS rows to a pattern of 30 frames. */
@@ -79,7 +80,8 @@ bool popword_zones_valid(const uint8_t *zones, uint32_t size);
 bool popword_zones_step(popword_zones *zones, const uint8_t *rom, const popword_pattern *pattern,
                         unsigned step);
 /* As popword_zones_step, for learned zones, once `band_sums` is filled. */
-bool popword_layers_step(popword_zones *zones, const uint8_t *layers, const popword_pattern *pattern, unsigned step);
+bool popword_layers_step(popword_zones *zones, const uint8_t *layers,
+                         const popword_pattern *pattern, unsigned step);
 
 void popword_pack(const uint16_t *frames, uint8_t *packed);
 void popword_unpack(const uint8_t *packed, uint16_t *frames);

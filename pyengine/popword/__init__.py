@@ -21,13 +21,43 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "AudioError", "Build", "Clip", "CorpusError", "DeviceError", "Enroller", "Evaluation", "FrontEnd", "PopwordError",
-    "RawFormat", "Recognizer", "Rom", "RomError", "TakeRefused", "Utterance", "adapt", "best_of", "build", "enroll", "evaluate",
-    "export", "load_corpus", "read_audio", "write_wav",
+    "AudioError",
+    "Build",
+    "Clip",
+    "CorpusError",
+    "DeviceError",
+    "Enroller",
+    "Evaluation",
+    "FrontEnd",
+    "PopwordError",
+    "RawFormat",
+    "Recognizer",
+    "Rom",
+    "RomError",
+    "TakeRefused",
+    "Utterance",
+    "adapt",
+    "best_of",
+    "build",
+    "enroll",
+    "evaluate",
+    "export",
+    "load_corpus",
+    "read_audio",
+    "write_wav",
 ]
 _LIGHTEST_FIRST = (
-    "errors", "corpus", "rom", "audio", "recognizer", "enrolment", "evaluation", "exporting", "simulation",
-    "training.building", "training.adaptation",
+    "errors",
+    "corpus",
+    "rom",
+    "audio",
+    "recognizer",
+    "enrolment",
+    "evaluation",
+    "exporting",
+    "simulation",
+    "training.building",
+    "training.adaptation",
 )
 
 

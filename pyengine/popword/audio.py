@@ -26,7 +26,10 @@ _LOUDEST_FLOAT = 8.0  # mixes go a little over full scale; beyond this the scale
 
 def as_samples(audio: ArrayLike) -> Samples:
     """int16 as it is, or floats from -1 to 1, as one contiguous channel of int16."""
-    array = np.asarray(audio)
+    try:
+        array = np.asarray(audio)
+    except ValueError as error:
+        raise AudioError(f"audio must be an array of samples: {error}") from error
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:

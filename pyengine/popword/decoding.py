@@ -4,9 +4,10 @@ import io
 import os
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
+from inspect import GEN_CLOSED, getgeneratorstate
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -21,11 +22,17 @@ from popword.files import HEADERLESS_SUFFIXES, PathLike
 RAW_ENCODINGS = {
     "s8": "PCM_S8",
     "u8": "PCM_U8",
+    "u16le": "PCM_16",
     "mulaw": "ULAW",
     "alaw": "ALAW",
     **{
         f"{name}{order}": subtype
-        for name, subtype in {"s16": "PCM_16", "s24": "PCM_24", "s32": "PCM_32", "f32": "FLOAT"}.items()
+        for name, subtype in {
+            "s16": "PCM_16",
+            "s24": "PCM_24",
+            "s32": "PCM_32",
+            "f32": "FLOAT",
+        }.items()
         for order in ("le", "be")
     },
 }
@@ -72,6 +79,10 @@ def decode(source: PathLike | int, raw: RawFormat | None) -> AbstractContextMana
     return _decode_with_libsndfile(source, raw)
 
 
+def _is_audio(after_the_data: bytes) -> bool:
+    return len(after_the_data) == 16 and not _METADATA.match(after_the_data)
+
+
 class _Recording(io.FileIO):
     """A file that shows libsndfile "length unknown" where a WAV header stops short of its audio.
 
@@ -92,9 +103,7 @@ class _Recording(io.FileIO):
             length_at = self.tell() - 4
             self.seek(size, os.SEEK_CUR)
             if name == b"data":
-                rest = self.read(16)
-                is_audio = len(rest) == 16 and not _METADATA.match(rest)
-                return length_at if is_audio else None
+                return length_at if _is_audio(self.read(16)) else None
             self.seek(size % 2, os.SEEK_CUR)
         return None
 
@@ -123,12 +132,20 @@ def _decode_with_libsndfile(source: PathLike | int, raw: RawFormat | None) -> It
             stack.enter_context(sound)
             eight_bit = sound.subtype in {"PCM_U8", "PCM_S8"}
             size = _FILE_BLOCK if file.seekable() else _PIPE_BLOCK
-            yield Decoded(sound.samplerate, eight_bit, _read_to_end(sound, size))
+            blocks = _read_to_end(sound, size)
+            if raw and raw.encoding == "u16le":  # an ADC's dump; libsndfile knows only signed
+                blocks = (block % 2 - 1 for block in blocks)
+            yield Decoded(sound.samplerate, eight_bit, blocks)
+            piped_to_its_end = not file.seekable() and getgeneratorstate(blocks) == GEN_CLOSED
+            if piped_to_its_end and sound.format == "WAV" and _is_audio(file.read(16)):
+                raise AudioError("its header's length stops short of its audio; save it to a file")
         except soundfile.LibsndfileError as error:
             raise AudioError(f"cannot be read as audio: {error.error_string}") from error
 
 
-def _read_to_end(sound: soundfile.SoundFile, size: int) -> Iterator[NDArray[np.float32]]:
+def _read_to_end(
+    sound: soundfile.SoundFile, size: int
+) -> Generator[NDArray[np.float32], None, None]:
     empty = True
     while len(block := sound.read(size, dtype="float32", always_2d=True)):
         empty = False
@@ -142,9 +159,12 @@ def _decode_with_ffmpeg(path: str) -> Iterator[Decoded]:
     try:
         import av
     except ImportError as error:
-        raise AudioError('M4A needs PyAV: run `pip install av`') from error
+        raise AudioError("M4A needs PyAV: run `pip install av`") from error
     try:
-        with io.FileIO(path) as file, av.open(file, "r", format=_PHONE_FORMATS[Path(path).suffix.lower()]) as container:
+        with (
+            io.FileIO(path) as file,
+            av.open(file, "r", format=_PHONE_FORMATS[Path(path).suffix.lower()]) as container,
+        ):
             if not container.streams.audio:
                 raise AudioError("it has no audio track")
             planar = av.AudioResampler("fltp", frame_size=_FILE_BLOCK)

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from popword._native import ffi, lib
-from popword.corpus import CorpusLike, Problem, clean_name, no_takes_error, load_corpus
+from popword.corpus import CorpusLike, Problem, clean_name, load_corpus, no_takes_error
 from popword.errors import AudioError, CorpusError, PopwordError, RomError
 from popword.marks import marks_in, pack_marks
 from popword.recognizer import DEFAULT_SENSITIVITY, Recognizer, Utterance
@@ -74,7 +74,9 @@ class Enroller(Recognizer):
     def enrolled(self) -> dict[str, int]:
         """How many takes each word has."""
         with self._lock:
-            counts = (lib.popword_enrolled(self._state, word) for word in range(lib.POPWORD_MAX_WORDS))
+            counts = (
+                lib.popword_enrolled(self._state, word) for word in range(lib.POPWORD_MAX_WORDS)
+            )
             return {self._name(word) or "": count for word, count in enumerate(counts) if count}
 
     def remove(self, word: str) -> None:
@@ -145,4 +147,6 @@ def enroll(rom: Rom, corpus: CorpusLike, *, fresh: bool = False) -> Enrolment:
     enrolled = enroller.enrolled()
     if missing := {clip.word for clip in clips} - set(enrolled):
         raise no_takes_error(missing, refused)
-    return Enrolment(replace(enroller.to_rom(), training_marks=pack_marks(marks, None)), enrolled, refused)
+    return Enrolment(
+        replace(enroller.to_rom(), training_marks=pack_marks(marks, None)), enrolled, refused
+    )

@@ -10,7 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from popword.audio import Quality, Samples, open_audio, read_audio
-from popword.corpus import Clip, CorpusLike, Problem, Split, no_takes_error, load_corpus, load_rejects
+from popword.corpus import (
+    Clip,
+    CorpusLike,
+    Problem,
+    Split,
+    load_corpus,
+    load_rejects,
+    no_takes_error,
+)
 from popword.errors import AudioError
 from popword.marks import mark_of, marks_in
 from popword.recognizer import DEFAULT_SENSITIVITY, MAX_SENSITIVITY, Recognizer, Utterance, best_of
@@ -179,7 +187,9 @@ class Evaluation:
         def table(rates: dict[str, Rate]) -> dict[str, dict[str, float]]:
             return {name: rate.to_json() for name, rate in rates.items()}
 
-        rates = {name: getattr(self, name) for name in ("accuracy", "correct_accepts", "false_accepts")}
+        rates = {
+            name: getattr(self, name) for name in ("accuracy", "correct_accepts", "false_accepts")
+        }
         return {
             **{name: share(rate) for name, rate in rates.items()},
             "correct_accepts_at_10_percent": self.correct_accepts_at(0.1),
@@ -253,7 +263,9 @@ def evaluate(
     if trained_on := not marks_in(rom).isdisjoint(marks):
         warnings.append("some or all of these clips were in training, so the figures flatter")
     if lacking := {clip.word for clip in clips if not clip.to_reject} - set(rom.words):
-        warnings.append(f"not in the ROM, so scored as words to reject: {', '.join(sorted(lacking))}")
+        warnings.append(
+            f"not in the ROM, so scored as words to reject: {', '.join(sorted(lacking))}"
+        )
     return Evaluation(
         rom,
         [each for each in outcomes if each.clip.word in rom.words],

@@ -19,9 +19,13 @@ def _sounddevice() -> Any:
     try:
         import sounddevice
     except ImportError as error:
-        raise AudioError("the microphone needs sounddevice: run `pip install sounddevice`") from error
+        raise AudioError(
+            "the microphone needs sounddevice: run `pip install sounddevice`"
+        ) from error
     except OSError as error:
-        raise AudioError("the microphone needs PortAudio: on Debian, install libportaudio2") from error
+        raise AudioError(
+            "the microphone needs PortAudio: on Debian, install libportaudio2"
+        ) from error
     return sounddevice
 
 
@@ -34,7 +38,9 @@ def open_microphone(device: str | None = None) -> Iterator[Iterator[Samples]]:
         rate = int(library.query_devices(chosen, "input")["default_samplerate"])
         stream = library.InputStream(rate, device=chosen, channels=1, dtype="int16", latency="high")
     except (library.PortAudioError, ValueError) as error:
-        raise AudioError(f"no microphone found ({error}); connect one, or choose it with --device") from error
+        raise AudioError(
+            f"no microphone found ({error}); connect one, or choose it with --device"
+        ) from error
 
     def blocks() -> Iterator[NDArray[np.float32]]:
         while True:

@@ -176,7 +176,9 @@ class Recognizer:
             return []
         result = ffi.new("popword_result *")
         lib.popword_decide(self._state, result)
-        start, end = (self._frames_heard - (counter - at) % 2**32 for at in (result.start, result.end))
+        start, end = (
+            self._frames_heard - (counter - at) % 2**32 for at in (result.start, result.end)
+        )
         nearest, runner_up = self._name(result.nearest), self._name(result.runner_up)
         heard = self._state.utterance
         utterance = Utterance(

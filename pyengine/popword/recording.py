@@ -33,7 +33,9 @@ def _sounds(blocks: Iterable[Samples], rom: Rom) -> Iterator[tuple[Utterance, Sa
             raise AudioError(f"no speech in {_PATIENCE_SECONDS} s; is the microphone muted?")
 
 
-def _fault(judge: Enroller, word: str, utterance: Utterance, refused_before: str | None) -> str | None:
+def _fault(
+    judge: Enroller, word: str, utterance: Utterance, refused_before: str | None
+) -> str | None:
     if utterance.end - utterance.start < _SHORTEST_SECONDS:
         return "too short"
     try:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from popword import _native
+import popword._native as _native
 from popword._native import ffi, lib
 from popword.errors import RomError
 from popword.files import PathLike, write_atomically

@@ -115,15 +115,21 @@ class FrontEnd:
 
     def _noise(self, count: int, rng: np.random.Generator) -> Signal:
         if self.noise in _NOISE_SLOPES:
-            colour = np.maximum(fft.rfftfreq(count, 1 / SAMPLE_RATE), 20) ** _NOISE_SLOPES[self.noise]
+            colour = (
+                np.maximum(fft.rfftfreq(count, 1 / SAMPLE_RATE), 20) ** _NOISE_SLOPES[self.noise]
+            )
             return fft.irfft(fft.rfft(rng.normal(size=count)) * colour, count)
         start = rng.integers(max(len(self._recorded_noise) - count, 1))
         return np.resize(self._recorded_noise[start : start + count], count).astype(float)
 
     def _room(self, sound: Signal, rng: np.random.Generator) -> Signal:
         if self.rt60:
-            response = room_response(rng, self.rt60, self.direct_db, int(self.rt60 * SAMPLE_RATE) + 1)
-            sound = scipy.signal.fftconvolve(sound - sound.mean(), response / np.linalg.norm(response))
+            response = room_response(
+                rng, self.rt60, self.direct_db, int(self.rt60 * SAMPLE_RATE) + 1
+            )
+            sound = scipy.signal.fftconvolve(
+                sound - sound.mean(), response / np.linalg.norm(response)
+            )
         if self.snr_db < np.inf:
             noise = self._noise(len(sound), rng)
             sound = sound + noise * sound.std() / max(noise.std(), 1e-9) / 10 ** (self.snr_db / 20)
@@ -153,7 +159,13 @@ class FrontEnd:
 
 PRESETS = {
     "adc12-electret": FrontEnd(
-        low_cut_hz=100, high_cut_hz=6000, hiss_dbfs=-62, dc_offset=0.05, clip_level=0.9, bits=12, clock_ppm=5000
+        low_cut_hz=100,
+        high_cut_hz=6000,
+        hiss_dbfs=-62,
+        dc_offset=0.05,
+        clip_level=0.9,
+        bits=12,
+        clock_ppm=5000,
     ),
     "adc8-electret": FrontEnd(
         low_cut_hz=100, high_cut_hz=6000, hiss_dbfs=-54, dc_offset=0.05, bits=8, clock_ppm=20000

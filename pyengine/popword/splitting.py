@@ -19,7 +19,12 @@ ROOM_SECONDS = 0.4  # kept on each side, for the endpointer to learn the noise f
 
 def check_names(word: str, speaker: str) -> None:
     for name in map(clean_name, (word, speaker)):
-        if not name or name.startswith(".") or re.search(r"[/\\\0]", name) or len(name.encode()) > 200:
+        if (
+            not name
+            or name.startswith(".")
+            or re.search(r"[/\\\0]", name)
+            or len(name.encode()) > 200
+        ):
             raise PopwordError(f"{name!r} cannot name a folder or a file")
 
 
@@ -40,12 +45,18 @@ def _takes_in(samples: Samples) -> Iterator[Samples]:
     for index, utterance in enumerate(found):
         if utterance.start in wanted:
             start = max(utterance.start - ROOM_SECONDS, found[index - 1].end if index else 0)
-            end = min([utterance.end + ROOM_SECONDS, *(each.start for each in found[index + 1 :][:1])])
+            end = min(
+                [utterance.end + ROOM_SECONDS, *(each.start for each in found[index + 1 :][:1])]
+            )
             yield samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
 
 
 def split(
-    recording: PathLike, corpus: PathLike, word: str, speaker: str = "me", raw: RawFormat | None = None
+    recording: PathLike,
+    corpus: PathLike,
+    word: str,
+    speaker: str = "me",
+    raw: RawFormat | None = None,
 ) -> list[Path]:
     """Add each take in `recording` to the corpus folder, and return the new files."""
     check_names(word, speaker)

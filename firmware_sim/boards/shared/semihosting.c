@@ -33,8 +33,8 @@ static void send_outgoing(void) {
 
 int __wrap_board_read(void) {
     if (!input) {
-        input = semihost(OPEN, (uintptr_t)":tt", FOR_READING, 3);
-        output = semihost(OPEN, (uintptr_t)":tt", FOR_WRITING, 3);
+        input = semihost(OPEN, (uintptr_t) ":tt", FOR_READING, 3);
+        output = semihost(OPEN, (uintptr_t) ":tt", FOR_WRITING, 3);
     }
     if (outgoing_count) {
         send_outgoing();

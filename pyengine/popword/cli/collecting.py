@@ -17,13 +17,21 @@ if TYPE_CHECKING:
     from popword.recognizer import Meter
 
 Input = Annotated[
-    str | None, Option("--input", "-i", metavar="AUDIO", help="A file or pipe to read instead; - is standard input.")
+    str | None,
+    Option(
+        "--input",
+        "-i",
+        metavar="AUDIO",
+        help="A file or pipe to read instead; - is standard input.",
+    ),
 ]
 _CLEAR_LINE = "\r\x1b[K"
 
 
 @contextmanager
-def _live(input_: str | None, device: str | None, pcm: "RawFormat | None") -> "Iterator[Iterator[Samples]]":
+def _live(
+    input_: str | None, device: str | None, pcm: "RawFormat | None"
+) -> "Iterator[Iterator[Samples]]":
     from popword.audio import open_audio
     from popword.microphone import open_microphone
 
@@ -69,7 +77,10 @@ def listen(
             if on_terminal:
                 _show_level(recognizer.meter, recognizer.meter.clipped_frames > clipped)
 
-    with _live(input_, device, options.raw_format(raw, rate, channels)) as blocks, suppress(KeyboardInterrupt):
+    with (
+        _live(input_, device, options.raw_format(raw, rate, channels)) as blocks,
+        suppress(KeyboardInterrupt),
+    ):
         note(f"Listening for: {', '.join(active or recognizer.rom.words)}. Ctrl-C stops.")
         for utterance in recognizer.stream(metered(blocks)):
             print(_CLEAR_LINE * on_terminal, end="", file=sys.stderr, flush=True)
@@ -100,7 +111,9 @@ def record(
 
 def split(
     recording: Annotated[str, Argument(help="One word, said many times with pauses.")],
-    output: Annotated[str, Option("--output", "-o", metavar="CORPUS", help="The folder to add to.")],
+    output: Annotated[
+        str, Option("--output", "-o", metavar="CORPUS", help="The folder to add to.")
+    ],
     word: Annotated[str | None, Option(help="The recording's name, unless given.")] = None,
     speaker: options.Speaker = "me",
     raw: options.Raw = None,

@@ -20,27 +20,41 @@ def export(
     format_: Annotated[Literal["c", "arduino", "ihex", "srec"], Option("--format")] = "c",
     address: Annotated[
         int | None,
-        Option(parser=lambda text: int(text, 0), metavar="NUMBER", help="For ihex and srec, such as 0x20000."),
+        Option(
+            parser=lambda text: int(text, 0),
+            metavar="NUMBER",
+            help="For ihex and srec, such as 0x20000.",
+        ),
     ] = None,
 ) -> None:
     """Write a ROM as C sources, an Arduino library, or flash records."""
     popword.export(popword.Rom.load(rom), format_, output, address)
-    say(f"Wrote {output}" + (f" at address {address or 0:#x}" if format_ in ("ihex", "srec") else ""))
+    say(
+        f"Wrote {output}"
+        + (f" at address {address or 0:#x}" if format_ in ("ihex", "srec") else "")
+    )
 
 
 def hil(
     rom: options.RomPath,
     audio: options.AudioFiles,
     board: Annotated[
-        Literal["host", "microbit", "mps2-an386", "riscv32"] | None, Option(help="Build and start this.")
+        Literal["host", "microbit", "mps2-an386", "riscv32"] | None,
+        Option(help="Build and start this."),
     ] = None,
     port: Annotated[str | None, Option(metavar="URL", help="Or use this pyserial URL.")] = None,
     baud: Annotated[int, Option(min=1)] = 115200,
-    timeout: Annotated[float, Option(min=0.01, max=3600, help="Seconds before a request is sent again.")] = 2,
+    timeout: Annotated[
+        float, Option(min=0.01, max=3600, help="Seconds before a request is sent again.")
+    ] = 2,
     json: options.Json = False,
     junit: Annotated[str | None, Option(metavar="FILE.xml", help="Also write JUnit XML.")] = None,
-    engine: Annotated[Path | None, Option(help="Build the board from this copy of engine/.")] = None,
-    semihosting: Annotated[bool, Option("--semihosting", help="Bypass the emulated UART, which is slow.")] = False,
+    engine: Annotated[
+        Path | None, Option(help="Build the board from this copy of engine/.")
+    ] = None,
+    semihosting: Annotated[
+        bool, Option("--semihosting", help="Bypass the emulated UART, which is slow.")
+    ] = False,
     sensitivity: options.Sensitivity = 50,
     active: options.Active = None,
     simulate: options.Simulate = None,
@@ -61,7 +75,15 @@ def hil(
     comparisons: list[Comparison] = []
     errors = []
     try:
-        with connect(loaded, board=board, port=port, baud=baud, timeout=timeout, engine=engine, semihosting=semihosting) as rig:
+        with connect(
+            loaded,
+            board=board,
+            port=port,
+            baud=baud,
+            timeout=timeout,
+            engine=engine,
+            semihosting=semihosting,
+        ) as rig:
             rig.configure(sensitivity, active)
             for file in audio:
                 try:
@@ -70,7 +92,9 @@ def hil(
                     errors.append(str(error))
                     continue
                 for setting, channel in front_ends.items():
-                    run = rig.compare(channel(samples) if channel else samples, f"{file} {setting}".strip())
+                    run = rig.compare(
+                        channel(samples) if channel else samples, f"{file} {setting}".strip()
+                    )
                     comparisons.append(run)
                     for utterance in run.utterances:
                         swept = {"sweep": setting} if sweep else {}

@@ -23,7 +23,9 @@ def _say_build(path: str, built: "Build") -> None:
     warn(built.warnings)
     _say_size(path, built.rom)
     speakers = f" by {built.speakers} speakers" if built.speakers > 1 else ""
-    say(f"From {built.takes} takes{speakers}; {len(built.unusable)} unusable, {len(built.suspect)} suspect")
+    say(
+        f"From {built.takes} takes{speakers}; {len(built.unusable)} unusable, {len(built.suspect)} suspect"
+    )
     if estimate := built.estimate:
         say(f"Expect, from {estimate.held_out}:")
         say(f"  accuracy         {estimate.evaluation.accuracy}")
@@ -33,7 +35,9 @@ def _say_build(path: str, built: "Build") -> None:
         else:
             say("  false accepts    all: a classic ROM rejects nothing")
     else:
-        say("Too few takes that are new to the zones to hold any out: no estimate, default thresholds")
+        say(
+            "Too few takes that are new to the zones to hold any out: no estimate, default thresholds"
+        )
     for first, second, share in built.confused:
         say(f'Confused: "{first}" and "{second}", in {share:.0%} of their takes')
 
@@ -56,25 +60,44 @@ def demo(
     evaluation = popword.evaluate(built.rom, EXAMPLE_CORPUS / "test")
     for outcome in (*evaluation.spoken, *evaluation.rejects):
         for utterance in outcome.utterances:
-            say_utterance(f"{outcome.clip.word + '/' + outcome.clip.path.name:22}", utterance, False)
+            say_utterance(
+                f"{outcome.clip.word + '/' + outcome.clip.path.name:22}", utterance, False
+            )
     say(f"Accuracy {evaluation.accuracy}")
-    say('\nNow with your voice:\n  popword record takes "lights on" "lights off"\n  popword build takes -o lights.rom\n  popword listen lights.rom')
+    say(
+        '\nNow with your voice:\n  popword record takes "lights on" "lights off"\n  popword build takes -o lights.rom\n  popword listen lights.rom'
+    )
 
 
 def build(
     corpus: options.Corpus,
     output: options.Output,
-    classic: Annotated[bool, Option("--classic", help="The 1984 system: no learning, no rejection.")] = False,
-    method: Annotated[Literal["cex", "cth", "uwa"], Option(help="How to cluster each word.")] = "cex",
-    criterion: Annotated[str | None, Option(help="Such as FB11+FB1inf for CEX, or H1 for CTh.")] = None,
-    representative: Annotated[Literal["mean", "minimean", "minimax"], Option(help="Of a cluster.")] = "mean",
-    templates: Annotated[int | None, Option(min=1, help="For each word; 2 to 5 unless given.")] = None,
-    unknown: options.Unknown = None,
-    max_bytes: Annotated[int | None, Option(min=1, help="The most flash that the ROM may take.")] = None,
-    keep_zones: Annotated[
-        str | None, Option(metavar="ROM", help="Keep its filters and zones, so that enrolments stay valid.")
+    classic: Annotated[
+        bool, Option("--classic", help="The 1984 system: no learning, no rejection.")
+    ] = False,
+    method: Annotated[
+        Literal["cex", "cth", "uwa"], Option(help="How to cluster each word.")
+    ] = "cex",
+    criterion: Annotated[
+        str | None, Option(help="Such as FB11+FB1inf for CEX, or H1 for CTh.")
     ] = None,
-    word: Annotated[list[str] | None, Option(help="Keep only this word, and reject the rest; repeatable.")] = None,
+    representative: Annotated[
+        Literal["mean", "minimean", "minimax"], Option(help="Of a cluster.")
+    ] = "mean",
+    templates: Annotated[
+        int | None, Option(min=1, help="For each word; 2 to 5 unless given.")
+    ] = None,
+    unknown: options.Unknown = None,
+    max_bytes: Annotated[
+        int | None, Option(min=1, help="The most flash that the ROM may take.")
+    ] = None,
+    keep_zones: Annotated[
+        str | None,
+        Option(metavar="ROM", help="Keep its filters and zones, so that enrolments stay valid."),
+    ] = None,
+    word: Annotated[
+        list[str] | None, Option(help="Keep only this word, and reject the rest; repeatable.")
+    ] = None,
     split: options.Split = "train",
     simulate: options.Simulate = None,
     credit: Annotated[str, Option(help="A line about the recordings, to store in the ROM.")] = "",
@@ -131,11 +154,14 @@ def enroll(
 def adapt(
     rom: options.RomPath,
     recordings: Annotated[
-        list[str], Argument(metavar="RECORDINGS...", help="A corpus, or audio files, of one speaker.")
+        list[str],
+        Argument(metavar="RECORDINGS...", help="A corpus, or audio files, of one speaker."),
     ],
     output: options.Output,
     word: Word = None,
-    unlabelled: Annotated[bool, Option("--unlabelled", help="Ignore what the recordings are called.")] = False,
+    unlabelled: Annotated[
+        bool, Option("--unlabelled", help="Ignore what the recordings are called.")
+    ] = False,
 ) -> None:
     """Make a personal ROM from a few recordings of one speaker."""
     from popword.corpus import gather
@@ -143,7 +169,9 @@ def adapt(
     if word and unlabelled:
         raise BadParameter("--word is a label, so it cannot go with --unlabelled")
     check_output(output)
-    adapted = popword.adapt(popword.Rom.load(rom), gather(recordings, "" if unlabelled else word, loose=""))
+    adapted = popword.adapt(
+        popword.Rom.load(rom), gather(recordings, "" if unlabelled else word, loose="")
+    )
     adapted.rom.save(output)
     warn(adapted.unusable, "unusable")
     if adapted.guessed:

@@ -10,12 +10,16 @@ if TYPE_CHECKING:
 
 RomPath = Annotated[str, Argument(metavar="ROM", help="A ROM file, or: english, arabic, starting.")]
 Corpus = Annotated[str, Argument(help="A folder of word folders, a flat folder, or a CSV.")]
-AudioFiles = Annotated[list[str], Argument(metavar="AUDIO...", help="Recordings; - is standard input.")]
+AudioFiles = Annotated[
+    list[str], Argument(metavar="AUDIO...", help="Recordings; - is standard input.")
+]
 Output = Annotated[str, Option("--output", "-o", metavar="PATH", help="Where to write.")]
 Unknown = Annotated[str | None, Option(metavar="CORPUS", help="Words and noise to reject.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Sensitivity = Annotated[int, Option(min=0, max=100, help="Higher accepts more.")]
-Active = Annotated[list[str] | None, Option(metavar="WORD", help="Listen only for this; repeatable.")]
+Active = Annotated[
+    list[str] | None, Option(metavar="WORD", help="Listen only for this; repeatable.")
+]
 Speaker = Annotated[str, Option(help="Who is speaking, for the files' names.")]
 Microphone = Annotated[str | None, Option(help="A microphone's number or name.")]
 Seconds = Annotated[float | None, Option(min=0, help="Stop after this much audio.")]
@@ -25,9 +29,14 @@ Split = Annotated[
 ]
 Raw = Annotated[
     str | None,
-    Option(metavar="FORMAT", help="Headerless PCM: s16le, s16be, s24le, s32le, f32le, u8, s8, mulaw..."),
+    Option(
+        metavar="FORMAT",
+        help="Headerless PCM: s16le, s16be, u16le, s24le, s32le, f32le, u8, s8, mulaw...",
+    ),
 ]
-Rate = Annotated[int | None, Option(min=1, max=10**6, help="Of headerless PCM; 16000 unless given.")]
+Rate = Annotated[
+    int | None, Option(min=1, max=10**6, help="Of headerless PCM; 16000 unless given.")
+]
 Channels = Annotated[int | None, Option(min=1, max=64, help="Of headerless PCM; 1 unless given.")]
 Simulate = Annotated[
     list[str] | None,
@@ -38,7 +47,8 @@ Simulate = Annotated[
     ),
 ]
 Sweep = Annotated[
-    str | None, Option(metavar="SETTING=A,B,..", help="Repeat for each value of a simulated setting.")
+    str | None,
+    Option(metavar="SETTING=A,B,..", help="Repeat for each value of a simulated setting."),
 ]
 
 
@@ -50,7 +60,9 @@ def raw_format(raw: str | None, rate: int | None, channels: int | None) -> "RawF
     return RawFormat(raw, rate or 16000, channels or 1) if raw else None
 
 
-def front_ends(simulate: list[str] | None, sweep: str | None = None) -> "dict[str, FrontEnd | None]":
+def front_ends(
+    simulate: list[str] | None, sweep: str | None = None
+) -> "dict[str, FrontEnd | None]":
     """By the swept value, or else just one under ""."""
     if not simulate and not sweep:
         return {"": None}

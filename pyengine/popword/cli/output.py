@@ -53,7 +53,9 @@ def progress_bars() -> "Iterator[Progress]":
     stages: dict[str, Any] = {}
     on_terminal = sys.stderr.isatty()
     console = Console(stderr=True, quiet=not on_terminal)
-    with Bars(console=console, transient=True, redirect_stdout=False, disable=not on_terminal) as bars:
+    with Bars(
+        console=console, transient=True, redirect_stdout=False, disable=not on_terminal
+    ) as bars:
 
         def report(stage: str, done: int, total: int) -> None:
             if stage not in stages:

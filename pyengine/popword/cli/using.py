@@ -62,7 +62,9 @@ def why(
     """Draw how one clip came to its answer."""
     from popword.reports.why import MAX_SECONDS, explain
 
-    samples = popword.read_audio(audio, options.raw_format(raw, rate, channels), MAX_SECONDS).samples
+    samples = popword.read_audio(
+        audio, options.raw_format(raw, rate, channels), MAX_SECONDS
+    ).samples
     say(f"{explain(popword.Rom.load(rom), samples, output, sensitivity)}\nWrote {output}")
 
 
@@ -117,14 +119,23 @@ def eval_(
     for setting, channel in options.front_ends(simulate, sweep).items():
         with progress_bars() as progress:
             evaluation = popword.evaluate(
-                loaded, corpus, unknown, sensitivity=sensitivity, channel=channel, split=split, progress=progress
+                loaded,
+                corpus,
+                unknown,
+                sensitivity=sensitivity,
+                channel=channel,
+                split=split,
+                progress=progress,
             )
         warn(evaluation.unusable, "unusable")
         warn(evaluation.warnings)
         if json:
             say_json(({"sweep": setting} if sweep else {}) | evaluation.to_json())
         elif sweep:
-            say(f"{setting:20}" + "".join(f"  {name} {rate.value:6.1%}" for name, rate in _headlines(evaluation)))
+            say(
+                f"{setting:20}"
+                + "".join(f"  {name} {rate.value:6.1%}" for name, rate in _headlines(evaluation))
+            )
         else:
             _say_evaluation(evaluation)
     if report:
@@ -142,9 +153,13 @@ def inspect(rom: options.RomPath, json: options.Json = False) -> None:
         say_json(facts)
         return
     say(f"{rom}: format {facts['format_version']}, {facts['bytes']} bytes")
-    say(f"Zones: {facts['zones']}, {facts['zones_bytes']} bytes, fingerprint {facts['fingerprint']}")
+    say(
+        f"Zones: {facts['zones']}, {facts['zones_bytes']} bytes, fingerprint {facts['fingerprint']}"
+    )
     say(f"Bands: {' '.join(map(str, facts['bands_hz']))} Hz")
     for number, (word, thresholds) in enumerate(facts["thresholds"].items()):
-        say(f"{number:4}  {word:20} {len(thresholds)} templates, threshold {max(thresholds, default=0)}")
+        say(
+            f"{number:4}  {word:20} {len(thresholds)} templates, threshold {max(thresholds, default=0)}"
+        )
     if facts["credit"]:
         say(facts["credit"])

@@ -91,7 +91,9 @@ def _terms(
             size += 1
         for p in range(3):
             for q in range(3):
-                factor = weights[0, p, q] + (size - 1) * (weights[1, p, q] + size * weights[2, p, q])
+                factor = weights[0, p, q] + (size - 1) * (
+                    weights[1, p, q] + size * weights[2, p, q]
+                )
                 if size > 1:
                     terms[cluster] += factor * metrics[cluster, p, q] / (size if p == 1 else 1)
     return terms

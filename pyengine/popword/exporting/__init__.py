@@ -63,7 +63,9 @@ def _library(rom: Rom) -> dict[str, bytes]:
 
 def _write_folder(folder: Path, generated: dict[str, bytes], starters: dict[str, bytes]) -> None:
     """`starters` are the user's to edit, and are written only once."""
-    files = generated | {name: text for name, text in starters.items() if not (folder / name).exists()}
+    files = generated | {
+        name: text for name, text in starters.items() if not (folder / name).exists()
+    }
     for name in files:
         make_folder((folder / name).parent)
         check_output(folder / name)

@@ -4,4 +4,14 @@ from popword.hil.boards import BOARDS, Board
 from popword.hil.comparison import Comparison, Difference, Rig, connect, junit_xml
 from popword.hil.device import Costs, Device
 
-__all__ = ["BOARDS", "Board", "Comparison", "Costs", "Device", "Difference", "Rig", "connect", "junit_xml"]
+__all__ = [
+    "BOARDS",
+    "Board",
+    "Comparison",
+    "Costs",
+    "Device",
+    "Difference",
+    "Rig",
+    "connect",
+    "junit_xml",
+]

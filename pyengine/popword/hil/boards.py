@@ -58,7 +58,9 @@ class Board:
     @property
     def missing_tools(self) -> str | None:
         """What to install before this board can run, if anything."""
-        missing = [tool for tool in (self.compiler[0], *self.emulator[:1]) if not shutil.which(tool)]
+        missing = [
+            tool for tool in (self.compiler[0], *self.emulator[:1]) if not shutil.which(tool)
+        ]
         if not missing:
             return None
         return f"{self.name} needs {' and '.join(missing)}: on Debian, install {self.packages}"
@@ -100,7 +102,9 @@ class Board:
             try:
                 port = stack.enter_context(serial.Serial(os.ttyname(host_end)))
                 link = _OVER_SEMIHOSTING if self.semihosting else _OVER_UART
-                command = [*self.emulator, *_QEMU, *link, "-kernel", image] if self.emulator else [image]
+                command = (
+                    [*self.emulator, *_QEMU, *link, "-kernel", image] if self.emulator else [image]
+                )
                 process = subprocess.Popen(
                     command, stdin=board_end, stdout=board_end, stderr=subprocess.DEVNULL
                 )

@@ -48,16 +48,22 @@ class Comparison:
     costs: Costs
 
 
-def _differing_rows(stage: str, host: Iterable[object], device: Iterable[object]) -> Iterator[Difference]:
+def _differing_rows(
+    stage: str, host: Iterable[object], device: Iterable[object]
+) -> Iterator[Difference]:
     for frame, (ours, theirs) in enumerate(zip(host, device, strict=False)):
         if ours != theirs:
             yield Difference(stage, frame, ours, theirs)
 
 
-def _differing_fields(stage: str, names: Sequence[str], host: Utterance, device: Utterance) -> Iterator[Difference]:
+def _differing_fields(
+    stage: str, names: Sequence[str], host: Utterance, device: Utterance
+) -> Iterator[Difference]:
     differing = [name for name in names if getattr(host, name) != getattr(device, name)]
     if differing:
-        ours, theirs = ({name: getattr(each, name) for name in differing} for each in (host, device))
+        ours, theirs = (
+            {name: getattr(each, name) for name in differing} for each in (host, device)
+        )
         yield Difference(stage, round(host.start * FRAME_RATE), ours, theirs)
 
 
@@ -66,13 +72,19 @@ def _differences(host: Trace, device: Trace) -> Iterator[Difference]:
     both = host.frames, device.frames
     yield from _differing_rows("filterbank", *(each["energy"].tolist() for each in both))
     if len(host.frames) != len(device.frames):
-        yield Difference("filterbank", min(map(len, both)), *(f"{len(each)} frames" for each in both))
-    yield from _differing_rows("endpointer", *(np.c_[each["floor"], each["phase"]].tolist() for each in both))
+        yield Difference(
+            "filterbank", min(map(len, both)), *(f"{len(each)} frames" for each in both)
+        )
+    yield from _differing_rows(
+        "endpointer", *(np.c_[each["floor"], each["phase"]].tolist() for each in both)
+    )
     for pair in zip(host.utterances, device.utterances, strict=False):
         yield from _differing_fields("endpointer", _ENDPOINTS, *pair)
         yield from _differing_rows("pattern", *(each.pattern["cells"].tolist() for each in pair))
         yield from _differing_rows("pattern", *([int(each.pattern["duration"])] for each in pair))
-        yield from _differing_rows("zones", *([f"{bits:014b}" for bits in each.bits] for each in pair))
+        yield from _differing_rows(
+            "zones", *([f"{bits:014b}" for bits in each.bits] for each in pair)
+        )
         yield from _differing_fields("matching", _RESULT, *pair)
     fewer, more = sorted((host.utterances, device.utterances), key=len)
     if len(fewer) != len(more):
@@ -127,7 +139,7 @@ class Rig:
 
     def summarise(self, comparisons: Sequence[Comparison]) -> dict[str, int]:
         """Costs over some clips: in instructions on an emulated board, else in its ticks."""
-        per = self.board and self.board.ticks_per_instruction or 1
+        per = (self.board and self.board.ticks_per_instruction) or 1
         costs = [each.costs for each in comparisons]
         seconds = sum(each.seconds for each in comparisons)
         decisions = [ticks for each in costs for ticks in each.deciding] or [0]
@@ -146,13 +158,21 @@ class Rig:
 
     def describe_costs(self, comparisons: Sequence[Comparison]) -> str:
         costs = self.summarise(comparisons)
-        lines = [f"{self.device.name}: {self.device.link.retries} retries, {self.device.restarts} resets"]
+        lines = [
+            f"{self.device.name}: {self.device.link.retries} retries, {self.device.restarts} resets"
+        ]
         if costs["listening_a_second"]:
             unit = "instructions" if self.board else "ticks"
             lines += [
-                "Listening  {listening_a_second:,} {unit} a second of audio; {longest_listen:,} in the worst call".format(unit=unit, **costs),
-                "Deciding   {deciding_mean:,} a word, {deciding_worst:,} at worst; {longest_step:,} in the worst call".format(**costs),
-                "RAM        {state_bytes:,} bytes of state and {stack_bytes:,} of stack".format(**costs),
+                "Listening  {listening_a_second:,} {unit} a second of audio; {longest_listen:,} in the worst call".format(
+                    unit=unit, **costs
+                ),
+                "Deciding   {deciding_mean:,} a word, {deciding_worst:,} at worst; {longest_step:,} in the worst call".format(
+                    **costs
+                ),
+                "RAM        {state_bytes:,} bytes of state and {stack_bytes:,} of stack".format(
+                    **costs
+                ),
             ]
         if self.board and self.board.emulator:
             lines.append(f"Code       {self.board.footprint()[0]:,} bytes, without the ROM")
@@ -191,7 +211,9 @@ def junit_xml(comparisons: Sequence[Comparison], errors: Sequence[str] = ()) -> 
 
     failures = sum(each.difference is not None for each in comparisons)
     counts = {"tests": len(comparisons) + len(errors), "failures": failures, "errors": len(errors)}
-    suite = ElementTree.Element("testsuite", {key: str(n) for key, n in counts.items()}, name="popword hil")
+    suite = ElementTree.Element(
+        "testsuite", {key: str(n) for key, n in counts.items()}, name="popword hil"
+    )
     for each in comparisons:
         case = ElementTree.SubElement(suite, "testcase", classname="hil", name=text(each.name))
         if each.difference:

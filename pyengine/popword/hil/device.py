@@ -95,7 +95,9 @@ class Device:
 
     def _load(self) -> None:
         hello = self.link.ask(Request.HELLO)
-        version, payload, capacity, self.state_bytes, self.enrolment_bytes = _HELLO.unpack_from(hello)
+        version, payload, capacity, self.state_bytes, self.enrolment_bytes = _HELLO.unpack_from(
+            hello
+        )
         self.name = hello[_HELLO.size :].decode(errors="replace")
         if version != _PROTOCOL_VERSION:
             raise DeviceError(f"the device speaks protocol {version}, not {_PROTOCOL_VERSION}")

@@ -27,7 +27,16 @@ def _data_url(kind: str, content: bytes) -> str:
 
 def _picture(cells: NDArray[Any]) -> str:
     file = io.BytesIO()
-    imsave(file, cells.T, vmin=0, vmax=1, cmap="Greys", origin="lower", format="png", metadata={"Software": None})
+    imsave(
+        file,
+        cells.T,
+        vmin=0,
+        vmax=1,
+        cmap="Greys",
+        origin="lower",
+        format="png",
+        metadata={"Software": None},
+    )
     return _data_url("image/png", file.getvalue())
 
 
@@ -44,7 +53,9 @@ def _clusters(evaluation: Evaluation) -> dict[str, list[dict[str, Any]]]:
     for index, (word, bits) in enumerate(zip(owners, rom.template_bits, strict=True)):
         mean = _picture(np.mean(members[index], axis=0)) if members[index] else None
         template = _picture(matching.to_cells(bits))
-        clusters[str(word)].append({"template": template, "mean": mean, "clips": len(members[index])})
+        clusters[str(word)].append(
+            {"template": template, "mean": mean, "clips": len(members[index])}
+        )
     return clusters
 
 

@@ -18,13 +18,22 @@ from popword.rom import BANDS, FRAMES, Bits, Rom
 from popword.tracing import Trace, trace
 
 MAX_SECONDS = 60
-_BIT_COLOURS = ListedColormap(["#f3f4f6", "#1f2937", "#fcae91", "#cb181d"])  # 0, 1, and both differing
+_BIT_COLOURS = ListedColormap(
+    ["#f3f4f6", "#1f2937", "#fcae91", "#cb181d"]
+)  # 0, 1, and both differing
 
 
 def _draw_energies(axes: Any, rom: Rom, heard: Trace) -> None:
     extent = 0, len(heard.frames) / FRAME_RATE, -0.5, BANDS - 0.5
     decibels = 20 * np.log10(heard.frames["energy"].T + 1.0)
-    axes.imshow(decibels, origin="lower", aspect="auto", extent=extent, cmap="magma", vmin=decibels.max() - 65)
+    axes.imshow(
+        decibels,
+        origin="lower",
+        aspect="auto",
+        extent=extent,
+        cmap="magma",
+        vmin=decibels.max() - 65,
+    )
     axes.set_yticks(range(1, BANDS, 3), [f"{band.centre_hz:.0f}" for band in rom.bands[1::3]])
     axes.set(ylabel="Band (Hz)", title="Band energies")
     for utterance in heard.utterances:
@@ -64,23 +73,31 @@ def _draw_matches(figure: Any, rom: Rom, answer: Utterance) -> None:
         path = matching.paths([answer.bits], templates, [0, index], rom.settings)[0]
         ours, theirs, _ = path[path[:, 2] > 0].T
         differing = np.zeros((FRAMES, BANDS), bool)
-        np.logical_or.at(differing, theirs, matching.to_cells(answer.bits[ours] ^ templates[index][theirs]))
+        np.logical_or.at(
+            differing, theirs, matching.to_cells(answer.bits[ours] ^ templates[index][theirs])
+        )
         title = f"{rom.words[word]}: {distances[index]} (red bits differ)"
         _draw_bits(figure.add_subplot(grid[place]), templates[index], differing, title)
         if place == (0, 1):
             path_axes.plot(ours, theirs, "o-", markersize=3)
     path_axes.plot([0, FRAMES - 1], [0, FRAMES - 1], ":", color="0.6")
-    path_axes.set(xlabel="Clip's frame", ylabel="Nearest template's frame", title="DTW path", aspect=1)
+    path_axes.set(
+        xlabel="Clip's frame", ylabel="Nearest template's frame", title="DTW path", aspect=1
+    )
 
 
 def _verdict(answer: Utterance | None) -> str:
     if not answer:
-        return "No answer: no sound stayed above a threshold for 50 ms to 2 s, or the ROM has no words"
+        return (
+            "No answer: no sound stayed above a threshold for 50 ms to 2 s, or the ROM has no words"
+        )
     outcome = "Accepted as" if answer.word else "Rejected, though nearest to"
     return f'{outcome} "{answer.nearest}": distance {answer.distance}, threshold {answer.threshold}'
 
 
-def explain(rom: Rom, audio: ArrayLike, path: PathLike, sensitivity: int = DEFAULT_SENSITIVITY) -> str:
+def explain(
+    rom: Rom, audio: ArrayLike, path: PathLike, sensitivity: int = DEFAULT_SENSITIVITY
+) -> str:
     """Write the picture as PNG, SVG or PDF, and return its headline."""
     check_output(path)
     if (kind := Path(path).suffix.lower()[1:]) not in ("png", "svg", "pdf"):

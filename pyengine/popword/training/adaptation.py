@@ -90,7 +90,11 @@ def adapt(rom: Rom, corpus: CorpusLike) -> Adaptation:
         elif is_sure(take.utterance):
             guessed.append((rom.words.index(take.utterance.word or ""), take.utterance.bits))
         else:
-            unusable.append(Problem.of(take.clip, "the ROM is not sure of its word; give it a label"))
+            unusable.append(
+                Problem.of(take.clip, "the ROM is not sure of its word; give it a label")
+            )
     adapted = add_templates(add_templates(rom, guessed, guessed=True), labelled)
     marks = pack_marks([*marks_in(rom), *(take.mark for take in takes)], kept=None)
-    return Adaptation(replace(adapted, training_marks=marks), len(labelled) + len(guessed), len(guessed), unusable)
+    return Adaptation(
+        replace(adapted, training_marks=marks), len(labelled) + len(guessed), len(guessed), unusable
+    )

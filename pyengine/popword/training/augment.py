@@ -21,7 +21,9 @@ _NOISE_SAMPLES = 1 << 16
 _LENGTH_STEP = 4096  # few transform lengths, so that each channel's spectrum is computed once
 
 
-def _smooth_curve(rng: np.random.Generator, samples: int, depth_db: float, tilt_db: float) -> Signal:
+def _smooth_curve(
+    rng: np.random.Generator, samples: int, depth_db: float, tilt_db: float
+) -> Signal:
     """A random gain for each frequency of a transform, with `tilt_db` an octave."""
     octaves = np.log2(np.maximum(fft.rfftfreq(samples, 1 / SAMPLE_RATE), 50) / 1000)
     knots = np.linspace(octaves[0], octaves[-1], 10)
@@ -43,7 +45,9 @@ def _synthetic_noise(rng: np.random.Generator) -> Signal:
     colour = _smooth_curve(rng, _NOISE_SAMPLES, 5, rng.uniform(-7, 0))
     noise = fft.irfft(fft.rfft(rng.normal(size=_NOISE_SAMPLES)) * colour)
     swell = rng.normal(0, rng.uniform(0, 0.25), rng.integers(4, 60))
-    return noise * np.exp(np.interp(np.linspace(0, len(swell) - 1, len(noise)), *zip(*enumerate(swell), strict=True)))
+    return noise * np.exp(
+        np.interp(np.linspace(0, len(swell) - 1, len(noise)), *zip(*enumerate(swell), strict=True))
+    )
 
 
 def _unit_power(signal: NDArray[np.floating]) -> Signal:

@@ -12,6 +12,11 @@ _USUAL_TEMPLATES = range(2, 6)
 _MOST_TEMPLATES_IN_ALL = 52  # a Cortex-M4 then decides within 0.7 M instructions
 
 
+def check_templates(templates: int | None) -> None:
+    if templates is not None and not 1 <= templates <= MAX_TEMPLATES_A_WORD:
+        raise PopwordError(f"a word has 1 to {MAX_TEMPLATES_A_WORD} templates")
+
+
 def fit(
     bare: Rom, zone_sizes: Sequence[int], templates: int | None, max_bytes: int | None
 ) -> tuple[int, int]:
@@ -19,12 +24,13 @@ def fit(
 
     `bare` has the words and the notes, and nothing else of any size.
     """
-    if templates is not None and not 1 <= templates <= MAX_TEMPLATES_A_WORD:
-        raise PopwordError(f"a word has 1 to {MAX_TEMPLATES_A_WORD} templates")
     fixed_bytes = len(replace(bare, zones=b"", templates=()).image)
     row_bytes = len(bare.words) * RECORD.size
     for index, size in enumerate(zone_sizes):
-        usual = min((_USUAL_BYTES - fixed_bytes - size) // row_bytes, _MOST_TEMPLATES_IN_ALL // len(bare.words))
+        usual = min(
+            (_USUAL_BYTES - fixed_bytes - size) // row_bytes,
+            _MOST_TEMPLATES_IN_ALL // len(bare.words),
+        )
         count = templates or min(max(usual, _USUAL_TEMPLATES[0]), _USUAL_TEMPLATES[-1])
         room = count if max_bytes is None else (max_bytes - fixed_bytes - size) // row_bytes
         if room >= (templates or 1):

@@ -6,7 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from popword.corpus import Clip, CorpusLike, Problem, Split, load_corpus, load_rejects, no_takes_error
+from popword.corpus import (
+    Clip,
+    CorpusLike,
+    Problem,
+    Split,
+    load_corpus,
+    load_rejects,
+    no_takes_error,
+)
 from popword.errors import CorpusError, PopwordError
 from popword.evaluation import Channel, evaluate, quality_warnings
 from popword.marks import pack_marks
@@ -50,7 +58,9 @@ def _vocabulary(clips: Sequence[Clip]) -> tuple[str, ...]:
     if not counts:
         raise CorpusError("the corpus has only material to reject, and no words")
     if len(counts) > MAX_WORDS:
-        raise CorpusError(f"the corpus has {len(counts)} words, and a ROM holds at most {MAX_WORDS}")
+        raise CorpusError(
+            f"the corpus has {len(counts)} words, and a ROM holds at most {MAX_WORDS}"
+        )
     if len(clips) > MAX_TAKES or max(counts.values()) > MAX_TAKES_A_WORD:
         raise CorpusError(f"the limit is {MAX_TAKES_A_WORD} takes a word, and {MAX_TAKES} in all")
     return tuple(sorted(counts))
@@ -63,7 +73,10 @@ def _plans(start: Rom, takes: int, keep_zones: bool) -> list[Plan]:
     fixed = Plan(replace(start, zones=b"", credit=""), 0, keep_zones=True)
     if takes < _TAKES_FOR_NEW_ZONES:
         return [Plan(start, 0), fixed]
-    return [*(Plan(replace(start, credit=""), 0, shape=shape_with(n)) for n in _HIDDEN_UNITS), fixed]
+    return [
+        *(Plan(replace(start, credit=""), 0, shape=shape_with(n)) for n in _HIDDEN_UNITS),
+        fixed,
+    ]
 
 
 def _classic(
@@ -112,10 +125,13 @@ def build(
 ) -> Build:
     """The options are those of `popword build`, which docs/building.md explains."""
     how = Clustering(method, criterion, representative)
+    budget.check_templates(templates)
     if seed < 0:
         raise PopwordError("a seed is not negative")
     if classic and (zones or channel):
-        raise PopwordError("a classic build has fixed zones, and trains on the recordings as they are")
+        raise PopwordError(
+            "a classic build has fixed zones, and trains on the recordings as they are"
+        )
     clips = load_corpus(corpus, split, words) + load_rejects(unknown, split)
     spoken, to_reject = ([c for c in clips if c.to_reject == which] for which in (False, True))
     vocabulary = _vocabulary(spoken)
@@ -144,10 +160,14 @@ def build(
 
     rom = replace(rom, credit=notes[chosen], training_marks=marks)
     judge = rom if plan.shape else front
-    suspect, confused = review(judge, vocabulary, takes, labels, estimate.evaluation if estimate else None)
+    suspect, confused = review(
+        judge, vocabulary, takes, labels, estimate.evaluation if estimate else None
+    )
     warnings = quality_warnings([take.quality for take in takes], origin)
     if front != origin:
-        warnings.append(f"the ROM ignores its bands above {rom.top_hz:.0f} Hz, as the corpus lacks them")
+        warnings.append(
+            f"the ROM ignores its bands above {rom.top_hz:.0f} Hz, as the corpus lacks them"
+        )
     speakers = len({take.clip.speaker for take in takes} - {""})
     return Build(rom, len(takes), speakers, estimate, confused, unusable, suspect, warnings)
 

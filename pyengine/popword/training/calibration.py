@@ -15,7 +15,7 @@ from popword.training.examples import Examples
 
 Mask = NDArray[np.bool_]
 
-DEFAULT_THRESHOLD = 208
+DEFAULT_THRESHOLD = 215
 """Where small builds from the starting zones accept about a tenth of unheard unknown words."""
 
 _FEWEST_HELD_OUT = 20
@@ -35,7 +35,9 @@ class Estimate:
     impostors: str = ""
 
 
-def hold_out(takes: Sequence[Take], labels: Indices, heard: frozenset[int], seed: int) -> tuple[Mask, str]:
+def hold_out(
+    takes: Sequence[Take], labels: Indices, heard: frozenset[int], seed: int
+) -> tuple[Mask, str]:
     """A fifth of the speakers or else of the takes, or none if that is too few, and its name.
 
     A speaker with a clip in `heard` is known to the zones already, and cannot be held out.
@@ -53,13 +55,21 @@ def hold_out(takes: Sequence[Take], labels: Indices, heard: frozenset[int], seed
 
     for held in by_speaker & (len(names) >= 4), by_take:
         held &= ~np.isin(marks, marks[~held])
-        if held.sum() >= _FEWEST_HELD_OUT // (1 if held is by_take else 2) and set(labels[~held]) == set(labels):
-            whose = "speakers who are also" if held is by_take else f"{len(set(speakers[held]))} speakers not"
+        if held.sum() >= _FEWEST_HELD_OUT // (1 if held is by_take else 2) and set(
+            labels[~held]
+        ) == set(labels):
+            whose = (
+                "speakers who are also"
+                if held is by_take
+                else f"{len(set(speakers[held]))} speakers not"
+            )
             return held, f"{held.sum()} takes by {whose} in training"
     return np.zeros(len(takes), bool), ""
 
 
-def hold_out_unknown(patterns: Patterns, marks: Sequence[int], zones: Rom, heard: frozenset[int], seed: int) -> Mask:
+def hold_out_unknown(
+    patterns: Patterns, marks: Sequence[int], zones: Rom, heard: frozenset[int], seed: int
+) -> Mask:
     """Half of the unknown words. They have no names, so clusters stand in for them.
 
     Holding out takes would not do: a word that training has seen is far easier to reject.
@@ -72,7 +82,9 @@ def hold_out_unknown(patterns: Patterns, marks: Sequence[int], zones: Rom, heard
 
 
 def with_threshold(rom: Rom, threshold: int) -> Rom:
-    return replace(rom, templates=tuple(each._replace(threshold=threshold) for each in rom.templates))
+    return replace(
+        rom, templates=tuple(each._replace(threshold=threshold) for each in rom.templates)
+    )
 
 
 def _nearest(rom: Rom, patterns: Patterns) -> NDArray[np.int64]:
@@ -80,7 +92,12 @@ def _nearest(rom: Rom, patterns: Patterns) -> NDArray[np.int64]:
 
 
 def calibrate(
-    twin: Rom, takes: Sequence[Take], held_out: str, unknown: Patterns, seed: int, channel: Channel | None
+    twin: Rom,
+    takes: Sequence[Take],
+    held_out: str,
+    unknown: Patterns,
+    seed: int,
+    channel: Channel | None,
 ) -> tuple[int, Estimate]:
     """The threshold at which `twin` accepts few words that it never heard."""
     labels = np.array([twin.words.index(take.clip.word) for take in takes])
@@ -95,6 +112,8 @@ def calibrate(
         distances, impostors = _nearest(twin, unknown), "unknown words not in training"
         limit = (steadying + np.quantile(distances, _UNKNOWN_ACCEPTED)) / 2
     threshold = min(int(limit), _HIGHEST_THRESHOLD)
-    evaluation = evaluate(with_threshold(twin, threshold), [take.clip for take in takes], channel=channel)
+    evaluation = evaluate(
+        with_threshold(twin, threshold), [take.clip for take in takes], channel=channel
+    )
     false_accepts = Rate.of((distances <= threshold).tolist(), [""] * len(distances))
     return threshold, Estimate(evaluation, held_out, false_accepts, impostors)

@@ -74,7 +74,9 @@ def _thinned(items: list[Item], most: int) -> list[Item]:
 def read_rejects(clips: Sequence[Clip], front: Rom, progress: Progress) -> Rejects:
     """Of more than training can use, an evenly spread part is read."""
     recognizer, rejects = Recognizer(front), Rejects([], [], [])
-    speech, noise = (_thinned([c for c in clips if c.is_noise == kind], _MOST_REJECTS) for kind in (False, True))
+    speech, noise = (
+        _thinned([c for c in clips if c.is_noise == kind], _MOST_REJECTS) for kind in (False, True)
+    )
     for done, clip in enumerate(speech + noise, 1):
         progress("Reading what to reject", done, len(speech + noise))
         try:
@@ -130,7 +132,9 @@ class _Listener:
             found, labels = [job.origin.utterance], [job.label]
         else:
             samples, found, labels = job.origin, [], []
-        for audio in chain([samples] * (job.copies // 12), self.augmenter.copies(samples, job.copies, rng)):
+        for audio in chain(
+            [samples] * (job.copies // 12), self.augmenter.copies(samples, job.copies, rng)
+        ):
             recognizer = Recognizer(self.fronts[rng.integers(len(self.fronts))])
             heard = list(recognizer.stream([self.channel(audio) if self.channel else audio]))
             word = loudest(heard)
@@ -158,7 +162,9 @@ def make_examples(
     fronts = [_jittered(front, rng) for _ in range(_JITTERED_FRONT_ENDS)]
     listener = _Listener(Augmenter(seed, rejects.noises), fronts, channel, seed)
     pieces = [
-        noise[at : at + SAMPLE_RATE] for noise in rejects.noises for at in range(0, len(noise), SAMPLE_RATE)
+        noise[at : at + SAMPLE_RATE]
+        for noise in rejects.noises
+        for at in range(0, len(noise), SAMPLE_RATE)
     ]
     reject_copies = min(3 * copies, max(len(takes) * copies // 5 // max(len(rejects.spoken), 1), 2))
     wanted: list[tuple[Take | Samples, int, int]] = [

@@ -19,7 +19,7 @@ def classic_front_end() -> Rom:
 def learned_front_end() -> Rom:
     """Higher bands tell words apart better, but cost a Cortex-M4 over 1.2 M instructions a second."""
     settings = Settings(
-        enrol_threshold=155, enrol_spread=235, enrol_clash=110, range_q8=6, pattern_floor_q10=100
+        enrol_threshold=175, enrol_spread=235, enrol_clash=110, range_q8=6, pattern_floor_q10=100
     )
     return Rom(design_bands(140, 5350, settings.preemphasis_q8), settings)
 

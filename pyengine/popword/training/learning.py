@@ -58,7 +58,11 @@ class Plan:
         batches, rom, network = Batches(examples, rng), self.start, None
         if not self.keep_zones:
             sample, _ = batches.draw(SAMPLE)
-            network = Network.random(zones.INPUTS, self.shape, rng) if self.shape else zones.decode(rom.zones, sample)
+            network = (
+                Network.random(zones.INPUTS, self.shape, rng)
+                if self.shape
+                else zones.decode(rom.zones, sample)
+            )
             rom = replace(rom, zones=zones.encode(network, sample))
         bits = matching.quantise(rom, patterns)
         rom = cluster_words(rom, bits, labels, self.templates, self.clustering, self.seed)
@@ -81,11 +85,15 @@ def learn(
     heard = frozenset() if plan.shape else marks_in(plan.start)
     held, held_out = calibration.hold_out(takes, labels, heard, plan.seed)
     unknown_marks = [each.mark for each in rejects.spoken]
-    held_unknown = calibration.hold_out_unknown(unknown, unknown_marks, plan.start, heard, plan.seed)
+    held_unknown = calibration.hold_out_unknown(
+        unknown, unknown_marks, plan.start, heard, plan.seed
+    )
     recipe = plan.recipe(len(takes))
 
     with training_pool(len(takes)) as pool:
-        examples = make_examples(takes, labels, rejects, front, copies, pool, plan.seed, channel, progress)
+        examples = make_examples(
+            takes, labels, rejects, front, copies, pool, plan.seed, channel, progress
+        )
         if held_out:
             rest = examples.without(np.flatnonzero(np.r_[held, held_unknown]))
             pending = pool.submit(plan.train, rest, patterns[~held], labels[~held], recipe)
@@ -94,5 +102,7 @@ def learn(
             return calibration.with_threshold(rom, calibration.DEFAULT_THRESHOLD), None
         twin = pending.result()
     held_takes = [takes[index] for index in np.flatnonzero(held)]
-    threshold, estimate = calibration.calibrate(twin, held_takes, held_out, unknown[held_unknown], plan.seed, channel)
+    threshold, estimate = calibration.calibrate(
+        twin, held_takes, held_out, unknown[held_unknown], plan.seed, channel
+    )
     return calibration.with_threshold(rom, threshold), estimate

@@ -29,7 +29,9 @@ def unfold(frames: Floats, span: int) -> Floats:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _activate(sums: Floats, gain: Floats, bias: Floats, keep: Floats, least: float) -> tuple[Floats, Floats]:
+def _activate(
+    sums: Floats, gain: Floats, bias: Floats, keep: Floats, least: float
+) -> tuple[Floats, Floats]:
     """Standardises `sums` in place. Returns the outputs, and each unit's 1 / deviation."""
     rows, units = sums.shape
     mean, scale = np.zeros_like(gain), np.zeros_like(gain)
@@ -87,7 +89,9 @@ class Network:
     _tape: list[tuple[Floats, ...]] = field(default_factory=list, repr=False)
 
     @classmethod
-    def random(cls, inputs: int, shape: tuple[tuple[int, int], ...], rng: np.random.Generator) -> "Network":
+    def random(
+        cls, inputs: int, shape: tuple[tuple[int, int], ...], rng: np.random.Generator
+    ) -> "Network":
         """`shape` has each layer's span and outputs."""
         layers = []
         for span, outputs in shape:

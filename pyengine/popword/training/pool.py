@@ -33,7 +33,9 @@ def training_pool(takes: int) -> Iterator[Executor]:
             finally:
                 threads.shutdown(wait=False, cancel_futures=True)
             return
-        processes = ProcessPoolExecutor(min(thread_count(), _MOST_PROCESSES), initializer=_hold_blas_to_one_thread)
+        processes = ProcessPoolExecutor(
+            min(thread_count(), _MOST_PROCESSES), initializer=_hold_blas_to_one_thread
+        )
         try:
             yield processes
         finally:

@@ -83,8 +83,14 @@ def refine(
             sums = sums + jitter[rng.integers(len(jitter) - BATCH) :][:BATCH]
         else:
             sums = matching.to_cells(matching.quantise(rom, patterns)) - np.float32(0.5)
-        slope, template_slope = recipe.loss.slopes(_signs(sums), _signs(latent), labels, owners, rom.settings)
-        pace = min((step + 1) / _WARM_UP_STEPS, 1) * (1 + float(np.cos(np.pi * step / recipe.steps))) / 2
+        slope, template_slope = recipe.loss.slopes(
+            _signs(sums), _signs(latent), labels, owners, rom.settings
+        )
+        pace = (
+            min((step + 1) / _WARM_UP_STEPS, 1)
+            * (1 + float(np.cos(np.pi * step / recipe.steps)))
+            / 2
+        )
         templates.step(template_slope, pace, step)
         latent.clip(-1, 1, out=latent)
         if network:
@@ -93,6 +99,8 @@ def refine(
                 parameter.step(its_slope, pace, step)
 
     packed = map(pack_bits, matching.from_cells(latent > 0))
-    refined = tuple(old._replace(packed=new) for old, new in zip(rom.templates, packed, strict=True))
+    refined = tuple(
+        old._replace(packed=new) for old, new in zip(rom.templates, packed, strict=True)
+    )
     learned = zones.encode(network, batches.draw(SAMPLE)[0]) if network else rom.zones
     return replace(rom, zones=learned, templates=refined)

@@ -32,7 +32,11 @@ def neighbour_distances(zones: Rom, takes: Sequence[Take], labels: Indices) -> N
 
 
 def review(
-    zones: Rom, words: Sequence[str], takes: Sequence[Take], labels: Indices, held_out: Evaluation | None
+    zones: Rom,
+    words: Sequence[str],
+    takes: Sequence[Take],
+    labels: Indices,
+    held_out: Evaluation | None,
 ) -> tuple[list[Problem], list[tuple[str, str, float]]]:
     """Suspect takes, and pairs of words with the share of their takes that are confused.
 

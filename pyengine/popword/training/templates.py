@@ -46,7 +46,9 @@ class Clustering:
         criterion = "UWA" if self.method == "uwa" else self.criterion or "H1"
         return clustering.at_most(distances, count, criterion)[0]
 
-    def represent(self, bits: Bits, distances: NDArray[np.uint16], partition: NDArray[np.int64]) -> Bits:
+    def represent(
+        self, bits: Bits, distances: NDArray[np.uint16], partition: NDArray[np.int64]
+    ) -> Bits:
         found = []
         for cluster in range(partition.max() + 1):
             members = np.flatnonzero(partition == cluster)
@@ -67,7 +69,9 @@ class Clustering:
 
 def with_templates(rom: Rom, by_word: Sequence[Bits], threshold: int = ACCEPT_ALL) -> Rom:
     templates = (
-        Template(word, 0, threshold, pack_bits(frames)) for word, bits in enumerate(by_word) for frames in bits
+        Template(word, 0, threshold, pack_bits(frames))
+        for word, bits in enumerate(by_word)
+        for frames in bits
     )
     return replace(rom, templates=tuple(templates))
 

@@ -26,7 +26,9 @@ def shape_with(hidden_units: int) -> Shape:
 
 def size_of(shape: Shape) -> int:
     inputs = [INPUTS, *(units for _, units in shape)]
-    return 2 + sum(2 + units * (4 + span * n) for (span, units), n in zip(shape, inputs, strict=False))
+    return 2 + sum(
+        2 + units * (4 + span * n) for (span, units), n in zip(shape, inputs, strict=False)
+    )
 
 
 @njit(cache=True, nogil=True)
@@ -41,7 +43,9 @@ def _inputs(cells: Floats, durations: Floats) -> Floats:
                 total += cells[item, frame, band]
             mean = total * MEAN_Q8 * 546 >> 22
             for frame in range(FRAMES):
-                out[item, frame, band] = min(max(cells[item, frame, band] - mean, -128), 127) / _STEPS_A_UNIT
+                out[item, frame, band] = (
+                    min(max(cells[item, frame, band] - mean, -128), 127) / _STEPS_A_UNIT
+                )
     return out
 
 
@@ -62,7 +66,9 @@ def encode(network: Network, sample: Patterns) -> bytes:
         weight_step = np.maximum(np.abs(per_step).max(axis=0), 1e-12) / 127
         whole = np.rint(per_step / weight_step)
         top = np.maximum(np.quantile(sums.reshape(-1, units), 0.9999, axis=0), 1e-3)
-        shifts = np.ceil(np.log2(top / weight_step / 255)).clip(0, 24) * (weights is not plain[-1][0])
+        shifts = np.ceil(np.log2(top / weight_step / 255)).clip(0, 24) * (
+            weights is not plain[-1][0]
+        )
         biases = np.rint(bias / weight_step) - zero * whole.sum(axis=0) + 2**shifts // 2
         heads = biases.clip(-_LARGEST_BIAS, _LARGEST_BIAS) * 256 + shifts
         out += bytes([span, units])
@@ -103,9 +109,14 @@ def decode(zones: bytes, sample: Patterns) -> Network:
         weights = layer.weights * input_scale[:, None]
         bias = layer.biases + zero * layer.weights.sum(axis=(0, 1)) - 2**layer.shifts // 2
         (sums,) = run_plain([(weights, bias.astype(np.float32))], frames)
-        mean, deviation = sums.mean(axis=(0, 1), dtype=float), sums.std(axis=(0, 1), dtype=float) + 1
+        mean, deviation = (
+            sums.mean(axis=(0, 1), dtype=float),
+            sums.std(axis=(0, 1), dtype=float) + 1,
+        )
         direction = np.ascontiguousarray(weights / (np.linalg.norm(weights, axis=(0, 1)) + 1e-9))
-        layers.append(Layer(direction, np.ones(len(mean), np.float32), (mean / deviation).astype(np.float32)))
+        layers.append(
+            Layer(direction, np.ones(len(mean), np.float32), (mean / deviation).astype(np.float32))
+        )
         frames = np.maximum(sums / deviation, 0).astype(np.float32)
         input_scale, zero = (deviation / 2.0**layer.shifts).astype(np.float32), 0
     return Network(layers)

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+COMPILED := pyproject.toml CMakeLists.txt $(wildcard pyengine/*.*) \
+	$(shell find engine firmware_sim -type f)
+C_FILES = $(shell git ls-files '*.c' '*.h')
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/popword demo
+
+test: .venv/installed-test
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	clang-format --dry-run --Werror $(C_FILES)
+	clang-tidy --quiet $(filter-out %/semihosting.c,$(filter %.c,$(C_FILES))) -- -std=c99 \
+		-Iengine/include -Iengine/host -Ifirmware_sim -Ifirmware_sim/boards/shared
+
+.venv/bin/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: $(COMPILED) | .venv/bin/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-%: $(COMPILED) | .venv/bin/pip
+	$(BIN)/pip install --quiet --editable '.[test,$*]'
+	touch $(sort $@ .venv/installed .venv/installed-test)

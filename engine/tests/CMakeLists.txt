@@ -1,0 +1,5 @@
+foreach(name basics dtw enrolment input rom stream)
+  add_executable(test_${name} test_${name}.c fixtures.c)
+  target_link_libraries(test_${name} PRIVATE popword_host)
+  add_test(NAME ${name} COMMAND test_${name} ${PROJECT_SOURCE_DIR}/tests/released/format-1.rom)
+endforeach()

@@ -1,0 +1,68 @@
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from popword import read_audio
+
+REPOSITORY = Path(__file__).parent.parent
+RELEASED = REPOSITORY / "tests" / "released"
+ROM = RELEASED / "format-1.rom"
+TRAIN, TEST = (REPOSITORY / "examples" / "corpus" / part for part in ("train", "test"))
+WORDS = "brighter", "dimmer", "lights off", "lights on", "stop"
+POPWORD = Path(sys.executable).with_name("popword")
+
+
+def path_of(word):
+    return TEST / word / "m4_1.flac"
+
+
+@cache
+def say(word):
+    samples = read_audio(path_of(word)).samples
+    samples.flags.writeable = False
+    return samples
+
+
+def noise(seconds, level=10, seed=0):
+    return np.random.default_rng(seed).normal(0, level, round(seconds * 16000))
+
+
+def pcm(*parts):
+    return np.clip(np.rint(np.concatenate(parts)), -32768, 32767).astype(np.int16)
+
+
+def spoken(*words, pause=0.5):
+    """The words in a quiet room, with a pause before, between and after them."""
+    gap = np.zeros(round(pause * 16000))
+    speech = np.concatenate([gap, *(part for word in words for part in (say(word), gap))])
+    return pcm(speech + noise(len(speech) / 16000, 3))
+
+
+def run(*command, status=0, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, timeout=600, **options)
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    assert done.returncode == status, done.stdout[-3000:] + done.stderr[-3000:]
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def popword(*arguments, **options):
+    return run(POPWORD, *arguments, **options)
+
+
+def need(program, package):
+    if not shutil.which(program):
+        pytest.skip(f"needs {program}: install {package}")
+
+
+def copy_takes(folder, words=WORDS, pattern="m1_*"):
+    for word in words:
+        (folder / word).mkdir(parents=True, exist_ok=True)
+        for path in (TRAIN / word).glob(pattern):
+            shutil.copy(path, folder / word)
+    return folder

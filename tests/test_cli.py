@@ -1,0 +1,59 @@
+import json
+import os
+
+import pytest
+
+from popword import __version__
+from support import ROM, TEST, TRAIN, WORDS, path_of, popword
+
+
+def test_recognize_prints_a_json_line_for_each_utterance_rejected_ones_too():
+    unknown = TEST / "_unknown_" / "m4_3.flac"
+    accepted, rejected = map(
+        json.loads,
+        popword("recognize", ROM, path_of("stop"), unknown, "--json").stdout.splitlines(),
+    )
+    assert accepted == {
+        "file": str(path_of("stop")),
+        "start": 0.21,
+        "end": 0.85,
+        "word": "stop",
+        "nearest": "stop",
+        "distance": 151,
+    }
+    assert rejected["word"] is None
+    assert rejected["nearest"] in WORDS
+
+
+def test_one_bad_file_does_not_stop_the_others():
+    done = popword("recognize", ROM, "missing.wav", path_of("stop"), status=1)
+    assert "missing.wav: No such file" in done.stderr
+    assert "stop" in done.stdout
+
+
+def test_inspect_and_version():
+    facts = json.loads(popword("inspect", ROM, "--json").stdout)
+    assert (facts["words"], facts["bytes"]) == (list(WORDS), ROM.stat().st_size)
+    assert "lights on" in popword("inspect", ROM).stdout
+    assert popword("--version").stdout == f"popword {__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["inspect", path_of("stop")], 1, "not a popword ROM"),
+        (["inspect", TEST], 1, "Is a directory"),
+        (["eval", ROM, "missing"], 1, "No such file"),
+        (["eval", ROM, path_of("stop")], 1, "a corpus is a folder"),
+        (["build", TRAIN, "-o", "a.rom", "--criterion", "FZ11"], 1, "no criterion"),
+        (["build", TRAIN], 2, "Missing option"),
+        (["build", TRAIN, "-o", "a.rom", "--method", "kmeans"], 2, "cex"),
+        (["hil", ROM, path_of("stop")], 2, "--board or --port"),
+        (["recognize", ROM, path_of("stop"), "--rate", 8000], 2, "need --raw"),
+        (["export", ROM, "--format", "ihex", "--address", "here", "-o", "a"], 2, "--address"),
+    ],
+)
+def test_bad_input_exits_1_and_wrong_usage_2(tmp_path, arguments, status, message):
+    done = popword(*arguments, status=status, cwd=tmp_path, env=os.environ | {"COLUMNS": "200"})
+    assert message in done.stderr
+    assert (done.stdout, list(tmp_path.iterdir())) == ("", [])

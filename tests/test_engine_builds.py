@@ -1,0 +1,52 @@
+"""The C tests under sanitizers and on other processors, and a short run of each fuzzer."""
+
+import sys
+
+import pytest
+
+from support import REPOSITORY, need, run
+
+WARNINGS = "-Wall -Wextra -Wconversion -Wshadow -Werror -pedantic"
+
+
+def cross(compiler, emulator):
+    options = [f"-DCMAKE_C_COMPILER={compiler}", f"-DCMAKE_CROSSCOMPILING_EMULATOR={emulator}"]
+    return [*options, "-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_EXE_LINKER_FLAGS=-static"]
+
+
+BUILDS = {
+    "sanitizers": (
+        [
+            f"-DCMAKE_C_FLAGS={WARNINGS} -fsanitize=address,undefined -fno-sanitize-recover=all",
+            "-DCMAKE_BUILD_TYPE=Debug",
+        ],
+        {},
+    ),
+    "neon": (
+        cross("aarch64-linux-gnu-gcc", "qemu-aarch64"),
+        {"aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu", "qemu-aarch64": "qemu-user"},
+    ),
+    "big-endian": (
+        cross("powerpc-linux-gnu-gcc", "qemu-ppc"),
+        {"powerpc-linux-gnu-gcc": "gcc-powerpc-linux-gnu", "qemu-ppc": "qemu-user"},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BUILDS)
+def test_the_c_tests_pass(tmp_path, name):
+    options, programs = BUILDS[name]
+    for program, package in programs.items():
+        need(program, package)
+    run("cmake", "-S", REPOSITORY, "-B", tmp_path, *options)
+    run("cmake", "--build", tmp_path)
+    assert "out of 6" in run("ctest", "--test-dir", tmp_path, "--output-on-failure").stdout
+
+
+@pytest.mark.parametrize("target", ["rom", "enrolment", "protocol"])
+def test_a_short_fuzz_finds_nothing(tmp_path, target):
+    need("clang", "clang and libclang-rt-dev")
+    done = run(
+        sys.executable, REPOSITORY / "tools" / "fuzz.py", target, "--runs", 2000, cwd=tmp_path
+    )
+    assert "Done 2000 runs" in done.stderr

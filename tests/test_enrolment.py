@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from popword import (
+    Clip,
+    CorpusError,
+    Enroller,
+    Recognizer,
+    Rom,
+    RomError,
+    TakeRefused,
+    adapt,
+    evaluate,
+    load_corpus,
+)
+from support import ROM, TEST, TRAIN, WORDS, copy_takes, noise, path_of, pcm, popword, say
+
+NEW_WORD = TEST / "_unknown_" / "m4_3.flac"
+
+
+@pytest.mark.parametrize(
+    ("word", "audio", "reason"),
+    [
+        ("dimmer", np.zeros(16000), "no speech"),
+        ("dimmer", pcm(say("dimmer") + noise(len(say("dimmer")) / 16000, 750)), "too quiet"),
+        ("dimmer", pcm(say("dimmer") * 40.0), "clipped"),
+        ("stop", say("lights on"), "unlike the other takes"),
+        ("halt", say("stop"), "too like another word"),
+    ],
+    ids=range(5),
+)
+def test_a_refusal_says_why_and_changes_nothing(word, audio, reason):
+    enroller = Enroller(Rom.load_starting())
+    for _ in range(2):
+        enroller.enrol("stop", say("stop"))
+    with pytest.raises(TakeRefused, match=reason):
+        enroller.enrol(word, audio)
+    assert enroller.enrolled() == {"stop": 2}
+
+
+def test_a_failed_restore_loses_nothing(rom):
+    enroller = Enroller(rom, capacity=100)
+    enroller.enrol("stop", say("stop"))
+    larger, foreign = Enroller(rom), Enroller(Rom.load_starting())
+    for word in WORDS:
+        larger.enrol(word, say(word))
+    for saved, cause in (
+        (foreign.save(), "other filters"),
+        (larger.save(), "not fit"),
+        (larger.save()[:-1], "damaged"),
+    ):
+        with pytest.raises(RomError, match=cause):
+            enroller.restore(saved)
+        assert enroller.enrolled() == {"stop": 1}
+    enroller.remove("stop")
+    assert enroller.enrolled() == {}
+
+
+def test_enroll_adds_a_word_and_leaves_the_others_working(tmp_path):
+    popword("enroll", ROM, NEW_WORD, "--word", "héllo", "-o", tmp_path / "a.rom")
+    new = Rom.load(tmp_path / "a.rom")
+    assert next(Recognizer(new).recognize_file(NEW_WORD)).word == "héllo"
+    assert evaluate(new, TEST).correct_accepts.count == 15
+    assert (
+        "too like another word"
+        in popword(
+            "enroll", ROM, path_of("dimmer"), "--word", "x", "-o", tmp_path / "b.rom", status=1
+        ).stderr
+    )
+
+
+def test_enroll_makes_a_rom_from_the_starting_zones(tmp_path):
+    popword(
+        "enroll",
+        "starting",
+        copy_takes(tmp_path / "takes", pattern="m1_1.*"),
+        "-o",
+        tmp_path / "a.rom",
+    )
+    others = [clip for clip in load_corpus(TRAIN) if clip.path.name == "m1_2.flac"]
+    assert evaluate(Rom.load(tmp_path / "a.rom"), others).accuracy.value == 1
+
+
+def test_adapting_brings_a_speakers_words_nearer(rom, tmp_path):
+    before = Recognizer(rom).recognize(say("stop"))[0].distance
+    for options in ["--word", "stop"], ["--unlabelled"], []:
+        popword("adapt", ROM, path_of("stop"), *options, "-o", tmp_path / "a.rom")
+        adapted = Rom.load(tmp_path / "a.rom")
+        (after,) = Recognizer(adapted).recognize(say("stop"))
+        assert after.word == "stop"
+        assert after.distance < before
+        assert (adapted.fingerprint, adapted.templates[:-1]) == (rom.fingerprint, rom.templates)
+
+
+def test_adapting_does_not_guess_where_the_rom_is_unsure(rom):
+    adapted = adapt(rom, [Clip(NEW_WORD, "")])
+    assert replace(adapted.rom, training_marks=rom.training_marks) == rom
+    assert "not sure" in adapted.unusable[0].cause
+    with pytest.raises(CorpusError, match="no word hello"):
+        adapt(rom, [Clip(NEW_WORD, "hello")])

@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import bincopy
+import pytest
+
+from popword import PopwordError, export
+from popword.exporting import identifiers
+from support import REPOSITORY, ROM, need, popword, run, say, spoken
+
+NAMES = (
+    "*/ #error x /*",
+    'نعم "??/',
+    "none",
+    "st\\\nop\u202e",
+    "St-óp",
+    "st op",
+    "ST OP 5",
+    "1",
+    "灯",
+)
+STRICT = "-Wall", "-Wextra", "-Werror", "-pedantic", "-O1"
+
+
+@pytest.fixture
+def oddly_named(rom):
+    return replace(rom, words=NAMES, credit="*/ oops \\")
+
+
+def test_every_name_gets_its_own_identifier():
+    names = identifiers(NAMES)
+    assert len({*names, "POPWORD_WORD_NONE"}) == len(NAMES) + 1
+    assert all(name.isidentifier() and name.isascii() for name in names)
+    assert identifiers(["lights on"]) == ["POPWORD_WORD_LIGHTS_ON"]
+
+
+@pytest.mark.parametrize("compiler", [["cc", "-std=c99"], ["c++", "-x", "c++", "-std=c++11"]])
+def test_the_c_export_compiles_strictly_and_recognizes(oddly_named, recognizer, tmp_path, compiler):
+    need(compiler[0], "build-essential")
+    export(oddly_named, "c", tmp_path)
+    run(*compiler, *STRICT, *tmp_path.glob("*.c"), "-o", tmp_path / "example")
+    distance = recognizer.recognize(say("dimmer"))[0].distance
+    assert (
+        run(tmp_path / "example", input=say("dimmer").tobytes()).stdout
+        == f"{NAMES[1]} {distance}\n"
+    )
+
+
+ARDUINO = """
+#include <stdio.h>
+struct {
+    void begin(long) {}
+    int available() { return feof(stdin) ? 0 : 2; }
+    int read() { return getchar() & 255; }
+    void println(const char *text) { puts(text); }
+} Serial;
+#include "examples/Listen/Listen.ino"
+int main() { for (setup(); !feof(stdin);) loop(); }
+"""
+
+
+def test_the_arduino_sketch_runs_against_a_stand_in_for_serial(tmp_path):
+    need("c++", "build-essential")
+    popword("export", ROM, "--format", "arduino", "-o", tmp_path)
+    assert "name=popword" in (tmp_path / "library.properties").read_text()
+    (tmp_path / "main.cpp").write_text(ARDUINO)
+    run("cc", "-c", *tmp_path.glob("src/*.c"), cwd=tmp_path)
+    run("c++", *STRICT, "-Isrc", "main.cpp", *tmp_path.glob("*.o"), "-o", "sketch", cwd=tmp_path)
+    assert run(tmp_path / "sketch", input=spoken("stop", pause=1).tobytes()).stdout == "stop\n"
+
+
+@pytest.mark.parametrize("format", ["ihex", "srec"])
+def test_flash_records_hold_the_image_at_its_address(rom, tmp_path, format):
+    popword("export", ROM, "--format", format, "--address", "0x0801FF00", "-o", tmp_path / "a")
+    records = bincopy.BinFile(str(tmp_path / "a"))
+    assert (records.minimum_address, records.as_binary()) == (0x0801FF00, rom.image)
+    with pytest.raises(PopwordError, match="32 bits"):
+        export(rom, format, tmp_path / "a", 2**32 - 8)
+
+
+def test_exporting_again_keeps_the_users_edits(rom, tmp_path):
+    export(rom, "c", tmp_path)
+    (tmp_path / "example.c").write_text("mine")
+    export(replace(rom, words=tuple("abcde")), "c", tmp_path)
+    assert (tmp_path / "example.c").read_text() == "mine"
+    assert "POPWORD_WORD_E = 4" in (tmp_path / "popword_image.h").read_text()
+
+
+def test_the_engine_builds_through_fetchcontent(tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.21)
+        project(product C)
+        include(FetchContent)
+        FetchContent_Declare(popword SOURCE_DIR "{REPOSITORY}")
+        FetchContent_MakeAvailable(popword)
+        add_executable(product "{REPOSITORY}/examples/wake_word.c")
+        target_link_libraries(product popword::popword)
+    """)
+    run("cmake", "-B", "build", cwd=tmp_path)
+    run("cmake", "--build", "build", cwd=tmp_path)
+    assert (
+        run(
+            tmp_path / "build/product", ROM, "stop", input=spoken("stop", "dimmer").tobytes()
+        ).stdout
+        == "dimmer\n"
+    )

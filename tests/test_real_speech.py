@@ -1,0 +1,146 @@
+"""Accuracy on the public corpora, with one seed. docs/benchmarks.md has the full figures."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from corpora import numbered_takes
+from popword import (
+    Recognizer,
+    Rom,
+    adapt,
+    best_of,
+    build,
+    enroll,
+    evaluate,
+    load_corpus,
+    matching,
+    read_audio,
+)
+from popword.takes import patterns_of, read_takes
+from popword.training import zones
+from popword.training.batches import Batches
+from popword.training.examples import Examples
+from popword.training.network import Network, run_plain
+from popword.training.refine import Recipe, refine
+from popword.training.templates import Clustering, cluster_words
+
+
+@pytest.mark.parametrize(
+    ("name", "least"), [("arabic", 0.80), ("commands", 0.58), ("digits", 0.78)]
+)
+def test_classic(corpora, name, least):
+    rom = build(corpora / name / "train.csv", classic=True, templates=5).rom
+    assert evaluate(rom, corpora / name / "test.csv").accuracy.value >= least
+
+
+def test_a_default_build_from_scratch(corpora):
+    """Below the targets by what one seed on another processor may differ."""
+    folder = corpora / "commands"
+    built = build(folder / "train.csv", folder / "train-unknown.csv")
+    scored = evaluate(built.rom, folder / "test.csv", folder / "test-unknown.csv")
+    assert len(built.rom.image) <= 8000
+    assert scored.accuracy.value >= 0.875
+    assert scored.correct_accepts.value >= 0.72
+    assert scored.false_accepts_by_word["_unknown_"].value <= 0.17
+    assert built.estimate.evaluation.accuracy.value == pytest.approx(
+        scored.accuracy.value, abs=0.04
+    )
+
+
+@pytest.mark.parametrize(
+    ("rom", "name", "accuracy", "accepts"),
+    [("arabic", "arabic", 0.96, 0.85), ("english", "commands", 0.88, 0.74)],
+)
+def test_the_shipped_roms(corpora, rom, name, accuracy, accepts):
+    scored = evaluate(
+        Rom.load(rom), corpora / name / "test.csv", corpora / name / "test-unknown.csv"
+    )
+    assert not scored.trained_on
+    assert scored.accuracy.value >= accuracy
+    assert scored.correct_accepts.value >= accepts
+    for word, rate in scored.false_accepts_by_word.items():
+        assert rate.value <= {"_unknown_": 0.15, "_silence_": 0.02}[word]
+    for path in (corpora / "noise").glob("*.flac"):
+        assert not any(each.word for each in Recognizer(scored.rom).recognize_file(path))
+
+
+def test_three_takes_by_build_and_by_enrolment(corpora):
+    rounds = numbered_takes(load_corpus(corpora / "arabic/test.csv"))["s02"]
+    given, rest = ([clip for takes in part for clip in takes] for part in (rounds[:3], rounds[3:]))
+    classic = evaluate(build(given, classic=True).rom, rest).accuracy.value
+    for rom in build(given).rom, enroll(Rom.load_starting(), given).rom:
+        assert evaluate(rom, rest).accuracy.value >= max(classic, 0.95)
+
+
+def test_speakers_that_the_starting_zones_heard_give_no_estimate(corpora):
+    clips = [
+        clip for clip in load_corpus(corpora / "arabic/train.csv") if clip.word in ("yes", "no")
+    ][::6]
+    assert build(clips).estimate is None
+
+
+def test_quantisation_costs_at_most_half_a_point(corpora):
+    start, rng = Rom.load_starting(), np.random.default_rng(0)
+    takes, _ = read_takes(load_corpus(corpora / "commands/train.csv"), Recognizer(start))
+    words, labels = np.unique([take.clip.word for take in takes], return_inverse=True)
+    patterns, held = (
+        patterns_of(take.utterance for take in takes),
+        np.array([t.clip.speaker < "8" for t in takes]),
+    )
+    batches = Batches(Examples(patterns[~held], labels[~held], labels[~held]), rng)
+    network = Network.random(zones.INPUTS, zones.shape_with(30), rng)
+    rom = replace(start, words=tuple(words), zones=zones.encode(network, patterns))
+    rom = cluster_words(
+        rom, matching.quantise(rom, patterns[~held]), labels[~held], 4, Clustering(), 0
+    )
+    rom = refine(rom, network, batches, Recipe(1500), rng)
+    sample = batches.draw(1500)[0]
+    whole = matching.quantise(replace(rom, zones=zones.encode(network, sample)), patterns[held])
+    floats = matching.from_cells(
+        run_plain(network.folded(zones.inputs_of(sample)), zones.inputs_of(patterns[held]))[-1] > 0
+    )
+    in_floats, in_bytes = (
+        np.mean(matching.word_distances(rom, bits).argmin(axis=1) == labels[held])
+        for bits in (floats, whole)
+    )
+    assert in_floats > 0.8
+    assert in_bytes >= in_floats - 0.005
+
+
+@pytest.mark.parametrize("under_the_words", [False, True])
+def test_a_long_stream_gives_each_word_once(corpora, under_the_words):
+    recognizer, rng = Recognizer(Rom.load("arabic")), np.random.default_rng(0)
+    clips = load_corpus(corpora / "arabic/test.csv")
+    room = read_audio(corpora / "noise/boiler.flac").samples[60 * 16000 :]
+    room = (room - room.mean()) / room.std() * 60
+    spans, found, at = [], [], 0
+    for clip in clips:
+        word, gap = read_audio(clip.path).samples, rng.integers(8000, 32000)
+        part = room[rng.integers(len(room) - 48000) :][: gap + len(word)].copy()
+        part[gap:] = part[gap:] * under_the_words + word
+        found += recognizer.feed(part.clip(-32768, 32767).astype(np.int16))
+        spans.append(((at + gap) / 16000, (at := at + len(part)) / 16000))
+    found += recognizer.flush()
+    heard = [
+        [each for each in found if each.start < end and each.end > start] for start, end in spans
+    ]
+    accuracy = np.mean(
+        [
+            bool(each) and best_of(each).nearest == clip.word
+            for each, clip in zip(heard, clips, strict=True)
+        ]
+    )
+    assert np.mean([len(each) == 1 for each in heard]) >= 0.98
+    assert accuracy >= evaluate(recognizer.rom, clips).accuracy.value - 0.02
+
+
+def test_adaptation_removes_errors(corpora):
+    rom, before, after = Rom.load("arabic"), 0, 0
+    for rounds in numbered_takes(load_corpus(corpora / "arabic/test.csv")).values():
+        for given in rounds[::3]:
+            rest = [clip for other in rounds if other is not given for clip in other]
+            before += evaluate(rom, rest).confusions.total()
+            after += evaluate(adapt(rom, given).rom, rest).confusions.total()
+    assert after <= 0.6 * before

@@ -1,0 +1,106 @@
+import gc
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from popword import AudioError, PopwordError, Recognizer, Rom, write_wav
+from support import REPOSITORY, ROM, WORDS, run, say, spoken
+
+STOP = say("stop")
+
+
+@pytest.mark.parametrize(
+    "audio",
+    [
+        STOP / 32768,
+        (STOP / 32768).astype(np.float32),
+        (STOP / 32768).tolist(),
+        STOP.astype(">i2"),
+        np.repeat(STOP, 2)[::2],
+        STOP[::-1].copy()[::-1],
+        STOP[:, None],
+        np.frombuffer(b"\0" + STOP.tobytes(), np.int16, offset=1),
+    ],
+)
+def test_other_forms_of_an_array_convert_rightly(recognizer, audio):
+    assert recognizer.recognize(audio) == recognizer.recognize(STOP) != []
+
+
+@pytest.mark.parametrize(
+    "audio",
+    [
+        STOP.astype(float),
+        STOP.astype(np.int32),
+        STOP.astype(np.uint16),
+        np.c_[STOP, STOP],
+        [0.1, np.nan],
+        STOP.tobytes(),
+        "a.wav",
+        None,
+        [[0.1], []],
+    ],
+)
+def test_what_could_be_misread_is_refused(recognizer, audio):
+    with pytest.raises(AudioError):
+        recognizer.feed(audio)
+
+
+def test_the_rom_outlives_its_buffer():
+    buffer = bytearray(ROM.read_bytes())
+    recognizer = Recognizer(Rom.from_bytes(buffer))
+    buffer[:] = bytes(len(buffer))
+    del buffer
+    gc.collect()
+    assert recognizer.recognize(STOP)[0].word == "stop"
+
+
+def test_two_threads_may_share_a_recognizer(recognizer):
+    with ThreadPoolExecutor(2) as pool:
+        assert [
+            found[0].word for found in pool.map(recognizer.recognize, map(say, WORDS * 20))
+        ] == [*WORDS * 20]
+        fed = pool.map(recognizer.feed, [spoken("stop")] * 40)
+        assert [each.word for found in fed for each in found] == ["stop"] * 40
+
+
+def test_sensitivity_and_the_mask_change_at_run_time(recognizer):
+    recognizer.sensitivity = 0
+    (strict,) = recognizer.recognize(STOP)
+    assert (strict.word, strict.nearest) == (None, "stop")
+    recognizer.set_active(["dimmer"])
+    assert recognizer.recognize(STOP)[0].nearest == "dimmer"
+    recognizer.set_active([])
+    assert recognizer.recognize(STOP)[0].nearest is None
+    with pytest.raises(PopwordError, match="no word"):
+        recognizer.set_active(["nope"])
+    with pytest.raises(PopwordError, match="0 to 100"):
+        recognizer.sensitivity = 0.5
+
+
+def test_recognizing_imports_no_heavy_library():
+    script = "import sys; from popword.cli import app; import popword; popword.Recognizer; print(*sys.modules)"
+    assert {"numba", "scipy", "matplotlib"}.isdisjoint(
+        run(sys.executable, "-c", script).stdout.split()
+    )
+
+
+def test_the_wake_word_examples_open_the_commands_for_a_while(tmp_path):
+    audio = np.r_[spoken("dimmer", "stop", "brighter"), spoken("lights on", pause=3)]
+    write_wav(tmp_path / "a.wav", audio)
+    examples, engine = REPOSITORY / "examples", REPOSITORY / "engine"
+    assert (
+        run(sys.executable, examples / "wake_word.py", ROM, "stop", tmp_path / "a.wav").stdout
+        == "brighter\n"
+    )
+    run(
+        "cc",
+        "-I",
+        engine / "include",
+        *engine.glob("src/*.c"),
+        examples / "wake_word.c",
+        "-o",
+        tmp_path / "wake",
+    )
+    assert run(tmp_path / "wake", ROM, "stop", input=audio.tobytes()).stdout == "brighter\n"

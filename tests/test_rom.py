@@ -1,0 +1,77 @@
+import pickle
+import struct
+import zlib
+from dataclasses import replace
+
+import pytest
+
+from popword import Enroller, Recognizer, Rom, RomError
+from popword.rom import SHIPPED_ROMS
+from support import RELEASED, ROM, WORDS, say
+
+
+def resealed(image, at, content):
+    body = image[:at] + content + image[at + len(content) : -4]
+    return body + struct.pack("<I", zlib.crc32(body))
+
+
+def test_the_released_rom_opens_whole_and_gives_the_same_answers(rom):
+    assert rom.image == ROM.read_bytes()
+    assert rom.words == WORDS
+    answers = [Recognizer(rom).recognize(say(word))[0] for word in WORDS]
+    assert [(each.word, each.distance) for each in answers] == list(
+        zip(WORDS, (139, 125, 117, 137, 151), strict=True)
+    )
+
+
+def test_the_released_enrolment_opens_whole(rom):
+    enroller = Enroller(rom)
+    enroller.restore((RELEASED / "format-1.enrolment").read_bytes())
+    assert enroller.enrolled() == {"stop": 1, "héllo": 1}
+    assert enroller.save() == (RELEASED / "format-1.enrolment").read_bytes()
+
+
+def test_every_truncation_and_every_flipped_bit_is_refused(rom):
+    image = bytearray(rom.image)
+    for size in range(len(image)):
+        with pytest.raises(RomError):
+            Rom.from_bytes(image[:size])
+    for bit in range(8 * len(image)):
+        image[bit // 8] ^= 1 << bit % 8
+        with pytest.raises(RomError):
+            Rom.from_bytes(image)
+        image[bit // 8] ^= 1 << bit % 8
+
+
+def test_a_newer_format_says_so(rom):
+    with pytest.raises(RomError, match="newer format"):
+        Rom.from_bytes(resealed(rom.image, 4, b"\2"))
+
+
+@pytest.mark.parametrize(
+    ("at", "content"),
+    [(6, b"\3"), (6, b"\xff"), (12, b"\xff\xff"), (14, b"\1"), (37, b"\5"), (123, b"\4")],
+)
+def test_a_bad_field_under_a_good_crc_is_refused(rom, at, content):
+    with pytest.raises(RomError, match="malformed"):
+        Rom.from_bytes(resealed(rom.image, at, content))
+
+
+def test_names_in_any_script_survive_and_flash_padding_is_ignored(rom):
+    named = replace(rom, words=("نعم", "灯", "é", 'a "b"', "🙂"), credit="©")
+    assert Rom.from_bytes(named.image + b"\xff" * 100) == named
+    assert pickle.loads(pickle.dumps(rom)).fingerprint == rom.fingerprint
+
+
+def test_the_fingerprint_covers_the_filters_and_zones_alone(rom):
+    assert replace(rom, words=(), templates=(), credit="x").fingerprint == rom.fingerprint
+    assert replace(rom, zones=b"").fingerprint != rom.fingerprint
+    assert (
+        replace(rom, bands=(rom.bands[0]._replace(gain=1), *rom.bands[1:])).fingerprint
+        != rom.fingerprint
+    )
+
+
+@pytest.mark.parametrize("name", SHIPPED_ROMS)
+def test_shipped_roms_carry_their_credit(name):
+    assert "CC BY 4.0" in Rom.load(name).credit

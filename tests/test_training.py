@@ -1,0 +1,111 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from popword import Recognizer, Rom, load_corpus, matching
+from popword.rom import Settings
+from popword.takes import patterns_of, read_takes
+from popword.training import calibration, zones
+from popword.training.loss import Loss
+from popword.training.network import Layer, Network, run_plain
+from support import TRAIN
+
+LABELS, OWNERS = np.array([0, 1, 2, -1, 1, -1]), np.array([0, 0, 1, 2, 2, 2])
+
+
+def numeric_slope(function, values, rng, step=1e-6):
+    """Along a random direction, which is returned too."""
+    direction = rng.normal(size=values.shape)
+    values += step * direction
+    above = function()
+    values -= 2 * step * direction
+    below = function()
+    values += step * direction
+    return (above - below) / (2 * step), direction
+
+
+def test_the_networks_gradients_match_finite_differences():
+    rng = np.random.default_rng(0)
+    shapes = (5, 15, 6), (3, 6, 4), (3, 4, 14)
+    network = Network(
+        [
+            Layer(rng.normal(size=s), rng.normal(1, 0.2, s[2]), rng.normal(0, 0.3, s[2]))
+            for s in shapes
+        ]
+    )
+    frames, weights = rng.normal(size=(3, 30, 15)), rng.normal(size=(3, 30, 14))
+    keep = (rng.random(10000) > 0.2) / 0.8
+    network.forward(frames, keep)
+    for values, slope in zip(network.parameters, network.backward(weights.copy()), strict=True):
+        expected, direction = numeric_slope(
+            lambda: (network.forward(frames, keep) * weights).sum(), values, rng
+        )
+        assert (slope * direction).sum() == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_losss_gradients_match_finite_differences_along_the_engines_paths():
+    rng, loss, settings = np.random.default_rng(1), Loss(reject_at=370), Settings()
+    signs, templates = np.sign(rng.normal(size=(2, 6, 30, 14)))
+    bits = matching.from_cells(signs > 0), matching.from_cells(templates > 0)
+    i, j, weight = (
+        matching.paths(*bits, list(np.ndindex(6, 6)), settings)
+        .reshape(6, 6, 60, 3)
+        .transpose(3, 0, 1, 2)
+    )
+
+    def along_paths():
+        products = signs[np.arange(6)[:, None, None], i] * templates[np.arange(6)[:, None], j]
+        return (weight * (14 - products.sum(axis=3)) / 2).sum(axis=2)
+
+    fixed_costs = matching.distances(*bits, settings) - along_paths()
+    slopes = loss.slopes(signs, templates, LABELS, OWNERS, settings, negligible=0)
+    for values, slope in zip((signs, templates), slopes, strict=True):
+        expected, direction = numeric_slope(
+            lambda: loss.of(along_paths() + fixed_costs, LABELS, OWNERS)[0], values, rng
+        )
+        assert (slope * direction).sum() == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.fixture(scope="module")
+def takes():
+    return read_takes(load_corpus(TRAIN), Recognizer(Rom.load_starting()))[0]
+
+
+def test_zones_keep_their_bits_from_floats_to_bytes_and_back(takes):
+    start, patterns = Rom.load_starting(), patterns_of(take.utterance for take in takes)
+    inputs = zones.inputs_of(patterns)
+    restored = zones.decode(start.zones, patterns)
+    assert (
+        np.mean(
+            (run_plain(restored.folded(inputs), inputs)[-1] > 0)
+            == matching.to_cells(matching.quantise(start, patterns))
+        )
+        > 0.99
+    )
+    network = Network.random(zones.INPUTS, zones.shape_with(30), np.random.default_rng(0))
+    encoded = replace(start, zones=zones.encode(network, patterns))
+    assert len(encoded.zones) == zones.size_of(zones.shape_with(30))
+    assert (
+        np.mean(
+            (run_plain(network.folded(inputs), inputs)[-1] > 0)
+            == matching.to_cells(matching.quantise(encoded, patterns))
+        )
+        > 0.99
+    )
+
+
+def test_whole_speakers_are_held_out_but_none_that_the_zones_have_heard(takes):
+    labels = np.unique([take.clip.word for take in takes], return_inverse=True)[1]
+    speakers = np.array([take.clip.speaker for take in takes])
+    held, _ = calibration.hold_out(takes, labels, frozenset(), 0)
+    assert held.any()
+    assert set(speakers[held]).isdisjoint(speakers[~held])
+    heard = frozenset([takes[np.flatnonzero(held)[0]].mark])
+    again, _ = calibration.hold_out(takes, labels, heard, 0)
+    assert speakers[held][0] not in speakers[again]
+    nobody, description = calibration.hold_out(
+        takes, labels, frozenset(take.mark for take in takes), 0
+    )
+    assert not nobody.any()
+    assert not description

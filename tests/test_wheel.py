@@ -1,0 +1,26 @@
+import sys
+import zipfile
+
+from support import REPOSITORY, path_of, run
+
+
+def test_a_wheel_made_from_the_sdist_works_outside_the_checkout(tmp_path):
+    run(sys.executable, "-m", "build", "--outdir", tmp_path, REPOSITORY)
+    (wheel,) = tmp_path.glob("*-abi3-*.whl")
+    assert "popword/py.typed" in zipfile.ZipFile(wheel).namelist()
+    run(sys.executable, "-m", "venv", tmp_path / "new")
+    run(tmp_path / "new/bin/pip", "install", "--no-compile", wheel)
+    (corpus,) = tmp_path.glob("new/lib/*/site-packages/popword/bundled/examples/corpus/train")
+
+    def popword(*arguments):
+        return run(tmp_path / "new/bin/popword", *arguments, cwd=tmp_path).stdout
+
+    assert "(15 of 15" in popword("demo", "-o", "demo.rom")
+    assert "5 words" in popword("build", corpus, "--classic", "-o", "classic.rom")
+    assert "stop" in popword("recognize", "english", path_of("stop")).removeprefix(
+        str(path_of("stop"))
+    )
+    assert "Wrote" in popword("export", "demo.rom", "--format", "c", "-o", "c")
+    assert "Wrote" in popword("why", "demo.rom", path_of("stop"))
+    assert "Accuracy" in popword("eval", "demo.rom", corpus, "--report", "report.html")
+    assert "  stop  " in popword("hil", "demo.rom", path_of("stop"), "--board", "host")

@@ -1,0 +1,72 @@
+"""Fuzz the ROM loader, the enrolment restore and the serial protocol, under ASan and UBSan."""
+
+import argparse
+import struct
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from corpora import REPOSITORY
+from popword import Rom
+from popword.hil.link import Request
+
+TARGETS = "rom", "enrolment", "protocol"
+RELEASED = REPOSITORY / "tests" / "released"
+
+
+def seeds(target: str) -> list[bytes]:
+    rom = Rom.load(RELEASED / "format-1.rom")
+    learned = replace(rom, templates=rom.templates[::12], credit="", training_marks=b"")
+    fixed = replace(learned, zones=b"")
+    if target == "rom":
+        return [learned.image, fixed.image]
+    if target == "enrolment":
+        return [(RELEASED / "format-1.enrolment").read_bytes()]
+    noise = np.random.default_rng(0).bytes(1280)
+    session = [
+        (Request.HELLO, b""),
+        (Request.WRITE_ROM, bytes(4) + fixed.image + bytes(-len(fixed.image) % 4)),
+        (Request.OPEN_ROM, b""),
+        (Request.CONFIGURE, b"\x32" + bytes(32)),
+        *((Request.AUDIO, audio) for audio in (bytes(320), noise, noise)),
+        (Request.FLUSH, b""),
+        (Request.ENROL, b"new\0"),
+        (Request.FORGET, b"\5"),
+        (Request.COSTS, b""),
+    ]
+    return [b"".join(struct.pack("<BH", kind, len(payload)) + payload for kind, payload in session)]
+
+
+def fuzz(target: str, folder: Path, limit: str) -> int:
+    firmware = REPOSITORY / "firmware_sim"
+    sources = [REPOSITORY / "tests" / "fuzz" / f"{target}.c", *REPOSITORY.glob("engine/src/*.c")]
+    if target == "protocol":
+        sources += [path for path in firmware.glob("*.c") if path.name != "main.c"]
+    program, inputs = folder / target, folder / f"{target}-inputs"
+    checks = ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all", "-g", "-O1"]
+    includes = [f"-I{REPOSITORY / 'engine' / 'include'}", f"-I{firmware}"]
+    subprocess.run(["clang", *checks, *includes, *sources, "-o", program], check=True)
+    inputs.mkdir()
+    for number, seed in enumerate(seeds(target)):
+        (inputs / str(number)).write_bytes(seed)
+    options = [limit, "-seed=1", "-max_len=8192", "-timeout=20", f"-artifact_prefix=fuzz-{target}-"]
+    return subprocess.run([program, *options, inputs], check=False).returncode
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("targets", nargs="*", default=TARGETS, help=", ".join(TARGETS))
+    parser.add_argument("--seconds", type=int, default=600, help="for each target")
+    parser.add_argument("--runs", type=int, help="instead of a time")
+    arguments = parser.parse_args()
+    limit = f"-runs={arguments.runs}" if arguments.runs else f"-max_total_time={arguments.seconds}"
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(any(fuzz(target, Path(folder), limit) for target in arguments.targets))
+
+
+if __name__ == "__main__":
+    main()
