@@ -94,6 +94,16 @@ def test_adapting_brings_a_speakers_words_nearer(rom, tmp_path):
         assert (adapted.fingerprint, adapted.templates[:-1]) == (rom.fingerprint, rom.templates)
 
 
+def test_a_take_of_every_word_retrains_unless_the_zones_are_kept(rom):
+    own = [clip for clip in load_corpus(TEST) if clip.speaker == "m6"]
+    retrained, kept = adapt(rom, own).rom, adapt(rom, own, keep_zones=True).rom
+    assert (retrained.fingerprint != rom.fingerprint, len(retrained.templates)) == (True, 25)
+    assert (kept.fingerprint, len(kept.templates)) == (rom.fingerprint, 30)
+    for adapted in retrained, kept:
+        scored = evaluate(adapted, TEST)
+        assert (scored.correct_accepts.count, scored.false_accepts.count) == (15, 0)
+
+
 def test_adapting_does_not_guess_where_the_rom_is_unsure(rom):
     adapted = adapt(rom, [Clip(NEW_WORD, "")])
     assert replace(adapted.rom, training_marks=rom.training_marks) == rom

@@ -38,7 +38,10 @@ def test_listen_hears_a_microphone(tmp_path):
 
 
 def test_no_microphone_gets_a_clear_message(tmp_path):
-    assert "no microphone found" in popword("listen", env=alsa(tmp_path, "pcm.default { type hw card 31 }"), status=1).stderr
+    assert (
+        "no microphone found"
+        in popword("listen", env=alsa(tmp_path, "pcm.default { type hw card 31 }"), status=1).stderr
+    )
 
 
 def test_listen_reads_a_pipe_with_the_english_rom_and_shows_the_level():

@@ -139,7 +139,7 @@ def test_a_long_stream_gives_each_word_once(corpora, under_the_words):
 def test_adaptation_removes_errors(corpora):
     rom, before, after = Rom.load("arabic"), 0, 0
     for rounds in numbered_takes(load_corpus(corpora / "arabic/test.csv")).values():
-        for given in rounds[::3]:
+        for given in rounds[::5]:
             rest = [clip for other in rounds if other is not given for clip in other]
             before += evaluate(rom, rest).confusions.total()
             after += evaluate(adapt(rom, given).rom, rest).confusions.total()

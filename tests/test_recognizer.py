@@ -80,7 +80,7 @@ def test_sensitivity_and_the_mask_change_at_run_time(recognizer):
 
 
 def test_recognizing_imports_no_heavy_library():
-    script = "import sys; from popword.cli import app; import popword; popword.Recognizer; print(*sys.modules)"
+    script = "import sys, popword.cli; popword.Recognizer; print(*sys.modules)"
     assert {"numba", "scipy", "matplotlib"}.isdisjoint(
         run(sys.executable, "-c", script).stdout.split()
     )

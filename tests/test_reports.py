@@ -17,7 +17,8 @@ from support import ROM, TEST, need, path_of, popword, run, say
 MARKUP = "<img src=x onerror=\"document.title='run'\"><b id=injected>"
 PROBE = """<script>addEventListener("load", () => { document.body.textContent = JSON.stringify({
     title: document.title, injected: document.querySelectorAll("#injected").length,
-    text: document.body.innerText, curve: document.querySelector("#curve").getBoundingClientRect().width,
+    text: document.body.innerText,
+    curve: document.querySelector("#curve").getBoundingClientRect().width,
     pictures: [...document.images].map(each => each.naturalWidth),
     sounds: [...document.querySelectorAll("audio")].map(each => each.duration),
 })})</script>"""
@@ -32,7 +33,8 @@ def test_the_report_works_in_a_browser_and_names_stay_text(rom, tmp_path):
     assert not re.search(r'(src|href)="(?!data:)', page)
     # Without the page's own policy, so that the probe runs and so would anything injected.
     (tmp_path / "probed.html").write_text(re.sub("<meta http-equiv.*>", "", page) + PROBE)
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+    flags = "--headless --disable-gpu --disable-quic --no-first-run"
+    flags += " --disable-background-networking --disable-component-update --disable-sync"
     sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
     dom = run(
         "chromium",

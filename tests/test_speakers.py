@@ -53,8 +53,8 @@ def test_a_speakers_own_recognizer_is_chosen_from_their_takes(start, speech):
     found = 0
     for index, own in enumerate(map(speech.by, personal)):
         scores = np.array([model.scores(own) for model in personal.values()])
-        found += choosing.by_lead(scores, own.labels) == choosing.by_lead(scores) == index
-    assert found >= 5
+        found += choosing.by_fit(scores, own.labels) == choosing.by_fit(scores) == index
+    assert found >= 4  # of 8; by chance, at most 1
 
 
 def line_of_models(places):

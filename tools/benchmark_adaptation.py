@@ -1,9 +1,11 @@
-"""Ways to adapt, cross-validated over arabic's train speakers; then `adapt` on its test speakers."""
+"""Ways to adapt, cross-validated over arabic's train speakers, and `adapt` on the test ones."""
 
+import shutil
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -22,7 +24,8 @@ from popword.speakers import (
 from popword.speakers.model import hits
 from popword.training.adaptation import add_templates
 
-FOLDS = 3
+FOLDS = 2
+TAKES_GIVEN = 1, 6
 KINDS = "classic", "default"
 
 
@@ -33,7 +36,7 @@ def ways_to_adapt(rom: Rom, train: Speech) -> dict[str, Callable[[Speech], Model
     def choose_from(models: Sequence[Model]) -> Callable[[Speech], Model]:
         def choose(given: Speech) -> Model:
             return models[
-                choosing.by_lead(np.array([m.scores(given) for m in models]), given.labels)
+                choosing.by_fit(np.array([m.scores(given) for m in models]), given.labels)
             ]
 
         return choose
@@ -48,30 +51,31 @@ def ways_to_adapt(rom: Rom, train: Speech) -> dict[str, Callable[[Speech], Model
         "None": lambda given: start,
         "The best of 4 speaker types": choose_from([start, *types]),
         "The best node of the map": choose_from([start, *kohonen_map(list(personal.values()), 4)]),
-        "Moving the nearest template": start.trained,
-        "Adding templates": add,
+        "Moving the nearest template onto the take": start.trained,
+        "Adding the takes as templates": add,
     }
 
 
 def cross_validate() -> None:
     clips = load_corpus(corpora() / "arabic" / "train.csv")
-    names, rows = sorted({clip.speaker for clip in clips}), defaultdict(list)
+    speakers, rows = numbered_takes(clips), defaultdict(list)
     for kind in KINDS:
         errors, tests = Counter[str](), 0
         for fold in range(FOLDS):
-            held = names[fold::FOLDS]
-            rom = build(
-                [clip for clip in clips if clip.speaker not in held], classic=kind == "classic"
-            ).rom
-            speech = Speech.read(clips, rom)
-            ways = ways_to_adapt(rom, speech[~np.isin(speech.speakers, held)])
-            for own in map(speech.by, held):
-                for number in np.unique(own.rounds):
-                    given, rest = own[own.rounds == number], own[own.rounds != number]
-                    tests += len(rest)
-                    errors.update(
-                        {way: int((~hits(each(given), rest)).sum()) for way, each in ways.items()}
-                    )
+            held = list(speakers)[fold::FOLDS]
+            others = [clip for clip in clips if clip.speaker not in held]
+            rom = build(others, classic=kind == "classic").rom
+            ways = ways_to_adapt(rom, Speech.read(others, rom))
+            for speaker, number in product(held, TAKES_GIVEN):
+                given = speakers[speaker][number]
+                rest = [clip for takes in speakers[speaker] if takes is not given for clip in takes]
+                heard, tested = Speech.read(given, rom), Speech.read(rest, rom)
+                tests += len(tested)
+                for way, adapted in ways.items():
+                    errors[way] += int((~hits(adapted(heard), tested)).sum())
+                retrained = adapt(rom, given).rom
+                right = hits(TemplateModel.of(retrained), Speech.read(rest, retrained))
+                errors["Moving them by retraining, with any learned zones"] += int((~right).sum())
         for way, count in errors.items():
             rows[way].append(100 * count / tests)
     print_table(
@@ -116,9 +120,10 @@ def on_test_speakers() -> None:
     )
     print_table("`adapt` on the test speakers, with one take a word", heading, rows)
     with tempfile.TemporaryDirectory() as folder:
-        files = [clip.path for clip in given]
-        cost = run(POPWORD, "adapt", "arabic", *files, "--unlabelled", "-o", f"{folder}/mine.rom")
-    print(f"\n`popword adapt` on {len(files)} takes: {cost.seconds:.1f} s")
+        for clip in given:
+            shutil.copy(clip.path, f"{folder}/{clip.word}_{clip.path.name}")
+        cost = run(POPWORD, "adapt", "arabic", folder, "-o", f"{folder}/mine.rom")
+    print(f"\n`popword adapt` on {len(given)} labelled takes: {cost.seconds:.1f} s")
 
 
 if __name__ == "__main__":

@@ -89,11 +89,13 @@ def main() -> None:
             peers["pocketsphinx"] = sphinx(rom.words)
         times = []
         for peer, answer in peers.items():
-            start = time.perf_counter()
+            start = time.process_time()
             accuracy = 100 * np.mean([answer(samples) == word for word, samples in clips])
-            times.append(time.perf_counter() - start)
+            times.append(time.process_time() - start)
             rows.append([f"{name}: {peer}", accuracy, times[-1] / times[0]])
-    print_table("Peers, run beside us", ["", "Accuracy, %", "Time, as a multiple of ours"], rows)
+    print_table(
+        "Peers, run beside us", ["", "Accuracy, %", "Processor time, as a multiple of ours"], rows
+    )
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ def credit(*names: str) -> str:
 
 
 def word_in_name(clip: Clip) -> str:
-    """An `_unknown_` clip's own word: s01_close01 in arabic, learn_e49428d9_nohash_4 in commands."""
+    """An `_unknown_` clip's own word, from s01_close01 or from learn_e49428d9_nohash_4."""
     return next(filter(None, re.findall(r"(?:^s\d+_)?([a-z]*)", clip.path.stem)))
 
 

@@ -53,8 +53,8 @@ def choices(models: Sequence[Model], train: Speech | None, test: Speech) -> Figu
             if classify:
                 rest = right[:, own & ~given].mean(axis=1)
                 trials["perceptron"].append(rest[classify(test[given])])
-                trials["known"].append(rest[choosing.by_lead(scores[:, given], test.labels[given])])
-                trials["unknown"].append(rest[choosing.by_lead(scores[:, given])])
+                trials["known"].append(rest[choosing.by_fit(scores[:, given], test.labels[given])])
+                trials["unknown"].append(rest[choosing.by_fit(scores[:, given])])
         for way, values in trials.items():
             figures[way].append(float(np.mean(values)))
     return figures

@@ -143,7 +143,8 @@ def exp2(heard: Heard, draws: int) -> None:
     best = defaultdict[tuple[str, int], list[float]](list)
     for draw in range(draws):
         for (distances, speakers), name in product(words_of_ten(heard, draw), names):
-            thresholds = np.linspace(*np.quantile(distances[distances > 0], [0.02, 0.6]), 25)
+            least, most = np.quantile(distances[distances > 0], [0.02, 0.6])
+            thresholds = np.linspace(least, most, 25)
             best[name, draw].append(
                 max(correct_rate(clustering.cth(distances, t, name), speakers) for t in thresholds)
             )
@@ -195,9 +196,9 @@ def figures(heard: Heard, draws: int, rates: dict[str, float], picture: Path) ->
     criteria = {
         c: clustered(Clustering("cex", c, "minimax")) for c in ("FB11", "FB1inf", SUM, "FC21")
     }
-    algorithms = {
-        m: clustered(Clustering(m, c, "minimean"))
-        for m, c in (("cex", SUM), ("cth", "H1"), ("uwa", None))
+    ways = Clustering("cex", SUM), Clustering("cth", "H1"), Clustering("uwa")
+    algorithms: dict[str, Method] = {
+        how.method: clustered(replace(how, representative="minimean")) for how in ways
     }
     panels: dict[str, tuple[str, dict[str, Method]]] = {
         "Figure 2a: CEX's criteria, minimax": ("TST1", criteria),
@@ -212,7 +213,7 @@ def figures(heard: Heard, draws: int, rates: dict[str, float], picture: Path) ->
         ),
     }
     figure = Figure((11, 8.5), layout="constrained")
-    top, bottom = figure.subfigures(2, height_ratios=[1, 2.3])
+    top, bottom = figure.subfigures(2, squeeze=False, height_ratios=[1, 2.3])[:, 0]
     bars = top.subplots()
     bars.bar(
         list(rates), list(rates.values()), color=[f"C{'ABC'.index(name[1])}" for name in rates]

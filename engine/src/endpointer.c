@@ -84,7 +84,7 @@ static void relearn_floor(popword_endpointer *ends) {
 
 static bool cut_word(popword_endpointer *ends, const uint8_t *rom, popword_utterance *utterance) {
     unsigned span[2];
-    if (!popword_trim(ends, rom, ends->frames_held >> ends->merges, utterance, span)) {
+    if (!popword_trim(ends, rom, (unsigned)ends->frames_held >> ends->merges, utterance, span)) {
         return false;
     }
     uint32_t first_frame = ends->frame - ends->frames_held;

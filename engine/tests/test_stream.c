@@ -74,8 +74,16 @@ static void the_mask_and_the_sensitivity_apply(void) {
     hear(&engine, clip, CLIP_SAMPLES, 160, results);
     CHECK(results->word == POPWORD_NO_WORD && results->distance == POPWORD_NO_DISTANCE);
     popword_set_active(&engine, POPWORD_NO_WORD, true);
-    hear(&engine, clip, CLIP_SAMPLES, 160, results);
-    CHECK(all.word == POPWORD_NO_WORD && results->word == all.nearest);
+    for (unsigned index = 0; index < rom.template_count; index++) {
+        uint8_t *record = rom_image + (rom.templates - rom.image) + index * RECORD_BYTES;
+        record[RECORD_THRESHOLD] = (uint8_t)all.distance;
+        record[RECORD_THRESHOLD + 1] = (uint8_t)(all.distance >> 8);
+    }
+    for (unsigned sensitivity = 49; sensitivity <= 50; sensitivity++) {
+        popword_set_sensitivity(&engine, sensitivity);
+        hear(&engine, clip, CLIP_SAMPLES, 160, results);
+        CHECK(results->word == (sensitivity == 50 ? all.nearest : POPWORD_NO_WORD));
+    }
 }
 
 /* For the sanitizers: nothing may overflow or stray, whatever comes in. */

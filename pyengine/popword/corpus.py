@@ -211,6 +211,5 @@ def _locate(folder: Path, name: str) -> Path:
     """A list made on one system names files that another spells differently."""
     name = name.replace("\\", "/")
     spellings = [name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))]
-    return next(
-        (folder / each for each in spellings if os.path.exists(folder / each)), folder / name
-    )  # noqa: PTH110
+    paths = [folder / each for each in spellings]
+    return next(filter(os.path.exists, paths), paths[0])

@@ -169,7 +169,8 @@ def _decode_with_ffmpeg(path: str) -> Iterator[Decoded]:
                 raise AudioError("it has no audio track")
             planar = av.AudioResampler("fltp", frame_size=_FILE_BLOCK)
             frames = chain(container.decode(audio=0), [None])
-            blocks = (part.to_ndarray().T for frame in frames for part in planar.resample(frame))
+            parts = (part for frame in frames for part in planar.resample(frame))
+            blocks = (part.to_ndarray().T.astype(np.float32) for part in parts)
             yield Decoded(container.streams.audio[0].rate, False, blocks)
     except (av.FFmpegError, FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise AudioError(f"cannot be read as audio: {error.strerror}") from error

@@ -55,7 +55,7 @@ class Rate:
         groups = np.unique(speakers, return_inverse=True)[1]
         excess = np.bincount(groups, np.array(hits) - share)
         if len(excess) > 1 and (variance := excess @ excess * len(excess) / (len(excess) - 1)):
-            effective = min(total, share * (1 - share) * total**2 / variance)
+            effective = min(effective, float(share * (1 - share) * total**2 / variance))
         pull = _Z_95**2 / effective
         reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
         low, high = np.clip((share + pull / 2 + np.array([-reach, reach])) / (1 + pull), 0, 1)

@@ -1,6 +1,8 @@
 """ROM images, as docs/rom-format.md specifies them. The engine validates; this reads and writes."""
 
+import inspect
 import struct
+import sys
 import zlib
 from dataclasses import astuple, dataclass, field
 from functools import cached_property
@@ -10,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-import popword._native as _native
 from popword._native import ffi, lib
 from popword.errors import RomError
 from popword.files import PathLike, write_atomically
@@ -24,7 +25,7 @@ MAX_WORDS: int = lib.POPWORD_MAX_WORDS
 MAX_TEMPLATES = 65535
 ACCEPT_ALL = 65535
 DATA = Path(__file__).parent / "data"
-BUNDLED = Path(_native.__file__).parent / "bundled"
+BUNDLED = Path(inspect.getfile(sys.modules["popword._native"])).parent / "bundled"
 EXAMPLE_CORPUS = BUNDLED / "examples" / "corpus"
 SHIPPED_ROMS = ("english", "arabic", "starting")
 

@@ -62,10 +62,10 @@ static void set_flash_mode(uint32_t mode) {
 }
 
 void board_write_rom(uint32_t offset, const uint8_t *bytes, size_t count) {
-    for (uint32_t address = ROM_START + offset; count; address += 4, bytes += 4, count -= 4) {
+    for (uintptr_t address = ROM_START + offset; count; address += 4, bytes += 4, count -= 4) {
         if (address % PAGE_BYTES == 0) {
             set_flash_mode(ERASING);
-            FLASH(ERASE_PAGE) = address;
+            FLASH(ERASE_PAGE) = (uint32_t)address;
         }
         set_flash_mode(WRITING);
         REGISTER(address) = bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;

@@ -23,9 +23,8 @@ def _say_build(path: str, built: "Build") -> None:
     warn(built.warnings)
     _say_size(path, built.rom)
     speakers = f" by {built.speakers} speakers" if built.speakers > 1 else ""
-    say(
-        f"From {built.takes} takes{speakers}; {len(built.unusable)} unusable, {len(built.suspect)} suspect"
-    )
+    flagged = f"{len(built.unusable)} unusable, {len(built.suspect)} suspect"
+    say(f"From {built.takes} takes{speakers}; {flagged}")
     if estimate := built.estimate:
         say(f"Expect, from {estimate.held_out}:")
         say(f"  accuracy         {estimate.evaluation.accuracy}")
@@ -35,9 +34,7 @@ def _say_build(path: str, built: "Build") -> None:
         else:
             say("  false accepts    all: a classic ROM rejects nothing")
     else:
-        say(
-            "Too few takes that are new to the zones to hold any out: no estimate, default thresholds"
-        )
+        say("Too few new takes to hold any out: no estimate, and default thresholds")
     for first, second, share in built.confused:
         say(f'Confused: "{first}" and "{second}", in {share:.0%} of their takes')
 
@@ -64,9 +61,10 @@ def demo(
                 f"{outcome.clip.word + '/' + outcome.clip.path.name:22}", utterance, False
             )
     say(f"Accuracy {evaluation.accuracy}")
-    say(
-        '\nNow with your voice:\n  popword record takes "lights on" "lights off"\n  popword build takes -o lights.rom\n  popword listen lights.rom'
-    )
+    say("\nNow with your voice:")
+    say('  popword record takes "lights on" "lights off"')
+    say("  popword build takes -o lights.rom")
+    say("  popword listen lights.rom")
 
 
 def build(
@@ -162,6 +160,9 @@ def adapt(
     unlabelled: Annotated[
         bool, Option("--unlabelled", help="Ignore what the recordings are called.")
     ] = False,
+    keep_zones: Annotated[
+        bool, Option("--keep-zones", help="So that saved enrolments stay valid; less gain.")
+    ] = False,
 ) -> None:
     """Make a personal ROM from a few recordings of one speaker."""
     from popword.corpus import gather
@@ -169,12 +170,16 @@ def adapt(
     if word and unlabelled:
         raise BadParameter("--word is a label, so it cannot go with --unlabelled")
     check_output(output)
-    adapted = popword.adapt(
-        popword.Rom.load(rom), gather(recordings, "" if unlabelled else word, loose="")
-    )
+    loaded = popword.Rom.load(rom)
+    clips = gather(recordings, "" if unlabelled else word, loose="")
+    adapted = popword.adapt(loaded, clips, keep_zones=keep_zones)
     adapted.rom.save(output)
     warn(adapted.unusable, "unusable")
     if adapted.guessed:
         note(f"{adapted.guessed} takes had no label, so the ROM's own answers stood in")
+    if adapted.rom.fingerprint != loaded.fingerprint:
+        note(
+            "The zones changed, so saved enrolments will not load; see --keep-zones"
+        )
     _say_size(output, adapted.rom)
     say(f"Adapted to {adapted.takes} takes; {len(adapted.unusable)} unusable")

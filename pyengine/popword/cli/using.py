@@ -158,8 +158,7 @@ def inspect(rom: options.RomPath, json: options.Json = False) -> None:
     )
     say(f"Bands: {' '.join(map(str, facts['bands_hz']))} Hz")
     for number, (word, thresholds) in enumerate(facts["thresholds"].items()):
-        say(
-            f"{number:4}  {word:20} {len(thresholds)} templates, threshold {max(thresholds, default=0)}"
-        )
+        threshold = max(thresholds, default=0)
+        say(f"{number:4}  {word:20} {len(thresholds)} templates, threshold {threshold}")
     if facts["credit"]:
         say(facts["credit"])

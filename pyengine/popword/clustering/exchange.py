@@ -124,7 +124,7 @@ def _sweep(
     tallies = np.zeros((len(labels), 4))
     for element in range(len(labels)):
         _recount(tallies, matrix, labels, element)
-    terms = _terms(matrix, columns, tallies, labels, sizes, weights, np.int64(-1))
+    terms = _terms(matrix, columns, tallies, labels, sizes, weights, int(np.int64(-1)))
     before, transfers = terms.sum(), 0
     for element in range(len(labels)):
         source = target = labels[element]

@@ -102,9 +102,8 @@ class Board:
             try:
                 port = stack.enter_context(serial.Serial(os.ttyname(host_end)))
                 link = _OVER_SEMIHOSTING if self.semihosting else _OVER_UART
-                command = (
-                    [*self.emulator, *_QEMU, *link, "-kernel", image] if self.emulator else [image]
-                )
+                launcher = [*self.emulator, *_QEMU, *link, "-kernel"] if self.emulator else []
+                command = [*launcher, str(image)]
                 process = subprocess.Popen(
                     command, stdin=board_end, stdout=board_end, stderr=subprocess.DEVNULL
                 )

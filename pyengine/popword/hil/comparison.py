@@ -20,6 +20,10 @@ from popword.recognizer import DEFAULT_SENSITIVITY, FRAME_RATE, Utterance
 from popword.rom import SAMPLE_RATE, Rom
 from popword.tracing import Trace, trace
 
+_COSTS = """\
+Listening  {listening_a_second:,} {unit} a second of audio; {longest_listen:,} in the worst call
+Deciding   {deciding_mean:,} a word, {deciding_worst:,} at worst; {longest_step:,} in the worst call
+RAM        {state_bytes:,} bytes of state and {stack_bytes:,} of stack"""
 _ENDPOINTS = ("start", "end", "level", "floor", "clipped_frames")
 _RESULT = ("word", "nearest", "distance", "runner_up", "runner_up_distance", "threshold")
 
@@ -162,18 +166,7 @@ class Rig:
             f"{self.device.name}: {self.device.link.retries} retries, {self.device.restarts} resets"
         ]
         if costs["listening_a_second"]:
-            unit = "instructions" if self.board else "ticks"
-            lines += [
-                "Listening  {listening_a_second:,} {unit} a second of audio; {longest_listen:,} in the worst call".format(
-                    unit=unit, **costs
-                ),
-                "Deciding   {deciding_mean:,} a word, {deciding_worst:,} at worst; {longest_step:,} in the worst call".format(
-                    **costs
-                ),
-                "RAM        {state_bytes:,} bytes of state and {stack_bytes:,} of stack".format(
-                    **costs
-                ),
-            ]
+            lines.append(_COSTS.format(unit="instructions" if self.board else "ticks", **costs))
         if self.board and self.board.emulator:
             lines.append(f"Code       {self.board.footprint()[0]:,} bytes, without the ROM")
         return "\n".join(lines)

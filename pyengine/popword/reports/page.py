@@ -35,7 +35,7 @@ def _picture(cells: NDArray[Any]) -> str:
         cmap="Greys",
         origin="lower",
         format="png",
-        metadata={"Software": None},
+        metadata={"Software": "popword"},
     )
     return _data_url("image/png", file.getvalue())
 
@@ -48,7 +48,9 @@ def _clusters(evaluation: Evaluation) -> dict[str, list[dict[str, Any]]]:
     if answered:
         distances = matching.template_distances(rom, [bits for _, bits in answered])
         for (word, bits), row in zip(answered, distances, strict=True):
-            members[np.where(owners == word, row, np.inf).argmin()].append(matching.to_cells(bits))
+            members[int(np.where(owners == word, row, np.inf).argmin())].append(
+                matching.to_cells(bits)
+            )
     clusters = defaultdict(list)
     for index, (word, bits) in enumerate(zip(owners, rom.template_bits, strict=True)):
         mean = _picture(np.mean(members[index], axis=0)) if members[index] else None

@@ -14,16 +14,11 @@ def by_accuracy(scores: Vector, labels: NDArray[np.int64]) -> int:
     return int((scores.argmax(axis=2) == labels).sum(axis=1).argmax())
 
 
-def by_lead(scores: Vector, labels: NDArray[np.int64] | None = None) -> int:
-    """Where the right words lead the others most. Without labels, all recognizers vote on them.
-
-    A lead counts only up to a typical one, so that it is the doubtful takes that decide.
-    """
+def by_fit(scores: Vector, labels: NDArray[np.int64] | None = None) -> int:
+    """Where the words said score best. Without labels, a take's best score names its word."""
     if labels is None:
-        labels = scores.mean(axis=0).argmax(axis=1)
-    right = np.arange(scores.shape[2]) == labels[:, None]
-    leads = scores[:, right] - np.where(right, -np.inf, scores).max(axis=2)
-    return int(np.tanh(leads / (np.median(np.abs(leads)) + 1e-9)).sum(axis=1).argmax())
+        labels = scores.max(axis=0).argmax(axis=1)
+    return int(scores[:, np.arange(len(labels)), labels].sum(axis=1).argmax())
 
 
 def perceptron_classifier(

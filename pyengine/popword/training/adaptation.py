@@ -1,4 +1,4 @@
-"""A personal ROM: one speaker's takes become further templates. docs/adaptation.md has the evidence."""
+"""A personal ROM from a few takes of one speaker. docs/adaptation.md compares the ways."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,10 +11,17 @@ from popword.corpus import CorpusLike, Problem, load_corpus, no_takes_error
 from popword.errors import CorpusError
 from popword.marks import marks_in, pack_marks
 from popword.recognizer import Recognizer, Utterance
-from popword.rom import BANDS, FRAMES, Bits, Rom, Template, pack_bits
-from popword.takes import read_takes
+from popword.rom import ACCEPT_ALL, BANDS, FRAMES, Bits, Rom, Template, pack_bits
+from popword.takes import Take, patterns_of, read_takes
+from popword.training import zones
+from popword.training.batches import Batches
+from popword.training.examples import Rejects, make_examples
+from popword.training.loss import Loss
+from popword.training.pool import training_pool
+from popword.training.refine import SAMPLE, Recipe, refine
 
-MAX_TAKES = 5000
+MAX_TAKES = 2000
+_AUGMENTED_CLIPS = 1500
 MOST_ADDED_A_WORD = 3
 _SURE_LEAD = 15  # over the runner-up, for the ROM's own answer to serve as a label
 _CHECKERBOARD = matching.from_cells(np.indices((FRAMES, BANDS)).sum(axis=0) % 2 == 0)
@@ -30,7 +37,7 @@ class Adaptation:
     unusable: list[Problem]
 
 
-def halfway(rom: Rom, word: int, bits: Bits) -> tuple[int, Bits]:
+def _halfway(rom: Rom, word: int, bits: Bits) -> tuple[int, Bits]:
     """The word's nearest template, and `bits` with every other bit taken from it."""
     distances = matching.template_distances(rom, [bits])[0]
     owned = [index for index, template in enumerate(rom.templates) if template.word == word]
@@ -59,26 +66,58 @@ def add_templates(rom: Rom, takes: Sequence[tuple[int, Bits]], guessed: bool = F
         thresholds = (each.threshold for each in rom.templates if each.word == word)
         threshold = min(thresholds, default=rom.settings.enrol_threshold)
         for bits in _typical(rom, its_takes):
-            packed = pack_bits(halfway(rom, word, bits)[1] if guessed else bits)
+            packed = pack_bits(_halfway(rom, word, bits)[1] if guessed else bits)
             added.append(Template(word, handicap, threshold, packed))
     return replace(rom, templates=(*rom.templates, *added))
 
 
-def is_sure(utterance: Utterance) -> bool:
+def _can_retrain(rom: Rom, labels: Sequence[int]) -> bool:
+    """Training would let a word without takes fade, and would move a raw take off its scale."""
+    covered = set(labels) == {each.word for each in rom.templates} == set(range(len(rom.words)))
+    refined = rom.settings.enrol_handicap > 0 or rom.settings.enrol_threshold == ACCEPT_ALL
+    return covered and refined and not any(each.handicap for each in rom.templates)
+
+
+def retrain(rom: Rom, takes: Sequence[Take]) -> Rom:
+    """A short, gentle refinement on augmented takes: of the templates, and of learned zones."""
+    labels = np.array([rom.words.index(take.clip.word) for take in takes])
+    rom = replace(rom, templates=tuple(sorted(rom.templates, key=lambda each: each.word)))
+    copies = int(np.clip(_AUGMENTED_CLIPS // len(takes), 1, 30))
+    rng = np.random.default_rng(0)
+    with training_pool(0) as pool:
+        front = Rom(rom.bands, rom.settings)
+        batches = Batches(
+            make_examples(takes, labels, Rejects([], [], []), front, copies, pool), rng
+        )
+        if rom.zones:
+            network = zones.decode(rom.zones, batches.draw(SAMPLE)[0])
+            return refine(
+                rom, network, batches, Recipe(200, zone_rate=0.001, template_rate=0.01), rng
+            )
+        rejects_nothing = rom.templates[0].threshold == ACCEPT_ALL
+        return refine(
+            rom, None, batches, Recipe(300, loss=Loss(200) if rejects_nothing else Loss()), rng
+        )
+
+
+def _is_sure(utterance: Utterance) -> bool:
     if utterance.word is None or utterance.distance is None:
         return False
     return (utterance.runner_up_distance or np.inf) - utterance.distance >= _SURE_LEAD
 
 
-def adapt(rom: Rom, corpus: CorpusLike) -> Adaptation:
-    """A clip whose word is "" has no label, and is used if the ROM is sure of it."""
+def adapt(rom: Rom, corpus: CorpusLike, *, keep_zones: bool = False) -> Adaptation:
+    """Retrains where every word has a labelled take, and otherwise adds the takes as templates.
+
+    A clip whose word is "" has no label, and is used if the ROM is sure of it.
+    """
     clips = [clip for clip in load_corpus(corpus) if not clip.to_reject]
     if not 0 < len(clips) <= MAX_TAKES:
         raise CorpusError(f"adapting takes 1 to {MAX_TAKES} recordings of the ROM's words")
     if foreign := {clip.word for clip in clips} - {"", *rom.words}:
         raise CorpusError(
-            f"the ROM has no word {', '.join(sorted(foreign))}. Add new words with `popword enroll`, "
-            "or pass --unlabelled if the names are not labels"
+            f"the ROM has no word {', '.join(sorted(foreign))}. "
+            "Add new words with `popword enroll`, or pass --unlabelled if the names are not labels"
         )
     takes, unusable = read_takes(clips, Recognizer(rom))
     if not takes:
@@ -87,13 +126,19 @@ def adapt(rom: Rom, corpus: CorpusLike) -> Adaptation:
     for take in takes:
         if take.clip.word:
             labelled.append((rom.words.index(take.clip.word), take.utterance.bits))
-        elif is_sure(take.utterance):
-            guessed.append((rom.words.index(take.utterance.word or ""), take.utterance.bits))
+        elif _is_sure(take.utterance):
+            guessed.append((rom.words.index(take.utterance.word or ""), take.utterance))
         else:
             unusable.append(
                 Problem.of(take.clip, "the ROM is not sure of its word; give it a label")
             )
-    adapted = add_templates(add_templates(rom, guessed, guessed=True), labelled)
+    if _can_retrain(rom, [word for word, _ in labelled]) and not (keep_zones and rom.zones):
+        named = [take for take in takes if take.clip.word]
+        adapted, labelled_left = retrain(rom, named), []
+    else:
+        adapted, labelled_left = rom, labelled
+    guesses = [(word, matching.quantise(adapted, patterns_of([each]))[0]) for word, each in guessed]
+    adapted = add_templates(add_templates(adapted, guesses, guessed=True), labelled_left)
     marks = pack_marks([*marks_in(rom), *(take.mark for take in takes)], kept=None)
     return Adaptation(
         replace(adapted, training_marks=marks), len(labelled) + len(guessed), len(guessed), unusable

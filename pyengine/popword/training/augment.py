@@ -50,7 +50,7 @@ def _synthetic_noise(rng: np.random.Generator) -> Signal:
     )
 
 
-def _unit_power(signal: NDArray[np.floating]) -> Signal:
+def _unit_power(signal: Signal | Samples) -> Signal:
     centred = signal - signal.mean()
     return (centred / max(centred.std(), 1e-6)).astype(np.float32)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -89,7 +90,7 @@ def _classic(
     if not held_out:
         return rom, None
     twin = cluster_words(plan.start, bits[~held], labels[~held], *settings)
-    evaluation = evaluate(twin, [takes[index].clip for index in np.flatnonzero(held)])
+    evaluation = evaluate(twin, [take.clip for take in compress(takes, held)])
     return rom, Estimate(evaluation, held_out)
 
 

@@ -1,9 +1,10 @@
 """Designs the filterbank's coefficients, for the arithmetic of engine/src/filterbank.c."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from popword.errors import RomError
 from popword.rom import BANDS, FRAME_SAMPLES, SAMPLE_RATE, Band
@@ -31,7 +32,7 @@ def transfer_function(
     return numerator, _stretched([1, -band.a1_q8 / 256, -band.a2_q8 / 256], band.halvings)
 
 
-def _response(band: Band, preemphasis_q8: int, delay: ArrayLike) -> NDArray[np.complex128]:
+def _response(band: Band, preemphasis_q8: int, delay: Any) -> Any:
     numerator, denominator = transfer_function(band, preemphasis_q8)
     return np.polyval(numerator[::-1], delay) / np.polyval(denominator[::-1], delay)
 

@@ -17,7 +17,7 @@ def classic_front_end() -> Rom:
 
 
 def learned_front_end() -> Rom:
-    """Higher bands tell words apart better, but cost a Cortex-M4 over 1.2 M instructions a second."""
+    """Higher bands would tell words apart better, but break the Cortex-M4's budget."""
     settings = Settings(
         enrol_threshold=175, enrol_spread=235, enrol_clash=110, range_q8=6, pattern_floor_q10=100
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -101,7 +102,7 @@ def learn(
         if not held_out:
             return calibration.with_threshold(rom, calibration.DEFAULT_THRESHOLD), None
         twin = pending.result()
-    held_takes = [takes[index] for index in np.flatnonzero(held)]
+    held_takes = list(compress(takes, held))
     threshold, estimate = calibration.calibrate(
         twin, held_takes, held_out, unknown[held_unknown], plan.seed, channel
     )

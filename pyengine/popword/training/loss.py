@@ -7,7 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from popword import matching
-from popword.rom import BANDS, Settings
+from popword.rom import BANDS, FRAMES, Settings
 from popword.training.batches import REJECT, Indices
 from popword.training.network import Floats
 
@@ -62,7 +62,7 @@ class Loss:
 def _bits_of(signs: Floats) -> NDArray[np.uint16]:
     bits = np.zeros(signs.shape[:2], np.uint16)
     for item in range(len(bits)):
-        for frame in range(bits.shape[1]):
+        for frame in range(FRAMES):
             for band in range(BANDS):
                 bits[item, frame] |= (signs[item, frame, band] > 0) << band
     return bits

@@ -1,6 +1,7 @@
 """Learned zones in floating point: convolutions over time, each batch-normalised."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -116,14 +117,14 @@ class Network:
             hidden = layer is not self.layers[-1]
             factors = keep[: sums.size].reshape(sums.shape) if hidden else np.ones_like(sums)
             keep = keep[sums.size :]
-            least = sums.dtype.type(0 if hidden else -1e9)
+            least: Any = sums.dtype.type(0 if hidden else -1e9)
             out, scale = _activate(sums, layer.gain, layer.bias, factors, least)
             self._tape.append((rows, sums, out, factors, scale))
             frames = out.reshape(batch, time, outputs)
         return frames
 
     def backward(self, slope: Floats) -> list[Floats]:
-        """The slopes of `parameters`, from that of the last `forward`'s result, which it uses up."""
+        """The slopes of `parameters`, from that of the last `forward`'s result. Uses it up."""
         slopes: list[Floats] = []
         batch, time, _ = slope.shape
         for layer in reversed(self.layers):

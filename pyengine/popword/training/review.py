@@ -45,7 +45,9 @@ def review(
     distances = neighbour_distances(zones, takes, labels)
     nearest, own = distances.argmin(axis=1), distances[np.arange(len(takes)), labels]
     suspects = [Problem.of(take.clip, flaw) for take in takes for flaw in take.flaws]
-    for index in np.flatnonzero(np.isfinite(own) & (distances.min(axis=1) < _CLEARLY_NEARER * own)):
+    for index in np.flatnonzero(
+        np.isfinite(own) & (distances.min(axis=1) < _CLEARLY_NEARER * own)
+    ).tolist():
         cause = f'probably under the wrong word: it sounds like "{words[nearest[index]]}"'
         suspects.append(Problem.of(takes[index].clip, cause))
 

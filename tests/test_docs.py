@@ -1,0 +1,66 @@
+"""Runs the manual's `sh` and `python` examples, and compiles its C. `console` needs hardware."""
+
+import os
+import re
+import shutil
+import sys
+import textwrap
+
+import pytest
+from support import POPWORD, REPOSITORY, ROM, TEST, copy_takes, run, say, spoken
+
+from popword import Rom, export, read_audio, write_wav
+
+PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    found = re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text(), re.DOTALL | re.MULTILINE)
+    return "\n".join(map(textwrap.dedent, found))
+
+
+def pages_with(language):
+    return pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name)
+
+
+@pytest.fixture
+def desk(tmp_path):
+    """The files that the examples name."""
+    shutil.copy(ROM, tmp_path / "lights.rom")
+    copy_takes(tmp_path / "takes")
+    copy_takes(tmp_path / "new-takes", pattern="f1_*")
+    shutil.copytree(TEST / "_unknown_", tmp_path / "other-words", ignore=shutil.ignore_patterns("m4_3.*"))
+    write_wav(tmp_path / "hello.wav", read_audio(TEST / "_unknown_" / "m4_3.flac").samples)
+    write_wav(tmp_path / "clip.wav", say("stop"))
+    write_wav(tmp_path / "long.wav", spoken(*["stop"] * 3))
+    say("stop").tofile(tmp_path / "dump.raw")
+    return tmp_path
+
+
+@pages_with("sh")
+def test_shell_examples(page, desk):
+    path = f"{POPWORD.parent}{os.pathsep}{os.environ['PATH']}"
+    assert run("sh", "-ec", blocks(page, "sh"), cwd=desk, env=os.environ | {"PATH": path}).stdout
+
+
+@pages_with("python")
+def test_python_examples(page, desk):
+    (desk / "example.py").write_text(code := blocks(page, "python"))
+    assert run(sys.executable, *["-m", "pytest"] * ("def test_" in code), "example.py", cwd=desk).stdout
+
+
+@pages_with("c")
+def test_c_examples(page, tmp_path):
+    export(Rom.load(ROM), "c", tmp_path)
+    (tmp_path / "page.c").write_text('#include "popword_image.h"\n' + blocks(page, "c"))
+    assert not run("cc", "-std=c99", "-Wall", "-Wextra", "-c", "page.c", cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall("^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings]
