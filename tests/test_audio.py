@@ -10,7 +10,7 @@ import soxr
 
 from popword import AudioError, RawFormat, read_audio
 from popword.audio import encode_wav
-from support import ROM, WORDS, popword, say
+from support import ROM, WORDS, path_of, popword, say
 
 WAV = encode_wav(say("stop"))
 
@@ -111,6 +111,13 @@ EXTRA = b"LIST" + struct.pack("<I", 21) + b"INFOISFT\x09\0\0\0a studio\0\0"
 def test_a_wrong_length_or_an_extra_chunk_changes_no_sample(tmp_path, content):
     (tmp_path / "a.wav").write_bytes(content)
     assert read_audio(tmp_path / "a.wav").samples.tolist() == say("stop").tolist()
+
+
+def test_a_flac_of_unknown_length_is_read_to_its_end(tmp_path):
+    content = bytearray(path_of("stop").read_bytes())
+    content[22:26] = bytes(4)  # the count of samples, as an encoder writing to a pipe leaves it
+    (tmp_path / "a.flac").write_bytes(content)
+    assert read_audio(tmp_path / "a.flac").samples.tolist() == say("stop").tolist()
 
 
 def test_a_piped_wav_gives_its_word_or_blames_its_header():

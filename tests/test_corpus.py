@@ -72,6 +72,7 @@ CSV = "path,word,speaker\nété/a.wav,été,ann\nb.wav,lights on,\n"
     "content",
     [
         CSV.encode("utf-8-sig"),
+        ("My takes, May\n\n" + CSV).replace(",", ";").encode(),
         CSV.replace(",", "\t").encode("utf-16"),
         CSV.replace("\n", "\r\n").replace("/", "\\").encode(),
         CSV.replace("\n", "\r").encode(),
@@ -80,7 +81,7 @@ CSV = "path,word,speaker\nété/a.wav,été,ann\nb.wav,lights on,\n"
         CSV.replace("path,word", '"Path", Word ').replace("lights on", '" lights\xa0on"').encode(),
         unicodedata.normalize("NFD", CSV).encode(),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_csv_as_a_spreadsheet_saves_it(tmp_path, content):
     touch(tmp_path, "été/a.wav", "b.wav")
@@ -93,7 +94,7 @@ def test_a_csv_as_a_spreadsheet_saves_it(tmp_path, content):
     ("content", "cause"),
     [
         (CSV.encode("cp1252"), "CSV UTF-8"),
-        (b"a.wav,yes\n", "must name the columns"),
+        (b"a.wav,yes\n", "names the columns"),
         (b"path,word\n", "no recordings"),
         (b"path,word\na.wav,\n", "line 2: the word is missing"),
         (b"path,word\na,b.wav,yes\n", "line 2: a stray"),

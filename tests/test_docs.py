@@ -7,20 +7,24 @@ import sys
 import textwrap
 
 import pytest
-from support import POPWORD, REPOSITORY, ROM, TEST, copy_takes, run, say, spoken
 
 from popword import Rom, export, read_audio, write_wav
+from support import POPWORD, REPOSITORY, ROM, TEST, copy_takes, run, say, spoken
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 
 
 def blocks(page, language):
-    found = re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text(), re.DOTALL | re.MULTILINE)
+    found = re.findall(
+        rf"^ *```{language}\n(.*?)^ *```", page.read_text(), re.DOTALL | re.MULTILINE
+    )
     return "\n".join(map(textwrap.dedent, found))
 
 
 def pages_with(language):
-    return pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name)
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
+    )
 
 
 @pytest.fixture
@@ -29,7 +33,9 @@ def desk(tmp_path):
     shutil.copy(ROM, tmp_path / "lights.rom")
     copy_takes(tmp_path / "takes")
     copy_takes(tmp_path / "new-takes", pattern="f1_*")
-    shutil.copytree(TEST / "_unknown_", tmp_path / "other-words", ignore=shutil.ignore_patterns("m4_3.*"))
+    shutil.copytree(
+        TEST / "_unknown_", tmp_path / "other-words", ignore=shutil.ignore_patterns("m4_3.*")
+    )
     write_wav(tmp_path / "hello.wav", read_audio(TEST / "_unknown_" / "m4_3.flac").samples)
     write_wav(tmp_path / "clip.wav", say("stop"))
     write_wav(tmp_path / "long.wav", spoken(*["stop"] * 3))
@@ -46,7 +52,9 @@ def test_shell_examples(page, desk):
 @pages_with("python")
 def test_python_examples(page, desk):
     (desk / "example.py").write_text(code := blocks(page, "python"))
-    assert run(sys.executable, *["-m", "pytest"] * ("def test_" in code), "example.py", cwd=desk).stdout
+    assert run(
+        sys.executable, *["-m", "pytest"] * ("def test_" in code), "example.py", cwd=desk
+    ).stdout
 
 
 @pages_with("c")
@@ -63,4 +71,6 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall("^#+ (.*)", target.read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings]
+            assert anchor in [
+                re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings
+            ]

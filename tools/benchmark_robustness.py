@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 import soxr
+
 from corpora import corpora
 from measuring import print_table
-
 from popword import FrontEnd, Rom, evaluate
 from popword.audio import Samples
 from popword.simulation import PRESETS
@@ -25,9 +25,16 @@ def main() -> None:
         name: evaluate(Rom.load("arabic"), corpora() / "arabic" / "test.csv", channel=channel)
         for name, channel in CHANNELS.items()
     }
-    answers = {name: np.array([str(each.nearest) for each in run.spoken]) for name, run in runs.items()}
+    answers = {
+        name: np.array([str(each.nearest) for each in run.spoken]) for name, run in runs.items()
+    }
     rows = (
-        [name, 100 * np.mean(answers[name] == answers["As recorded"]), 100 * run.accuracy.value, 100 * run.correct_accepts.value]
+        [
+            name,
+            100 * np.mean(answers[name] == answers["As recorded"]),
+            100 * run.accuracy.value,
+            100 * run.correct_accepts.value,
+        ]
         for name, run in runs.items()
     )
     print_table("Lossy audio", ["", "The same word, %", "Accuracy, %", "Correct accepts, %"], rows)

@@ -181,8 +181,8 @@ def _read_text(path: Path) -> str:
 
 
 def _read_csv(path: Path) -> list[Clip]:
-    text = re.sub(r'\A"?sep=."?(?=[\r\n])', "", _read_text(path))
-    heading = next((line for line in text.splitlines() if line.strip(' \t,;"')), "")
+    text = _read_text(path)
+    heading = next((line for line in text.splitlines() if re.search(r"(?i)\bpath\b", line)), "")
     reader = csv.reader(
         io.StringIO(text, newline=""),
         delimiter=max(",;\t", key=heading.count),
@@ -192,11 +192,13 @@ def _read_csv(path: Path) -> list[Clip]:
         rows = [(reader.line_num, row) for row in reader if any(map(str.strip, row))]
     except csv.Error as error:
         raise CorpusError(f"{path}, line {reader.line_num}: {error}") from error
-    columns = [clean_name(name).lower() for name in rows[0][1]] if rows else []
-    if columns.count("path") != 1 or columns.count("word") != 1:
-        raise CorpusError(f"{path}: the first line must name the columns path, word[, speaker]")
+    rest = iter(rows)  # a title, or Excel's "sep=;", may come before the heading
+    headings = ([clean_name(name).lower() for name in row] for _, row in rest)
+    columns = next((row for row in headings if row.count("path") == row.count("word") == 1), None)
+    if not columns:
+        raise CorpusError(f"{path}: no line names the columns path, word[, speaker]")
     clips = []
-    for line, row in rows[1:]:
+    for line, row in rest:
         cells = dict(zip(columns, row, strict=False))
         file, word = cells.get("path", "").strip(), clean_name(cells.get("word", ""))
         if not file or not word:

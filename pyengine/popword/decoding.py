@@ -117,6 +117,12 @@ class _Recording(io.FileIO):
         return count
 
 
+class _Stream(soundfile.SoundFile):  # type: ignore[misc]
+    def seekable(self) -> bool:
+        """Or soundfile would trust the header's count, and seek after every block."""
+        return False
+
+
 @contextmanager
 def _decode_with_libsndfile(source: PathLike | int, raw: RawFormat | None) -> Iterator[Decoded]:
     with ExitStack() as stack:
@@ -128,7 +134,7 @@ def _decode_with_libsndfile(source: PathLike | int, raw: RawFormat | None) -> It
         options = raw.as_options() if raw else {}
         try:
             # libsndfile closes a descriptor that it fails to read, so it gets its own.
-            sound = soundfile.SoundFile(file if mended else os.dup(file.fileno()), **options)
+            sound = _Stream(file if mended else os.dup(file.fileno()), **options)
             stack.enter_context(sound)
             eight_bit = sound.subtype in {"PCM_U8", "PCM_S8"}
             size = _FILE_BLOCK if file.seekable() else _PIPE_BLOCK
@@ -140,7 +146,8 @@ def _decode_with_libsndfile(source: PathLike | int, raw: RawFormat | None) -> It
             if piped_to_its_end and sound.format == "WAV" and _is_audio(file.read(16)):
                 raise AudioError("its header's length stops short of its audio; save it to a file")
         except soundfile.LibsndfileError as error:
-            raise AudioError(f"cannot be read as audio: {error.error_string}") from error
+            hint = "" if file.seekable() else " A pipe can carry WAV, AIFF, Ogg, or PCM with --raw."
+            raise AudioError(f"cannot be read as audio: {error.error_string}{hint}") from error
 
 
 def _read_to_end(

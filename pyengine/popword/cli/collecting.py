@@ -16,15 +16,6 @@ if TYPE_CHECKING:
     from popword.audio import RawFormat, Samples
     from popword.recognizer import Meter
 
-Input = Annotated[
-    str | None,
-    Option(
-        "--input",
-        "-i",
-        metavar="AUDIO",
-        help="A file or pipe to read instead; - is standard input.",
-    ),
-]
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -51,12 +42,15 @@ def _show_level(meter: "Meter", clipping: bool) -> None:
 
 def listen(
     rom: options.RomPath = "english",
+    input_: Annotated[
+        str | None,
+        Argument(metavar="[AUDIO]", help="Instead of a microphone; - is standard input."),
+    ] = None,
     json: options.Json = False,
     sensitivity: options.Sensitivity = 50,
     active: options.Active = None,
     seconds: options.Seconds = None,
     device: options.Microphone = None,
-    input_: Input = None,
     raw: options.Raw = None,
     rate: options.Rate = None,
     channels: options.Channels = None,
@@ -94,7 +88,9 @@ def record(
     takes: Annotated[int, Option(min=1, help="Of each word.")] = 5,
     speaker: options.Speaker = "me",
     device: options.Microphone = None,
-    input_: Input = None,
+    input_: Annotated[
+        str | None, Option("--input", metavar="AUDIO", help="Instead of a microphone.")
+    ] = None,
     raw: options.Raw = None,
     rate: options.Rate = None,
     channels: options.Channels = None,

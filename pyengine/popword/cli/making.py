@@ -178,8 +178,6 @@ def adapt(
     if adapted.guessed:
         note(f"{adapted.guessed} takes had no label, so the ROM's own answers stood in")
     if adapted.rom.fingerprint != loaded.fingerprint:
-        note(
-            "The zones changed, so saved enrolments will not load; see --keep-zones"
-        )
+        note("The zones changed, so saved enrolments will not load; see --keep-zones")
     _say_size(output, adapted.rom)
     say(f"Adapted to {adapted.takes} takes; {len(adapted.unusable)} unusable")

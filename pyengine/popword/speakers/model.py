@@ -1,6 +1,7 @@
 """What the experiments need of a recognizer, and of speech."""
 
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -31,12 +32,13 @@ class Speech:
         takes, _ = read_takes(clips, Recognizer(rom))
         cells = patterns_of(take.utterance for take in takes)["cells"].astype(float)
         keys = [(take.clip.speaker, take.clip.word) for take in takes]
+        counters = {key: count() for key in keys}
         return cls(
             (cells - cells.mean(axis=1, keepdims=True)) / 16,
             np.array([take.utterance.bits for take in takes]),
             np.array([rom.words.index(word) for _, word in keys]),
             np.array([speaker for speaker, _ in keys]),
-            np.array([keys[:index].count(key) for index, key in enumerate(keys)]),
+            np.array([next(counters[key]) for key in keys]),
         )
 
     def __len__(self) -> int:

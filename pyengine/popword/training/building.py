@@ -18,7 +18,7 @@ from popword.corpus import (
 )
 from popword.errors import CorpusError, PopwordError
 from popword.evaluation import Channel, evaluate, quality_warnings
-from popword.marks import pack_marks
+from popword.marks import marks_in, pack_marks
 from popword.recognizer import Recognizer
 from popword.rom import ACCEPT_ALL, MAX_WORDS, Rom
 from popword.takes import Take, read_takes
@@ -67,12 +67,15 @@ def _vocabulary(clips: Sequence[Clip]) -> tuple[str, ...]:
     return tuple(sorted(counts))
 
 
-def _plans(start: Rom, takes: int, keep_zones: bool) -> list[Plan]:
+def _plans(start: Rom, takes: Sequence[Take], keep_zones: bool) -> list[Plan]:
     """The best first, then ever smaller ones."""
     if keep_zones:
-        return [Plan(start, 0, keep_zones=True)]
+        # A ROM remembers only some of its training, so one match puts every take in doubt.
+        marks = {take.mark for take in takes}
+        heard = marks if marks & marks_in(start) else marks_in(Rom.load_starting())
+        return [Plan(replace(start, training_marks=pack_marks(heard, None)), 0, keep_zones=True)]
     fixed = Plan(replace(start, zones=b"", credit=""), 0, keep_zones=True)
-    if takes < _TAKES_FOR_NEW_ZONES:
+    if len(takes) < _TAKES_FOR_NEW_ZONES:
         return [Plan(start, 0), fixed]
     return [
         *(Plan(replace(start, credit=""), 0, shape=shape_with(n)) for n in _HIDDEN_UNITS),
@@ -141,7 +144,7 @@ def build(
 
     front, takes, unusable = _read(spoken, origin, not zones, progress)
     labels = np.array([vocabulary.index(take.clip.word) for take in takes])
-    plans = _plans(replace(front, words=vocabulary), len(takes), classic or zones is not None)
+    plans = _plans(replace(front, words=vocabulary), takes, classic or zones is not None)
     marks = pack_marks(take.mark for take in takes)
     notes = [" ".join(filter(None, [credit, plan.start.credit])) for plan in plans]
     sizes = [

@@ -1,5 +1,6 @@
 """Where training's parallel work runs."""
 
+import signal
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,7 +14,8 @@ _TAKES_WORTH_PROCESSES = 250
 _MOST_PROCESSES = 6  # each takes about 250 MB
 
 
-def _hold_blas_to_one_thread() -> None:
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent ends us, with no traceback
     import numpy  # noqa: F401  (the limit reaches only libraries that are loaded)
 
     threadpool_limits(1)
@@ -34,7 +36,7 @@ def training_pool(takes: int) -> Iterator[Executor]:
                 threads.shutdown(wait=False, cancel_futures=True)
             return
         processes = ProcessPoolExecutor(
-            min(thread_count(), _MOST_PROCESSES), initializer=_hold_blas_to_one_thread
+            min(thread_count(), _MOST_PROCESSES), initializer=_start_worker
         )
         try:
             yield processes
