@@ -15,8 +15,9 @@ from popword.training.examples import Examples
 
 Mask = NDArray[np.bool_]
 
-DEFAULT_THRESHOLD = 215
-"""Where small builds from the starting zones accept about a tenth of unheard unknown words."""
+# Where builds accepted about a tenth of unheard unknown words, cross-validated on the train parts.
+USUAL_FROM_STARTING_ZONES = 215
+USUAL_FROM_SCRATCH = 204
 
 _FEWEST_HELD_OUT = 20
 _FEWEST_UNKNOWN = 30
@@ -96,6 +97,7 @@ def calibrate(
     takes: Sequence[Take],
     held_out: str,
     unknown: Patterns,
+    usual: int,
     seed: int,
     channel: Channel | None,
 ) -> tuple[int, Estimate]:
@@ -111,7 +113,8 @@ def calibrate(
         steadying = np.quantile(distances, _UNKNOWN_ACCEPTED)
         distances, impostors = _nearest(twin, unknown), "unknown words not in training"
         limit = (steadying + np.quantile(distances, _UNKNOWN_ACCEPTED)) / 2
-    threshold = min(int(limit), _HIGHEST_THRESHOLD)
+    # A few held-out speakers move the limit by more than it truly differs between corpora.
+    threshold = (min(int(limit), _HIGHEST_THRESHOLD) + usual) // 2
     evaluation = evaluate(
         with_threshold(twin, threshold), [take.clip for take in takes], channel=channel
     )

@@ -90,6 +90,7 @@ def learn(
         unknown, unknown_marks, plan.start, heard, plan.seed
     )
     recipe = plan.recipe(len(takes))
+    usual = calibration.USUAL_FROM_SCRATCH if plan.shape else calibration.USUAL_FROM_STARTING_ZONES
 
     with training_pool(len(takes)) as pool:
         examples = make_examples(
@@ -100,10 +101,10 @@ def learn(
             pending = pool.submit(plan.train, rest, patterns[~held], labels[~held], recipe)
         rom = plan.train(examples, patterns, labels, recipe, progress)
         if not held_out:
-            return calibration.with_threshold(rom, calibration.DEFAULT_THRESHOLD), None
+            return calibration.with_threshold(rom, usual), None
         twin = pending.result()
     held_takes = list(compress(takes, held))
     threshold, estimate = calibration.calibrate(
-        twin, held_takes, held_out, unknown[held_unknown], plan.seed, channel
+        twin, held_takes, held_out, unknown[held_unknown], usual, plan.seed, channel
     )
     return calibration.with_threshold(rom, threshold), estimate
