@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 
 from corpora import corpora, numbered_takes
 from measuring import built, print_table
-from popword import Recognizer, Rom, build, enroll, evaluate, load_corpus, read_audio
+from popword import Enroller, Recognizer, Rom, TakeRefused, build, evaluate, load_corpus, read_audio
 from popword.audio import Samples
 from popword.evaluation import Channel
 from popword.marks import mark_of
@@ -102,14 +104,17 @@ def print_three_takes() -> None:
     for name, part in ("arabic", "test.csv"), ("digits", "train.csv"):
         hits = defaultdict(list)
         for takes in numbered_takes(load_corpus(corpora() / name / part)).values():
-            given, rest = (sum(each, []) for each in (takes[:3], takes[3:]))  # noqa: RUF017
-            enrolment = enroll(Rom.load_starting(), given)
-            hits["refused"].append(len(enrolment.refused) / len(given))
-            roms = build(given, classic=True).rom, build(given).rom, enrolment.rom
+            given, rest = (list(chain(*each)) for each in (takes[:3], takes[3:]))
+            enroller = Enroller(Rom.load_starting())
+            for clip in given:
+                with suppress(TakeRefused):
+                    enroller.enrol(clip.word, read_audio(clip.path).samples)
+            hits["refused"].append(1 - sum(enroller.enrolled().values()) / len(given))
+            roms = build(given, classic=True).rom, build(given).rom, enroller.to_rom()
             for way, rom in zip(("classic", "build", "enroll"), roms, strict=True):
-                scored = evaluate(rom, rest)
-                hits[way].append(scored.accuracy.value)
-                hits[f"{way} accepts"].append(scored.correct_accepts.value)
+                scored = evaluate(rom, rest)  # over all of `rest`, so that a refused word is errors
+                hits[way].append(scored.accuracy.count / len(rest))
+                hits[f"{way} accepts"].append(scored.correct_accepts.count / len(rest))
         columns = "classic", "build", "enroll", "build accepts", "enroll accepts", "refused"
         rows.append([name, *(100 * np.mean(hits[column]) for column in columns)])
     heading = (
