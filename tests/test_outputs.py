@@ -3,11 +3,13 @@
 import os
 import resource
 import shutil
+import signal
+import subprocess
 
 import pytest
 
 from popword.files import write_atomically
-from support import ROM, TRAIN, path_of, popword
+from support import POPWORD, ROM, TRAIN, path_of, popword
 
 
 def test_ctrl_c_leaves_the_old_file_whole(tmp_path, monkeypatch):
@@ -51,3 +53,16 @@ def test_no_command_overwrites_a_recording(tmp_path, name):
 def test_a_wrong_output_path_fails_before_any_work(tmp_path, output):
     done = popword("build", TRAIN, "-o", tmp_path / output, status=1)
     assert done.stderr.startswith("error: ")
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+def test_a_build_that_is_stopped_ends_with_its_workers_and_writes_nothing(tmp_path, sent):
+    rows = [f"{path},{path.parent.name}" for path in TRAIN.glob("*/*.flac")] * 4
+    (tmp_path / "takes.csv").write_text("\n".join(["path,word", *rows]))
+    command = [POPWORD, "build", tmp_path / "takes.csv", "-o", tmp_path / "a.rom"]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, bufsize=0)
+    assert any(b"Augmenting" in line for line in process.stderr)
+    process.send_signal(sent)
+    _, rest = process.communicate(timeout=120)  # the workers hold the pipe open too
+    assert b"Traceback" not in rest
+    assert not (tmp_path / "a.rom").exists()

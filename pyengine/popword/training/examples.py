@@ -175,7 +175,8 @@ def make_examples(
     jobs = [_Job(source, *each) for source, each in enumerate(wanted)]
     shares = [jobs[first::_SHARES] for first in range(min(_SHARES, len(jobs)))]
     parts = []
-    for part in pool.map(listener.hear_all, shares):
-        parts.append(part)
+    # Not pool.map: on Ctrl-C it cancels its futures, and loky then hangs in its shutdown.
+    for pending in [pool.submit(listener.hear_all, share) for share in shares]:
+        parts.append(pending.result())
         progress("Augmenting", len(parts), len(shares))
     return Examples.joined(parts)

@@ -1,6 +1,9 @@
 """Where training's parallel work runs."""
 
+import os
 import signal
+import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,7 +17,15 @@ _TAKES_WORTH_PROCESSES = 250
 _MOST_PROCESSES = 6  # each takes about 250 MB
 
 
-def _start_worker() -> None:
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot shut its workers down."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
+def _start_worker(parent: int) -> None:
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent ends us, with no traceback
     import numpy  # noqa: F401  (the limit reaches only libraries that are loaded)
 
@@ -36,7 +47,7 @@ def training_pool(takes: int) -> Iterator[Executor]:
                 threads.shutdown(wait=False, cancel_futures=True)
             return
         processes = ProcessPoolExecutor(
-            min(thread_count(), _MOST_PROCESSES), initializer=_start_worker
+            min(thread_count(), _MOST_PROCESSES), initializer=_start_worker, initargs=(os.getpid(),)
         )
         try:
             yield processes
