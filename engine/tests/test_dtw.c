@@ -1,7 +1,7 @@
 #include "fixtures.h"
 #include "popword_host.h"
 
-enum { FRAMES = POPWORD_PATTERN_FRAMES, COUNT = 37 };
+enum { FRAMES = POPWORD_PATTERN_FRAMES, COUNT = 101 };
 
 static uint16_t templates[COUNT][FRAMES];
 
@@ -55,6 +55,11 @@ static void the_simd_kernel_agrees_with_the_portable_one(void) {
         popword_batch_dtw(popword_best_kernel(), all, COUNT, all, COUNT, costs[i][0], costs[i][1],
                           fastest);
         CHECK(!memcmp(portable, fastest, sizeof portable) && portable[COUNT - 1]);
+        /* Few rows take another way through the kernel. */
+        popword_clear(fastest, sizeof fastest);
+        popword_batch_dtw(popword_best_kernel(), all, 5, all, COUNT, costs[i][0], costs[i][1],
+                          fastest);
+        CHECK(!memcmp(portable, fastest, sizeof *portable * 5 * COUNT));
     }
 }
 

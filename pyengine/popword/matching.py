@@ -9,6 +9,7 @@ from popword.rom import BANDS, FRAMES, PATTERN, Bits, Patterns, Rom, Settings
 from popword.work import map_threads
 
 _PAIRS_A_TASK = 1 << 19
+_FEWEST_ROWS_A_TASK = 600  # that share the cost of the kernel's tables
 
 
 def _checked(bits: ArrayLike) -> Bits:
@@ -31,7 +32,7 @@ def distances(
     first, second = _checked(rows), _checked(columns)
     out = np.empty((len(first), len(second)), np.uint16)
     kernel = lib.POPWORD_KERNEL_PORTABLE if portable else lib.popword_best_kernel()
-    height = max(_PAIRS_A_TASK // max(len(second), 1), 16)
+    height = max(_PAIRS_A_TASK // max(len(second), 1), _FEWEST_ROWS_A_TASK)
 
     def fill(top: int) -> None:
         part = first[top : top + height]

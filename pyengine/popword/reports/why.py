@@ -81,9 +81,7 @@ def _draw_matches(figure: Any, rom: Rom, answer: Utterance) -> None:
         if place == (0, 1):
             path_axes.plot(ours, theirs, "o-", markersize=3)
     path_axes.plot([0, FRAMES - 1], [0, FRAMES - 1], ":", color="0.6")
-    path_axes.set(
-        xlabel="Clip's frame", ylabel="Nearest template's frame", title="DTW path", aspect=1
-    )
+    path_axes.set(xlabel="Clip's frame", ylabel="Nearest template's frame", title="DTW path")
 
 
 def _verdict(answer: Utterance | None) -> str:
@@ -106,7 +104,7 @@ def explain(
     if not len(heard.frames):
         raise PopwordError("the clip is shorter than one frame")
     answer = best_of(heard.utterances)
-    figure = Figure((11, 7.5 if answer else 3.5), layout="constrained")
+    figure = Figure((11, 8 if answer else 3.5), layout="constrained")
     figure.suptitle(_verdict(answer), parse_math=False, fontweight="bold")
     top, *bottom = figure.subfigures(2 if answer else 1, squeeze=False)[:, 0]
     energies, levels = top.subplots(1, 2)
