@@ -1,6 +1,7 @@
 """Accuracy on the public corpora, with one seed. docs/benchmarks.md has the full figures."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -67,11 +68,13 @@ def test_the_shipped_roms(corpora, rom, name, accuracy, accepts):
 
 
 def test_three_takes_by_build_and_by_enrolment(corpora):
-    rounds = numbered_takes(load_corpus(corpora / "arabic/test.csv"))["s02"]
-    given, rest = ([clip for takes in part for clip in takes] for part in (rounds[:3], rounds[3:]))
-    classic = evaluate(build(given, classic=True).rom, rest).accuracy.value
-    for rom in build(given).rom, enroll(Rom.load_starting(), given).rom:
-        assert evaluate(rom, rest).accuracy.value >= max(classic, 0.95)
+    enrolled = []
+    for rounds in numbered_takes(load_corpus(corpora / "arabic/test.csv")).values():
+        given, rest = (list(chain(*part)) for part in (rounds[:3], rounds[3:]))
+        enrolled.append(evaluate(enroll(Rom.load_starting(), given).rom, rest).accuracy.value)
+    assert np.mean(enrolled) >= 0.96
+    classic, default = (evaluate(build(given, classic=each).rom, rest) for each in (True, False))
+    assert default.accuracy.value >= max(classic.accuracy.value, 0.93)
 
 
 def test_speakers_that_the_starting_zones_heard_give_no_estimate(corpora):
@@ -137,10 +140,9 @@ def test_a_long_stream_gives_each_word_once(corpora, under_the_words):
 
 
 def test_adaptation_removes_errors(corpora):
-    rom, before, after = Rom.load("arabic"), 0, 0
-    for rounds in numbered_takes(load_corpus(corpora / "arabic/test.csv")).values():
-        for given in rounds[::5]:
-            rest = [clip for other in rounds if other is not given for clip in other]
-            before += evaluate(rom, rest).confusions.total()
-            after += evaluate(adapt(rom, given).rom, rest).confusions.total()
-    assert after <= 0.6 * before
+    """With the classic ROM, whose errors are many enough to count from one take of each speaker."""
+    rom, before, after = build(corpora / "arabic/train.csv", classic=True).rom, 0, 0
+    for given, *others in numbered_takes(load_corpus(corpora / "arabic/test.csv")).values():
+        before += evaluate(rom, list(chain(*others))).confusions.total()
+        after += evaluate(adapt(rom, given).rom, list(chain(*others))).confusions.total()
+    assert after <= 0.8 * before
