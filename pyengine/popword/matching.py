@@ -64,6 +64,12 @@ def paths(
     return out
 
 
+def alignment(first: Bits, second: Bits, settings: Settings) -> NDArray[np.uint8]:
+    """The frames of each that the best path pairs, as two rows."""
+    path = paths([first], [second], [0, 0], settings)[0]
+    return path[path[:, 2] > 0, :2].T
+
+
 def quantise(rom: Rom, patterns: Patterns) -> Bits:
     """The bits that the ROM's zones make of each pattern."""
     if patterns.dtype != PATTERN or patterns.ndim != 1:

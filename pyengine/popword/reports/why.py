@@ -70,8 +70,7 @@ def _draw_matches(figure: Any, rom: Rom, answer: Utterance) -> None:
     for index in np.argsort(distances, kind="stable"):
         best_of_word.setdefault(rom.templates[index].word, index)
     for place, (word, index) in zip([(0, 1), (1, 0), (1, 1)], best_of_word.items(), strict=False):
-        path = matching.paths([answer.bits], templates, [0, index], rom.settings)[0]
-        ours, theirs, _ = path[path[:, 2] > 0].T
+        ours, theirs = matching.alignment(answer.bits, templates[index], rom.settings)
         differing = np.zeros((FRAMES, BANDS), bool)
         np.logical_or.at(
             differing, theirs, matching.to_cells(answer.bits[ours] ^ templates[index][theirs])

@@ -37,16 +37,15 @@ class Adaptation:
     unusable: list[Problem]
 
 
-def _halfway(rom: Rom, word: int, bits: Bits) -> tuple[int, Bits]:
-    """The word's nearest template, and `bits` with every other bit taken from it."""
+def _halfway(rom: Rom, word: int, bits: Bits) -> Bits:
+    """`bits`, with every other bit taken from the word's nearest template."""
     distances = matching.template_distances(rom, [bits])[0]
     owned = [index for index, template in enumerate(rom.templates) if template.word == word]
     nearest, templates = owned[distances[owned].argmin()], rom.template_bits
-    path = matching.paths([bits], templates, [0, nearest], rom.settings)[0]
-    ours, theirs, _ = path[path[:, 2] > 0].T
+    ours, theirs = matching.alignment(bits, templates[nearest], rom.settings)
     aligned = bits.copy()
     aligned[ours] = templates[nearest][theirs]
-    return nearest, bits & _CHECKERBOARD | aligned & ~_CHECKERBOARD
+    return bits & _CHECKERBOARD | aligned & ~_CHECKERBOARD
 
 
 def _typical(rom: Rom, takes: Sequence[Bits]) -> list[Bits]:
@@ -66,7 +65,7 @@ def add_templates(rom: Rom, takes: Sequence[tuple[int, Bits]], guessed: bool = F
         thresholds = (each.threshold for each in rom.templates if each.word == word)
         threshold = min(thresholds, default=rom.settings.enrol_threshold)
         for bits in _typical(rom, its_takes):
-            packed = pack_bits(_halfway(rom, word, bits)[1] if guessed else bits)
+            packed = pack_bits(_halfway(rom, word, bits) if guessed else bits)
             added.append(Template(word, handicap, threshold, packed))
     return replace(rom, templates=(*rom.templates, *added))
 
