@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -53,6 +54,11 @@ def run(*command, status=0, **options):
 
 def popword(*arguments, **options):
     return run(POPWORD, *arguments, **options)
+
+
+def tool(name, *arguments, **options):
+    environment = os.environ | {"PYTHONPATH": str(REPOSITORY)}
+    return run(sys.executable, "-m", f"tools.{name}", *arguments, env=environment, **options)
 
 
 def need(program, package):

@@ -9,7 +9,7 @@ import soundfile
 import soxr
 
 from popword import AudioError, RawFormat, read_audio
-from popword.audio import encode_wav
+from popword.audio.reading import encode_wav
 from support import ROM, WORDS, path_of, popword, say
 
 WAV = encode_wav(say("stop"))

@@ -1,8 +1,7 @@
 import re
-import sys
 
 from popword import load_corpus
-from support import REPOSITORY, run
+from support import tool
 
 
 def name_in_download(corpus, clip):
@@ -31,8 +30,7 @@ def test_a_sample_laid_out_as_downloaded_is_cut_into_the_same_lists(corpora, tmp
         link(f"arabic/background_noise/{path.stem}.wav", path)
     for left_out in "arabic/dataset/yes/00000003_NO_01.wav", "digits/recordings/1_theo_15.wav":
         link(left_out, path)
-    tool = REPOSITORY / "tools" / "cut_corpora.py"
-    run(sys.executable, tool, "commands", "arabic", "digits", "cut", cwd=tmp_path)
+    tool("shipped.corpora", "commands", "arabic", "digits", "cut", cwd=tmp_path)
     assert len(lists) == 10
     for name, clips in lists.items():
         assert rows(load_corpus(tmp_path / "cut" / name)) == rows(clips)

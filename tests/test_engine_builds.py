@@ -1,10 +1,8 @@
 """The C tests under sanitizers and on other processors, and a short run of each fuzzer."""
 
-import sys
-
 import pytest
 
-from support import REPOSITORY, need, run
+from support import REPOSITORY, need, run, tool
 
 WARNINGS = "-Wall -Wextra -Wconversion -Wshadow -Werror -pedantic"
 
@@ -46,7 +44,5 @@ def test_the_c_tests_pass(tmp_path, name):
 @pytest.mark.parametrize("target", ["rom", "enrolment", "protocol"])
 def test_a_short_fuzz_finds_nothing(tmp_path, target):
     need("clang", "clang and libclang-rt-dev")
-    done = run(
-        sys.executable, REPOSITORY / "tools" / "fuzz.py", target, "--runs", 2000, cwd=tmp_path
-    )
+    done = tool("fuzz", target, "--runs", 2000, cwd=tmp_path)
     assert "Done 2000 runs" in done.stderr

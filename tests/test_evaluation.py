@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from popword import Clip, FrontEnd, PopwordError, evaluate, write_wav
-from popword.evaluation import Rate
-from popword.simulation import PRESETS
+from popword.audio.simulation import PRESETS
+from popword.scoring.clips import Rate
 from support import ROM, TEST, TRAIN, path_of, popword, spoken
 
 

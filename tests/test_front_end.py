@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from popword import Recognizer, RomError, matching
-from popword.rom import PATTERN
-from popword.tracing import trace
-from popword.training import zones
-from popword.training.filters import design_bands, headroom, transfer_function
-from popword.training.front_ends import classic_front_end, learned_front_end
+from popword.rom.format import PATTERN
+from popword.runtime.tracing import trace
+from popword.training.model import zones
+from popword.training.model.filters import design_bands, headroom, transfer_function
+from popword.training.model.front_ends import classic_front_end, learned_front_end
 from support import WORDS, pcm, say
 
 FRONTS = classic_front_end(), learned_front_end()

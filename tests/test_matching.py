@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from popword import PopwordError, Recognizer, matching
-from popword.rom import Settings, Template, pack_bits, unpack_bits
+from popword.rom.format import Settings, Template, pack_bits, unpack_bits
 from support import WORDS, say
 
 costs = st.builds(

@@ -6,7 +6,6 @@ from itertools import chain
 import numpy as np
 import pytest
 
-from corpora import numbered_takes
 from popword import (
     Recognizer,
     Rom,
@@ -19,13 +18,14 @@ from popword import (
     matching,
     read_audio,
 )
-from popword.takes import patterns_of, read_takes
-from popword.training import zones
-from popword.training.batches import Batches
-from popword.training.examples import Examples
-from popword.training.network import Network, run_plain
-from popword.training.refine import Recipe, refine
-from popword.training.templates import Clustering, cluster_words
+from popword.corpus.takes import patterns_of, read_takes
+from popword.training.material.batches import Batches
+from popword.training.material.examples import Examples
+from popword.training.model import zones
+from popword.training.model.network import Network, run_plain
+from popword.training.model.refine import Recipe, refine
+from popword.training.model.templates import Clustering, cluster_words
+from tools.corpora import numbered_takes
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ import pytest
 from matplotlib.image import imread
 
 from popword import Clip, evaluate, load_corpus
-from popword.reports.page import write_report
-from popword.reports.why import explain
+from popword.scoring.report import write_report
+from popword.scoring.why import explain
 from support import ROM, TEST, need, path_of, popword, run, say
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"><b id=injected>"

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from popword import Recognizer, Rom, load_corpus, matching
-from popword.rom import Settings
-from popword.takes import patterns_of, read_takes
-from popword.training import calibration, zones
-from popword.training.loss import Loss
-from popword.training.network import Layer, Network, run_plain
+from popword.corpus.takes import patterns_of, read_takes
+from popword.rom.format import Settings
+from popword.training import calibration
+from popword.training.model import zones
+from popword.training.model.loss import Loss
+from popword.training.model.network import Layer, Network, run_plain
 from support import TRAIN
 
 LABELS, OWNERS = np.array([0, 1, 2, -1, 1, -1]), np.array([0, 0, 1, 2, 2, 2])

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from popword.corpus import Clip
+from popword.corpus.listing import Clip
 
 REPOSITORY = Path(__file__).parent.parent
 CREDITS = {
@@ -18,7 +18,7 @@ CREDITS = {
 
 def corpora() -> Path:
     if "POPWORD_CORPORA" not in os.environ:
-        sys.exit("Set POPWORD_CORPORA to the folder that tools/cut_corpora.py made.")
+        sys.exit("Set POPWORD_CORPORA to the folder that python -m tools.shipped.corpora made.")
     return Path(os.environ["POPWORD_CORPORA"])
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from corpora import REPOSITORY
 from popword import Rom
 from popword.hil.link import Request
+from tools.corpora import REPOSITORY
 
 TARGETS = "rom", "enrolment", "protocol"
 RELEASED = REPOSITORY / "tests" / "released"

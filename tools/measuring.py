@@ -13,8 +13,8 @@ import numpy as np
 import psutil
 from numpy.typing import ArrayLike
 
-from corpora import REPOSITORY, corpora, credit
 from popword import Rom
+from tools.corpora import REPOSITORY, corpora, credit
 
 OUT = REPOSITORY / "out"
 POPWORD = Path(sys.executable).with_name("popword")

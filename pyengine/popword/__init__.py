@@ -7,17 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from popword.audio import RawFormat, read_audio, write_wav
-    from popword.corpus import Clip, load_corpus
-    from popword.enrolment import Enroller, TakeRefused, enroll
+    from popword.audio.reading import RawFormat, read_audio, write_wav
+    from popword.audio.simulation import FrontEnd
+    from popword.corpus.listing import Clip, load_corpus
     from popword.errors import AudioError, CorpusError, DeviceError, PopwordError, RomError
-    from popword.evaluation import Evaluation, evaluate
     from popword.exporting import export
-    from popword.recognizer import Recognizer, Utterance, best_of
-    from popword.rom import Rom
-    from popword.simulation import FrontEnd
+    from popword.rom.format import Rom
+    from popword.runtime.enroller import Enroller, TakeRefused
+    from popword.runtime.recognizer import Recognizer, Utterance, best_of
+    from popword.scoring.clips import Evaluation, evaluate
     from popword.training.adaptation import adapt
     from popword.training.building import Build, build
+    from popword.training.enrolling import enroll
 
 __version__ = "0.1.0"
 __all__ = [
@@ -48,14 +49,15 @@ __all__ = [
 ]
 _LIGHTEST_FIRST = (
     "errors",
-    "corpus",
-    "rom",
-    "audio",
-    "recognizer",
-    "enrolment",
-    "evaluation",
+    "rom.format",
+    "corpus.listing",
+    "audio.reading",
+    "runtime.recognizer",
+    "runtime.enroller",
+    "scoring.clips",
+    "training.enrolling",
     "exporting",
-    "simulation",
+    "audio.simulation",
     "training.building",
     "training.adaptation",
 )

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from popword._native import ffi, lib
 from popword.errors import PopwordError
-from popword.rom import BANDS, FRAMES, PATTERN, Bits, Patterns, Rom, Settings
+from popword.rom.format import BANDS, FRAMES, PATTERN, Bits, Patterns, Rom, Settings
 from popword.work import map_threads
 
 _PAIRS_A_TASK = 1 << 19

@@ -9,7 +9,7 @@ import pytest
 if TYPE_CHECKING:
     from popword.files import PathLike
     from popword.hil import Rig
-    from popword.rom import Rom
+    from popword.rom.format import Rom
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -23,7 +23,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def popword_rig(pytestconfig: pytest.Config) -> Iterator[Callable[["Rom | PathLike"], "Rig"]]:
     """Call it with a ROM to get a Rig, which is shut down after the test."""
     from popword.hil import connect
-    from popword.rom import Rom
+    from popword.rom.format import Rom
 
     port = pytestconfig.getoption("popword_port")
     board = None if port else pytestconfig.getoption("popword_board")

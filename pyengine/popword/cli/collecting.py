@@ -13,8 +13,8 @@ from popword.cli import options
 from popword.cli.output import note, say, say_utterance
 
 if TYPE_CHECKING:
-    from popword.audio import RawFormat, Samples
-    from popword.recognizer import Meter
+    from popword.audio.reading import RawFormat, Samples
+    from popword.runtime.recognizer import Meter
 
 _CLEAR_LINE = "\r\x1b[K"
 
@@ -23,8 +23,8 @@ _CLEAR_LINE = "\r\x1b[K"
 def _live(
     input_: str | None, device: str | None, pcm: "RawFormat | None"
 ) -> "Iterator[Iterator[Samples]]":
-    from popword.audio import open_audio
-    from popword.microphone import open_microphone
+    from popword.audio.microphone import open_microphone
+    from popword.audio.reading import open_audio
 
     if input_ or pcm:
         with open_audio(input_ or "-", pcm) as source:
@@ -56,7 +56,7 @@ def listen(
     channels: options.Channels = None,
 ) -> None:
     """Show the level and the words live, from a microphone or a pipe."""
-    from popword.microphone import for_seconds
+    from popword.audio.microphone import for_seconds
 
     if rom == "-":
         rom, input_ = "english", "-"
@@ -98,7 +98,7 @@ def record(
     """Prompt for each word, and save the takes as a corpus."""
     import shlex
 
-    from popword.recording import record as record_takes
+    from popword.corpus.recording import record as record_takes
 
     with _live(input_, device, options.raw_format(raw, rate, channels)) as blocks:
         saved = record_takes(blocks, corpus, words, takes, speaker, note)
@@ -119,7 +119,7 @@ def split(
     """Cut a long recording into takes."""
     from pathlib import Path
 
-    from popword.splitting import split as split_takes
+    from popword.corpus.splitting import split as split_takes
 
     pcm = options.raw_format(raw, rate, channels)
     saved = split_takes(recording, output, word or Path(recording).stem, speaker, pcm)

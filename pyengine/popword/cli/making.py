@@ -43,7 +43,7 @@ def demo(
     output: Annotated[str | None, Option("--output", "-o", help="Keep the ROM here.")] = None,
 ) -> None:
     """Build a ROM from the example corpus, and try it on other voices."""
-    from popword.rom import EXAMPLE_CORPUS
+    from popword.rom.format import EXAMPLE_CORPUS
 
     if output:
         check_output(output)
@@ -139,7 +139,7 @@ def enroll(
     fresh: Annotated[bool, Option("--fresh", help="Drop the ROM's own words first.")] = False,
 ) -> None:
     """Add takes to a ROM as a device would, with no training."""
-    from popword.corpus import gather
+    from popword.corpus.listing import gather
 
     check_output(output)
     enrolment = popword.enroll(popword.Rom.load(rom), gather(recordings, word), fresh=fresh)
@@ -165,7 +165,7 @@ def adapt(
     ] = False,
 ) -> None:
     """Make a personal ROM from a few recordings of one speaker."""
-    from popword.corpus import gather
+    from popword.corpus.listing import gather
 
     if word and unlabelled:
         raise BadParameter("--word is a label, so it cannot go with --unlabelled")

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, BadParameter, Option
 
 if TYPE_CHECKING:
-    from popword.audio import RawFormat
-    from popword.simulation import FrontEnd
+    from popword.audio.reading import RawFormat
+    from popword.audio.simulation import FrontEnd
 
 RomPath = Annotated[str, Argument(metavar="ROM", help="A ROM file, or: english, arabic, starting.")]
 Corpus = Annotated[str, Argument(help="A folder of word folders, a flat folder, or a CSV.")]
@@ -53,7 +53,7 @@ Sweep = Annotated[
 
 
 def raw_format(raw: str | None, rate: int | None, channels: int | None) -> "RawFormat | None":
-    from popword.audio import RawFormat
+    from popword.audio.reading import RawFormat
 
     if not raw and (rate or channels):
         raise BadParameter("--rate and --channels describe headerless PCM, and need --raw")
@@ -66,7 +66,7 @@ def front_ends(
     """By the swept value, or else just one under ""."""
     if not simulate and not sweep:
         return {"": None}
-    from popword.simulation import FrontEnd
+    from popword.audio.simulation import FrontEnd
 
     front_end = FrontEnd.parse(simulate or ())
     return dict(front_end.sweep(sweep)) if sweep else {"": front_end}

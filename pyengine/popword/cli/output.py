@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from popword.recognizer import Utterance
+    from popword.runtime.recognizer import Utterance
     from popword.work import Progress
 
 

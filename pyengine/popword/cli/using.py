@@ -12,7 +12,7 @@ from popword.errors import AudioError
 from popword.files import check_output
 
 if TYPE_CHECKING:
-    from popword.evaluation import Evaluation, Rate
+    from popword.scoring.clips import Evaluation, Rate
 
 _CONFUSIONS_SHOWN = 10
 
@@ -28,7 +28,7 @@ def recognize(
     channels: options.Channels = None,
 ) -> None:
     """Print the words in recordings of any length."""
-    from popword.audio import open_audio
+    from popword.audio.reading import open_audio
 
     pcm = options.raw_format(raw, rate, channels)
     recognizer = popword.Recognizer(popword.Rom.load(rom), sensitivity)
@@ -60,7 +60,7 @@ def why(
     channels: options.Channels = None,
 ) -> None:
     """Draw how one clip came to its answer."""
-    from popword.reports.why import MAX_SECONDS, explain
+    from popword.scoring.why import MAX_SECONDS, explain
 
     samples = popword.read_audio(
         audio, options.raw_format(raw, rate, channels), MAX_SECONDS
@@ -139,14 +139,14 @@ def eval_(
         else:
             _say_evaluation(evaluation)
     if report:
-        from popword.reports.page import write_report
+        from popword.scoring.report import write_report
 
         write_report(evaluation, report, f"{Path(rom).name} on {Path(corpus).resolve().name}")
 
 
 def inspect(rom: options.RomPath, json: options.Json = False) -> None:
     """Show what a ROM holds."""
-    from popword.inspection import describe
+    from popword.rom.inspection import describe
 
     facts = describe(popword.Rom.load(rom))
     if json:

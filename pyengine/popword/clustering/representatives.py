@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from popword.clustering.criteria import spread
 from popword.matching import from_cells, to_cells
-from popword.rom import Bits
+from popword.rom.format import Bits
 
 
 def minimean(distances: ArrayLike, members: ArrayLike) -> int:

@@ -11,7 +11,7 @@ import jinja2
 
 from popword.errors import PopwordError
 from popword.files import PathLike, check_output, make_folder, write_atomically
-from popword.rom import BUNDLED, Rom
+from popword.rom.format import BUNDLED, Rom
 
 Format = Literal["c", "arduino", "ihex", "srec"]
 

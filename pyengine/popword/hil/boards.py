@@ -13,7 +13,7 @@ from pathlib import Path
 import serial
 
 from popword.errors import DeviceError
-from popword.rom import BUNDLED
+from popword.rom.format import BUNDLED
 
 BOARDS = ("host", "microbit", "mps2-an386", "riscv32")
 ENGINE = BUNDLED / "engine"

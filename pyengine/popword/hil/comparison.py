@@ -11,14 +11,14 @@ import numpy as np
 import serial
 from numpy.typing import ArrayLike
 
-from popword.audio import as_samples
-from popword.enrolment import Enroller, TakeRefused
+from popword.audio.reading import as_samples
 from popword.errors import DeviceError
 from popword.hil.boards import Board
 from popword.hil.device import Costs, Device
-from popword.recognizer import DEFAULT_SENSITIVITY, FRAME_RATE, Utterance
-from popword.rom import SAMPLE_RATE, Rom
-from popword.tracing import Trace, trace
+from popword.rom.format import SAMPLE_RATE, Rom
+from popword.runtime.enroller import Enroller, TakeRefused
+from popword.runtime.recognizer import DEFAULT_SENSITIVITY, FRAME_RATE, Utterance
+from popword.runtime.tracing import Trace, trace
 
 _COSTS = """\
 Listening  {listening_a_second:,} {unit} a second of audio; {longest_listen:,} in the worst call

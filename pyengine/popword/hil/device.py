@@ -11,14 +11,13 @@ import serial
 from numpy.typing import ArrayLike
 
 from popword._native import lib
-from popword.audio import Samples, as_samples
-from popword.enrolment import REFUSALS, TakeRefused, encode_name
+from popword.audio.reading import Samples, as_samples
 from popword.errors import DeviceError
 from popword.hil.link import DeviceReset, Link, Request
-from popword.recognizer import FRAME_RATE, Utterance
-from popword.rom import FRAMES, PATTERN, Rom
-from popword.takes import loudest
-from popword.tracing import FRAME, Trace
+from popword.rom.format import FRAMES, PATTERN, Rom
+from popword.runtime.enroller import REFUSALS, TakeRefused, encode_name
+from popword.runtime.recognizer import FRAME_RATE, Utterance, loudest
+from popword.runtime.tracing import FRAME, Trace
 
 Result = TypeVar("Result")
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from hmmlearn.hmm import GaussianHMM
 
-from popword.rom import BANDS, FRAMES
+from popword.rom.format import BANDS, FRAMES
 from popword.speakers.model import Speech, Vector
 
 STATES = 6

@@ -7,10 +7,10 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from popword.corpus import CorpusLike, load_corpus
-from popword.recognizer import Recognizer
-from popword.rom import Bits, Rom
-from popword.takes import patterns_of, read_takes
+from popword.corpus.listing import CorpusLike, load_corpus
+from popword.corpus.takes import patterns_of, read_takes
+from popword.rom.format import Bits, Rom
+from popword.runtime.recognizer import Recognizer
 
 Vector = NDArray[np.float64]
 

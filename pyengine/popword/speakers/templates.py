@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from popword import matching
-from popword.rom import BANDS, FRAMES, Rom, pack_bits
+from popword.rom.format import BANDS, FRAMES, Rom, pack_bits
 from popword.speakers.model import Speech, Vector
 
 

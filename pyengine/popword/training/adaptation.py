@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from popword import matching
-from popword.corpus import CorpusLike, Problem, load_corpus, no_takes_error
+from popword.corpus.listing import CorpusLike, Problem, load_corpus, no_takes_error
+from popword.corpus.takes import Take, patterns_of, read_takes
 from popword.errors import CorpusError
-from popword.marks import marks_in, pack_marks
-from popword.recognizer import Recognizer, Utterance
-from popword.rom import ACCEPT_ALL, BANDS, FRAMES, Bits, Rom, Template, pack_bits
-from popword.takes import Take, patterns_of, read_takes
-from popword.training import zones
-from popword.training.batches import Batches
-from popword.training.examples import Rejects, make_examples
-from popword.training.loss import Loss
+from popword.rom.format import ACCEPT_ALL, BANDS, FRAMES, Bits, Rom, Template, pack_bits
+from popword.rom.marks import marks_in, pack_marks
+from popword.runtime.recognizer import Recognizer, Utterance
+from popword.training.material.batches import Batches
+from popword.training.material.examples import Rejects, make_examples
+from popword.training.model import zones
+from popword.training.model.loss import Loss
+from popword.training.model.refine import SAMPLE, Recipe, refine
 from popword.training.pool import training_pool
-from popword.training.refine import SAMPLE, Recipe, refine
 
 MAX_TAKES = 2000
 _AUGMENTED_CLIPS = 1500

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from popword.errors import PopwordError
-from popword.rom import RECORD, Rom
+from popword.rom.format import RECORD, Rom
 
 MAX_TEMPLATES_A_WORD = 64
 _USUAL_BYTES = 8000

@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from popword.corpus import (
+from popword.corpus.listing import (
     Clip,
     CorpusLike,
     Problem,
@@ -16,21 +16,21 @@ from popword.corpus import (
     load_rejects,
     no_takes_error,
 )
+from popword.corpus.takes import Take, read_takes
 from popword.errors import CorpusError, PopwordError
-from popword.evaluation import Channel, evaluate, quality_warnings
-from popword.marks import marks_in, pack_marks
-from popword.recognizer import Recognizer
-from popword.rom import ACCEPT_ALL, MAX_WORDS, Rom
-from popword.takes import Take, read_takes
+from popword.rom.format import ACCEPT_ALL, MAX_WORDS, Rom
+from popword.rom.marks import marks_in, pack_marks
+from popword.runtime.recognizer import Recognizer
+from popword.scoring.clips import Channel, evaluate, quality_warnings
 from popword.training import budget, calibration
-from popword.training.batches import Indices
 from popword.training.calibration import Estimate
-from popword.training.examples import read_rejects
-from popword.training.front_ends import classic_front_end, limited_to
 from popword.training.learning import Plan, learn
+from popword.training.material.batches import Indices
+from popword.training.material.examples import read_rejects
+from popword.training.model.front_ends import classic_front_end, limited_to
+from popword.training.model.templates import Clustering, Method, Representative, cluster_words
+from popword.training.model.zones import shape_with, size_of
 from popword.training.review import review
-from popword.training.templates import Clustering, Method, Representative, cluster_words
-from popword.training.zones import shape_with, size_of
 from popword.work import Progress, silent
 
 MAX_TAKES_A_WORD = 10_000

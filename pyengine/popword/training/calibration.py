@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from popword import clustering, matching
-from popword.evaluation import Channel, Evaluation, Rate, evaluate
-from popword.rom import Patterns, Rom
-from popword.takes import Take, patterns_of
-from popword.training.batches import Batches, Indices, Kind
-from popword.training.examples import Examples
+from popword.corpus.takes import Take, patterns_of
+from popword.rom.format import Patterns, Rom
+from popword.scoring.clips import Channel, Evaluation, Rate, evaluate
+from popword.training.material.batches import Batches, Indices, Kind
+from popword.training.material.examples import Examples
 
 Mask = NDArray[np.bool_]
 

@@ -7,18 +7,19 @@ from itertools import compress
 import numpy as np
 
 from popword import matching
-from popword.evaluation import Channel
-from popword.marks import marks_in
-from popword.rom import Patterns, Rom
-from popword.takes import Take, patterns_of
-from popword.training import calibration, zones
-from popword.training.batches import Batches, Indices
+from popword.corpus.takes import Take, patterns_of
+from popword.rom.format import Patterns, Rom
+from popword.rom.marks import marks_in
+from popword.scoring.clips import Channel
+from popword.training import calibration
 from popword.training.calibration import Estimate
-from popword.training.examples import Examples, Rejects, make_examples
-from popword.training.network import Network
+from popword.training.material.batches import Batches, Indices
+from popword.training.material.examples import Examples, Rejects, make_examples
+from popword.training.model import zones
+from popword.training.model.network import Network
+from popword.training.model.refine import SAMPLE, Recipe, refine
+from popword.training.model.templates import Clustering, cluster_words
 from popword.training.pool import training_pool
-from popword.training.refine import SAMPLE, Recipe, refine
-from popword.training.templates import Clustering, cluster_words
 from popword.work import Progress, silent
 
 _AUGMENTED_CLIPS = 40_000

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from popword import matching
-from popword.corpus import Problem
-from popword.evaluation import Evaluation
-from popword.rom import Rom
-from popword.takes import Take, patterns_of
-from popword.training.batches import Indices
+from popword.corpus.listing import Problem
+from popword.corpus.takes import Take, patterns_of
+from popword.rom.format import Rom
+from popword.scoring.clips import Evaluation
+from popword.training.material.batches import Indices
 
 _REFERENCES_A_WORD = 40
 _NEIGHBOURS = 2

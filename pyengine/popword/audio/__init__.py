@@ -1,0 +1,1 @@
+"""Sound on its way to the engine: files, pipes, microphones, and simulated rooms."""

@@ -1,0 +1,145 @@
+"""Any recording or array, as the engine takes it: 16 kHz, mono, int16."""
+
+import io
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import ArrayLike, NDArray
+
+from popword.audio.decoding import Decoded, RawFormat, decode
+from popword.errors import AudioError
+from popword.files import PathLike, write_atomically
+from popword.rom.format import SAMPLE_RATE, Rom
+
+__all__ = ["Audio", "RawFormat", "Samples", "as_samples", "open_audio", "read_audio", "write_wav"]
+
+Samples = NDArray[np.int16]
+
+MIN_RATE, MAX_RATE = 4_000, 384_000
+_LOUDEST_FLOAT = 8.0  # mixes go a little over full scale; beyond this the scale itself is wrong
+
+
+def as_samples(audio: ArrayLike) -> Samples:
+    """int16 as it is, or floats from -1 to 1, as one contiguous channel of int16."""
+    try:
+        array = np.asarray(audio)
+    except ValueError as error:
+        raise AudioError(f"audio must be an array of samples: {error}") from error
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise AudioError(f"audio must be one channel of samples, not of shape {array.shape}")
+    if array.dtype.kind == "f":
+        _check_scale(array)
+        array = np.clip(np.rint(array * np.float32(32768)), -32768, 32767)
+    elif (array.dtype.kind, array.dtype.itemsize) != ("i", 2):
+        raise AudioError(f"audio must be int16, or floats from -1 to 1, not {array.dtype}")
+    return np.require(array, np.int16, ["C", "A"])
+
+
+def _check_scale(block: NDArray[np.floating]) -> None:
+    peak = np.abs(block).max(initial=0)
+    if not np.isfinite(peak):
+        raise AudioError("the audio holds NaN or infinity")
+    if peak > _LOUDEST_FLOAT:
+        raise AudioError(f"float audio must lie between -1 and 1, but this reaches {peak:.0f}")
+
+
+def _to_mono(blocks: Iterable[NDArray[np.float32]]) -> Iterator[NDArray[np.float32]]:
+    """The mean of the live channels, with an inverted one turned back."""
+    scatter = np.zeros((1, 1))
+    for block in blocks:
+        _check_scale(block)
+        if block.shape[1] == 1:
+            yield block[:, 0]
+            continue
+        centred = block - block.mean(axis=0)
+        scatter = scatter + centred.T @ centred
+        power = scatter.diagonal()
+        live = power >= power.max() / 1000
+        first = live.argmax()
+        inverted = scatter[first] < -0.3 * np.sqrt(power[first] * power)
+        yield block @ (np.where(inverted, -1, 1) * live / live.sum()).astype(np.float32)
+
+
+def convert(decoded: Decoded) -> Iterator[Samples]:
+    blocks = _to_mono(decoded.blocks)
+    if decoded.rate == SAMPLE_RATE:
+        yield from map(as_samples, blocks)
+        return
+    resampler = soxr.ResampleStream(decoded.rate, SAMPLE_RATE, 1)
+    offset = None
+    for block in blocks:
+        # The resampler starts and ends on zeros, which would turn an offset into two clicks.
+        offset = block.mean() if offset is None else offset
+        yield as_samples(resampler.resample_chunk(block - offset))
+    yield as_samples(resampler.resample_chunk(np.empty(0, np.float32), last=True))
+
+
+@dataclass(frozen=True)
+class Quality:
+    """What a recording had before it was converted."""
+
+    rate: int
+    eight_bit: bool = False
+
+    def shortfall(self, rom: Rom) -> str | None:
+        """Why `rom` will do worse on such a recording, if it will."""
+        if self.rate / 2 < rom.top_hz:
+            return (
+                f"recorded at {self.rate} Hz, so it lacks the ROM's bands from "
+                f"{self.rate // 2} to {rom.top_hz:.0f} Hz"
+            )
+        return "recorded in 8 bits, which loses quiet sounds" if self.eight_bit else None
+
+
+@dataclass(frozen=True)
+class Source:
+    quality: Quality
+    blocks: Iterator[Samples]
+
+
+@dataclass(frozen=True)
+class Audio:
+    quality: Quality
+    samples: Samples
+
+
+@contextmanager
+def open_audio(path: PathLike, raw: RawFormat | None = None) -> Iterator[Source]:
+    """Read a file, or standard input for "-", a block at a time."""
+    try:
+        with decode(sys.stdin.fileno() if path == "-" else path, raw) as decoded:
+            if not MIN_RATE <= decoded.rate <= MAX_RATE:
+                raise AudioError(f"a rate of {decoded.rate} Hz is outside {MIN_RATE} to {MAX_RATE}")
+            yield Source(Quality(decoded.rate, decoded.eight_bit), convert(decoded))
+    except AudioError as error:
+        raise AudioError(f"{path}: {error}") from error
+
+
+def read_audio(path: PathLike, raw: RawFormat | None = None, max_seconds: float = np.inf) -> Audio:
+    """Read a whole recording."""
+    blocks, length = [np.empty(0, np.int16)], 0
+    with open_audio(path, raw) as source:
+        for block in source.blocks:
+            blocks.append(block)
+            length += len(block)
+            if length > max_seconds * SAMPLE_RATE:
+                raise AudioError(f"longer than {max_seconds:g} s; cut it with `popword split`")
+    return Audio(source.quality, np.concatenate(blocks))
+
+
+def encode_wav(samples: Samples) -> bytes:
+    file = io.BytesIO()
+    soundfile.write(file, samples, SAMPLE_RATE, format="WAV", subtype="PCM_16")
+    return file.getvalue()
+
+
+def write_wav(path: PathLike, audio: ArrayLike) -> None:
+    """Write a new 16 kHz file. An existing recording is never replaced."""
+    write_atomically(path, encode_wav(as_samples(audio)))

@@ -1,0 +1,1 @@
+"""Recordings of words: which there are, and how to collect more."""

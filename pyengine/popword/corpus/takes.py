@@ -1,0 +1,86 @@
+"""A recording as one take of its word: which sound that is, and what looks wrong with it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from popword.audio.reading import Quality, read_audio
+from popword.corpus.listing import Clip, Problem
+from popword.errors import AudioError
+from popword.rom.format import PATTERN, SAMPLE_RATE, Patterns
+from popword.rom.marks import mark_of
+from popword.runtime.recognizer import FRAME_RATE, Recognizer, Utterance, loudest
+from popword.work import Progress, map_threads, silent
+
+MAX_CLIP_SECONDS = 60
+_LONGEST_WORD_SECONDS = 2.4
+_CLIPPED_FRAMES = 10
+
+
+def prominent(utterances: Sequence[Utterance]) -> list[Utterance]:
+    """Those long enough for a word and within 14 dB of the loud ones: no breaths, no knocks."""
+    long = [each for each in utterances if each.end - each.start >= 0.2]
+    loud = np.quantile([each.level for each in long] or [0], 0.8, method="higher")
+    return [each for each in long if each.level * 5 >= loud]
+
+
+def flaws_of(utterance: Utterance, seconds: float) -> list[str]:
+    """What looks wrong with an utterance in a recording of this length."""
+    flaws = []
+    if utterance.clipped_frames >= _CLIPPED_FRAMES:
+        flaws.append("clipped")
+    loudness = utterance.pattern["cells"].max(axis=1)
+    edges = {"start": (utterance.start, 0), "end": (seconds - utterance.end, -1)}
+    for name, (room, frame) in edges.items():
+        if room < 2 / FRAME_RATE and loudness[frame] + 16 > loudness.max():
+            flaws.append(f"cut off at the {name}")
+    return flaws
+
+
+@dataclass(frozen=True)
+class Take:
+    clip: Clip
+    utterance: Utterance
+    quality: Quality
+    mark: int
+    flaws: tuple[str, ...]
+
+
+def read_take(clip: Clip, recognizer: Recognizer) -> Take:
+    """Raises AudioError where the recording holds no word, or many."""
+    audio = read_audio(clip.path, max_seconds=MAX_CLIP_SECONDS)
+    found = recognizer.recognize(audio.samples)
+    seconds = len(audio.samples) / SAMPLE_RATE
+    if not (utterance := loudest(found)):
+        if not audio.samples.any():
+            raise AudioError("silent")
+        long = seconds > _LONGEST_WORD_SECONDS
+        raise AudioError("no speech found" + (" in words of under 2 s" if long else ""))
+    rivals = prominent(found)
+    if len(rivals) > 2 or (len(rivals) == 2 and rivals[1].start - rivals[0].end > 0.6):
+        raise AudioError(f"holds {len(rivals)} takes, not one; cut it with `popword split`")
+    flaws = flaws_of(utterance, seconds)
+    if len(rivals) == 2:
+        flaws.append("two sounds with a pause between them; the louder was used")
+    return Take(clip, utterance, audio.quality, mark_of(audio.samples), tuple(flaws))
+
+
+def read_takes(
+    clips: Sequence[Clip], recognizer: Recognizer, progress: Progress = silent
+) -> tuple[list[Take], list[Problem]]:
+    """The usable recordings, and the others with their causes."""
+
+    def attempt(clip: Clip) -> Take | Problem:
+        try:
+            return read_take(clip, recognizer)
+        except AudioError as error:
+            return Problem.of(clip, error)
+
+    results = map_threads(attempt, clips, "Reading", progress)
+    takes = [each for each in results if isinstance(each, Take)]
+    return takes, [each for each in results if isinstance(each, Problem)]
+
+
+def patterns_of(utterances: Iterable[Utterance]) -> Patterns:
+    return np.array([each.pattern for each in utterances], PATTERN)

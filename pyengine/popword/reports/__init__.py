@@ -1,1 +1,0 @@
-"""Pictures and pages about a ROM's answers."""

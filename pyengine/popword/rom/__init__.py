@@ -1,0 +1,1 @@
+"""The ROM format: its bytes, its marks, and what an image holds."""

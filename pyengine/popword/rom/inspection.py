@@ -1,0 +1,26 @@
+"""What a ROM holds."""
+
+from dataclasses import asdict
+from typing import Any
+
+from popword.rom.format import FORMAT_VERSION, Rom
+
+
+def describe(rom: Rom) -> dict[str, Any]:
+    """Ready for JSON."""
+    thresholds: dict[str, list[int]] = {word: [] for word in rom.words}
+    for template in rom.templates:
+        thresholds[rom.words[template.word]].append(template.threshold)
+    return {
+        "format_version": FORMAT_VERSION,
+        "bytes": len(rom.image),
+        "fingerprint": f"{rom.fingerprint:08x}",
+        "zones": "learned" if rom.zones else "fixed",
+        "zones_bytes": len(rom.zones),
+        "bands_hz": [round(band.centre_hz) for band in rom.bands if band.gain],
+        "words": list(rom.words),
+        "templates": len(rom.templates),
+        "thresholds": thresholds,
+        "settings": asdict(rom.settings),
+        "credit": rom.credit,
+    }

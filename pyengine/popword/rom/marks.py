@@ -1,0 +1,24 @@
+"""How a ROM remembers its training clips: by the smallest CRC-32s of their samples."""
+
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from popword.rom.format import Rom
+
+MARKS_KEPT = 48
+
+
+def mark_of(samples: NDArray[np.int16], so_far: int = 0) -> int:
+    return zlib.crc32(samples.astype("<i2", copy=False).tobytes(), so_far)
+
+
+def pack_marks(marks: Iterable[int], kept: int | None = MARKS_KEPT) -> bytes:
+    return np.array(sorted(set(marks))[:kept], "<u4").tobytes()
+
+
+def marks_in(rom: Rom) -> frozenset[int]:
+    marks = np.frombuffer(rom.training_marks, "<u4", len(rom.training_marks) // 4)
+    return frozenset(marks.tolist())

@@ -1,0 +1,120 @@
+"""The engine's enrolment calls on a host."""
+
+from dataclasses import replace
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from popword._native import ffi, lib
+from popword.errors import PopwordError, RomError
+from popword.rom.format import RECORD, Rom, Template
+from popword.rom.names import clean_name
+from popword.runtime.recognizer import DEFAULT_SENSITIVITY, Recognizer, Utterance, loudest
+
+REFUSED_UNLIKE, REFUSED_CLASH = "unlike the other takes", "too like another word"
+REFUSALS = {
+    lib.POPWORD_ERROR_FULL: "no room for another take",
+    lib.POPWORD_REFUSED_NO_TAKE: "no speech found",
+    lib.POPWORD_REFUSED_QUIET: "too quiet",
+    lib.POPWORD_REFUSED_CLIPPED: "clipped",
+    lib.POPWORD_REFUSED_UNLIKE: REFUSED_UNLIKE,
+    lib.POPWORD_REFUSED_CLASH: REFUSED_CLASH,
+}
+_RESTORE_FAULTS = {
+    lib.POPWORD_ERROR_MAGIC: "not a saved enrolment",
+    lib.POPWORD_ERROR_VERSION: "an enrolment of a newer format; upgrade popword",
+    lib.POPWORD_ERROR_MISMATCH: "enrolled with other filters or zones than this ROM's",
+    lib.POPWORD_ERROR_FULL: "the enrolment does not fit",
+}
+_HEADER_BYTES = 16
+
+
+class TakeRefused(PopwordError):
+    """The engine did not enrol a take. The message is one of `REFUSALS`."""
+
+
+def encode_name(word: str) -> bytes:
+    name = clean_name(word)
+    if not name or "\0" in name:
+        raise PopwordError(f"{word!r} cannot name a word")
+    return name.encode()
+
+
+def _slots(*saved: bytes) -> tuple[Any, list[Any]]:
+    """The engine's pair of slots, and what must outlive it."""
+    buffers = [ffi.from_buffer("uint8_t[]", each) for each in saved]
+    return ffi.new("uint8_t *[2]", buffers), buffers
+
+
+class Enroller(Recognizer):
+    """A recognizer with an enrolment buffer of `capacity` bytes."""
+
+    def __init__(
+        self, rom: Rom, sensitivity: int = DEFAULT_SENSITIVITY, capacity: int = 1 << 16
+    ) -> None:
+        super().__init__(rom, sensitivity)
+        self._buffer = ffi.new("uint8_t[]", max(capacity, 0))
+        if lib.popword_enrolment_attach(self._state, self._buffer, len(self._buffer)):
+            raise PopwordError(f"{capacity} bytes cannot hold an enrolment")
+
+    def enrol(self, word: str, take: Utterance | ArrayLike) -> None:
+        """Add an utterance heard with this ROM, or a clip's loudest one, or raise TakeRefused."""
+        heard = take if isinstance(take, Utterance) else loudest(self.recognize(take))
+        with self._lock:
+            last = self._state.utterance
+            last.level = heard.level if heard else 0
+            if heard:
+                last.floor, last.clipped_frames = heard.floor, heard.clipped_frames
+                self._state.zones.bits = (heard.bits & 0x3FFF).tolist()
+            if status := lib.popword_enrol(self._state, encode_name(word)):
+                raise TakeRefused(REFUSALS[status])
+
+    def enrolled(self) -> dict[str, int]:
+        """How many takes each word has."""
+        with self._lock:
+            counts = (
+                lib.popword_enrolled(self._state, word) for word in range(lib.POPWORD_MAX_WORDS)
+            )
+            return {self._name(word) or "": count for word, count in enumerate(counts) if count}
+
+    def remove(self, word: str) -> None:
+        with self._lock:
+            lib.popword_enrolment_remove(self._state, self.word_index(word))
+
+    def save(self) -> bytes:
+        """The takes as a device stores them."""
+        with self._lock:
+            blank = bytes(len(self._buffer))
+            slots, _alive = _slots(blank, blank)
+            size = lib.popword_enrolment_save(self._state, slots, len(blank), ffi.new("unsigned *"))
+            return bytes(ffi.buffer(self._buffer, size))
+
+    def restore(self, saved: bytes) -> None:
+        """Replace the takes by saved ones. On an error they stay as they were."""
+        with self._lock:
+            before = self.save()
+            if status := self._restore(bytes(saved)):
+                self._restore(before)
+                raise RomError(_RESTORE_FAULTS.get(status, "the enrolment is damaged"))
+
+    def _restore(self, saved: bytes) -> int:
+        slots, _alive = _slots(saved, saved)
+        return int(lib.popword_enrolment_restore(self._state, slots, len(saved)))
+
+    def to_rom(self) -> Rom:
+        """A ROM that holds the enrolled takes as its own."""
+        words, templates = list(self.rom.words), list(self.rom.templates)
+        records = self.save()[_HEADER_BYTES:-4]
+        while records:
+            template = Template(*RECORD.unpack_from(records))
+            name, _, records = records[RECORD.size :].partition(b"\0")
+            if (word := name.decode(errors="replace")) not in words:
+                words.append(word)
+            templates.append(template._replace(word=words.index(word)))
+        return replace(self.rom, words=tuple(words), templates=tuple(templates))
+
+    def _blank(self) -> Recognizer:
+        copy = Enroller(self.rom, capacity=len(self._buffer))
+        ffi.memmove(copy._buffer, self._buffer, _HEADER_BYTES + self._state.enrolled_bytes)
+        copy._state.enrolled_bytes = self._state.enrolled_bytes
+        return copy

@@ -1,0 +1,1 @@
+"""How well a ROM does, in figures, pages and pictures."""

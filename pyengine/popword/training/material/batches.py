@@ -1,0 +1,121 @@
+"""Training batches: examples bent a little further, and words made up from them to reject."""
+
+from enum import IntEnum
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from popword.rom.format import BANDS, FRAMES, PATTERN, Patterns
+from popword.training.material.examples import NOISE, UNKNOWN_WORD, Examples
+from popword.training.model.network import Floats
+
+Indices = NDArray[np.int64]
+
+REJECT = -1
+_LAST = FRAMES - 1
+_WARP_FRAMES = 2
+_TEMPO_STEPS = 4
+_CELL_NOISE_STEPS = 3
+
+
+class Kind(IntEnum):
+    WORD = 0
+    UNKNOWN = 1
+    JUNK = 2
+    REVERSED = 3
+    SPLICED = 4  # one word's start and another's end
+    JOINED = 5  # most of two words
+    PATCHED = 6  # with a third of another word in it
+    FRAGMENT = 7
+    TRANSPOSED = 8  # by two or three bands
+
+
+_SHARES = np.array([0.72, 0.05, 0.02, 0.02, 0.035, 0.035, 0.06, 0.02, 0.04])
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _source(kind: int, frame: int, at: float, dice: Floats) -> tuple[int, float]:
+    """Which of two patterns a frame is read from, and where."""
+    cut = 9 + int(dice[0] * 12)
+    if kind == Kind.REVERSED:
+        return 0, _LAST - at
+    if kind == Kind.SPLICED and frame >= cut:
+        return 1, at
+    if kind == Kind.JOINED and frame < cut:
+        return 0, frame / cut * (14 + dice[1] * 15)
+    if kind == Kind.JOINED:
+        return 1, dice[2] * 15 + (frame - cut) / (FRAMES - cut) * (_LAST - dice[2] * 15)
+    if kind == Kind.PATCHED and 0 <= frame - int(dice[1] * 21) < 9 + dice[0] * 4:
+        return 1, dice[2] * 17 + frame - int(dice[1] * 21)
+    if kind == Kind.FRAGMENT:
+        share = 0.3 + 0.2 * dice[1]
+        return 0, at * share + (dice[2] > 0.5) * _LAST * (1 - share)
+    return 0, at
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _bend(cells: Floats, kinds: Indices, dice: Floats, noise: Floats) -> NDArray[np.uint8]:
+    """`cells` is (2, batch, frames, bands), and `dice` is uniform from 0 to 1."""
+    out = np.empty(cells.shape[1:], np.uint8)
+    row = np.empty(BANDS, np.float32)
+    for item, kind in enumerate(kinds):
+        start, end, bow = (dice[item, 3:6] * 2 - 1) * _WARP_FRAMES
+        shift = dice[item, 6] - 0.5
+        if kind == Kind.TRANSPOSED:
+            shift = (2 + dice[item, 0]) * (1 if shift > 0 else -1)
+        for frame in range(FRAMES):
+            part = frame / _LAST
+            at = start + (_LAST + end - start) * part + bow * 6 * part * (1 - part)
+            which, at = _source(kind, frame, at, dice[item])
+            at = min(max(at, 0), _LAST - 1e-3)
+            before, after = cells[which, item, int(at)], cells[which, item, int(at) + 1]
+            for band in range(BANDS):
+                row[band] = before[band] + (at - int(at)) * (np.float32(after[band]) - before[band])
+            for band in range(BANDS):
+                place = min(max(band + shift, 0), BANDS - 1.001)
+                below = int(place)
+                value = row[below] + (place - below) * (row[below + 1] - row[below])
+                out[item, frame, band] = min(max(value + noise[item, frame, band] + 0.5, 0), 255)
+    return out
+
+
+class Batches:
+    """Words are drawn evenly, however many takes each has."""
+
+    def __init__(self, examples: Examples, rng: np.random.Generator) -> None:
+        self._patterns, self._rng = examples.patterns, rng
+        self._order = np.argsort(examples.labels, kind="stable")
+        self._counts = np.bincount(examples.labels - NOISE)
+        self._starts = np.cumsum(self._counts) - self._counts
+        self._words = np.flatnonzero(self._counts[-NOISE:])
+        shares = _SHARES.copy()
+        shares[Kind.UNKNOWN] *= self._counts[UNKNOWN_WORD - NOISE] > 0
+        shares[Kind.JUNK] *= self._counts[0] > 0
+        self._shares = np.cumsum(shares / shares.sum())
+        self._noise = rng.normal(0, _CELL_NOISE_STEPS, (1024, FRAMES, BANDS)).astype(np.float32)
+
+    def draw(self, size: int) -> tuple[Patterns, Indices]:
+        """Patterns with their word numbers, or REJECT."""
+        return self._make(self._shares[:-1].searchsorted(self._rng.random(size)))
+
+    def draw_kinds(self, size: int, *kinds: Kind) -> tuple[Patterns, Indices]:
+        return self._make(np.resize(np.array(kinds, np.int64), size))
+
+    def _make(self, kinds: Indices) -> tuple[Patterns, Indices]:
+        rng, size = self._rng, len(kinds)
+        labels = self._words[rng.integers(len(self._words), size=(2, size))]
+        mixed = (kinds >= Kind.SPLICED) & (kinds <= Kind.PATCHED)
+        kinds[mixed & (labels[0] == labels[1])] = Kind.REVERSED
+        labels[0, kinds == Kind.UNKNOWN] = UNKNOWN_WORD
+        labels[0, kinds == Kind.JUNK] = NOISE
+        picks = self._starts[labels - NOISE] + rng.integers(self._counts[labels - NOISE])
+        drawn = self._patterns.take(self._order[picks])
+        dice = rng.random((size, 9), np.float32)
+        noise = self._noise[rng.integers(len(self._noise), size=size)]
+        out = np.empty(size, PATTERN)
+        out["cells"] = _bend(np.ascontiguousarray(drawn["cells"]), kinds, dice, noise)
+        longer = 10 * (kinds == Kind.JOINED) - 16 * (kinds == Kind.FRAGMENT)
+        tempo = dice[:, 7] * longer + (2 * dice[:, 8] - 1) * _TEMPO_STEPS
+        out["duration"] = np.rint(drawn["duration"][0] + tempo).clip(0, 255)
+        return out, np.where(kinds == Kind.WORD, labels[0], REJECT)

@@ -1,0 +1,1 @@
+"""What training learns: filters, zones and templates."""

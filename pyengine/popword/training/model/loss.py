@@ -1,0 +1,88 @@
+"""The training loss over the engine's own distances, and its slope along the engine's paths."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from popword import matching
+from popword.rom.format import BANDS, FRAMES, Settings
+from popword.training.material.batches import REJECT, Indices
+from popword.training.model.network import Floats
+
+
+@dataclass(frozen=True)
+class Loss:
+    """Cross-entropy over the words and a reject class. Every field is in units of distance."""
+
+    reject_at: float = 240  # the reject class's fixed distance
+    temperature: float = 18
+    margin: float = 30
+    reject_margin: float = 15
+    softness: float = 6  # of the minimum over a word's templates
+
+    def of(self, distances: Floats, labels: Indices, owners: Indices) -> tuple[float, Floats]:
+        """The mean loss and its slope. `owners` has each template's word, in rising order."""
+        rows, starts = np.arange(len(labels)), np.flatnonzero(np.diff(owners, prepend=-1))
+        nearest = np.minimum.reduceat(distances, starts, axis=1)
+        shares = np.exp((nearest[:, owners] - distances) / self.softness)
+        totals = np.add.reduceat(shares, starts, axis=1)
+        scores = np.full((len(labels), len(starts) + 1), self.reject_at, distances.dtype)
+        scores[:, :REJECT] = nearest - self.softness * np.log(totals)
+        scores[rows, labels] += np.where(labels == REJECT, self.reject_margin, self.margin)
+        logits = (scores.min(axis=1, keepdims=True) - scores) / self.temperature
+        odds = np.exp(logits)
+        normaliser = odds.sum(axis=1)
+        slope = -odds / normaliser[:, None]
+        slope[rows, labels] += 1
+        slope = (slope[:, :REJECT] / totals)[:, owners] * shares / (self.temperature * len(labels))
+        return float(np.mean(np.log(normaliser) - logits[rows, labels])), slope
+
+    def slopes(
+        self,
+        signs: Floats,
+        template_signs: Floats,
+        labels: Indices,
+        owners: Indices,
+        settings: Settings,
+        negligible: float = 0.02,
+    ) -> tuple[Floats, Floats]:
+        """For both sets of signs. Pairs with a `negligible` share of a slope are not followed."""
+        bits, templates = _bits_of(signs), _bits_of(template_signs)
+        distances = matching.distances(bits, templates, settings).astype(signs.dtype)
+        _, slope = self.of(distances, labels, owners)
+        followed = np.abs(slope) > negligible / (self.temperature * len(labels))
+        pairs = np.argwhere(followed)
+        paths = matching.paths(bits, templates, pairs, settings)
+        return _along(paths, np.ascontiguousarray(pairs), slope[followed], signs, template_signs)
+
+
+@njit(cache=True, nogil=True)
+def _bits_of(signs: Floats) -> NDArray[np.uint16]:
+    bits = np.zeros(signs.shape[:2], np.uint16)
+    for item in range(len(bits)):
+        for frame in range(FRAMES):
+            for band in range(BANDS):
+                bits[item, frame] |= (signs[item, frame, band] > 0) << band
+    return bits
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _along(
+    paths: NDArray[np.uint8], pairs: Indices, slopes: Floats, signs: Floats, templates: Floats
+) -> tuple[Floats, Floats]:
+    """A cell of a path costs its weight times (14 - a . t) / 2, for signs a and t."""
+    sign_slope, template_slope = np.zeros_like(signs), np.zeros_like(templates)
+    for pair in range(len(pairs)):
+        item, template = pairs[pair, 0], pairs[pair, 1]
+        for cell in range(paths.shape[1]):
+            i, j, weight = paths[pair, cell, 0], paths[pair, cell, 1], paths[pair, cell, 2]
+            if not weight:
+                break
+            factor = slopes[pair] * np.float32(-0.5 * weight)
+            for band in range(BANDS):
+                sign_slope[item, i, band] += factor * templates[template, j, band]
+            for band in range(BANDS):
+                template_slope[template, j, band] += factor * signs[item, i, band]
+    return sign_slope, template_slope

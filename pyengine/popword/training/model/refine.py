@@ -1,0 +1,106 @@
+"""Refines templates, and zones with them, against the other words."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numba import njit
+
+from popword import matching
+from popword.rom.format import BANDS, FRAMES, Rom, pack_bits
+from popword.training.material.batches import Batches
+from popword.training.model import zones
+from popword.training.model.loss import Loss
+from popword.training.model.network import Floats, Network
+from popword.work import Progress, silent
+
+BATCH = 48
+SAMPLE = 1500  # patterns, to settle the normalisation on
+_WARM_UP_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Recipe:
+    steps: int
+    zone_rate: float = 0.01
+    template_rate: float = 0.03
+    weight_decay: float = 0.15
+    dropout: float = 0.07
+    sign_noise: float = 0.3  # keeps sums away from 0, where a bit would flip with any change
+    loss: Loss = Loss()  # noqa: RUF009
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _adam_step(values: Floats, slope: Floats, moments: Floats, rate: float, shrink: float) -> None:
+    mean, square = moments[0], moments[1]
+    for i in range(len(values)):
+        # The small term keeps an idle moment from decaying into slow denormal numbers.
+        mean[i] += np.float32(0.1) * (slope[i] - mean[i]) + np.float32(1e-20)
+        square[i] += np.float32(0.01) * (slope[i] * slope[i] - square[i]) + np.float32(1e-20)
+        values[i] = values[i] * np.float32(shrink) - np.float32(rate) * mean[i] / np.sqrt(square[i])
+
+
+class _AdamW:
+    def __init__(self, values: Floats, rate: float, decay: float = 0) -> None:
+        self._values, self._rate, self._decay = values.reshape(-1, copy=False), rate, decay
+        self._moments = np.zeros((2, values.size), np.float32)
+
+    def step(self, slope: Floats, pace: float, step: int) -> None:
+        rate = pace * self._rate
+        unbiased = rate * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
+        _adam_step(self._values, slope.ravel(), self._moments, unbiased, 1 - rate * self._decay)
+
+
+def _signs(values: Floats) -> Floats:
+    return np.copysign(np.float32(1), values)
+
+
+def refine(
+    rom: Rom,
+    network: Network | None,
+    batches: Batches,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    progress: Progress = silent,
+) -> Rom:
+    """Trains `network` in place into the new ROM's zones. Without one, the zones stay.
+
+    Every word of `rom` has templates, in the order of the words.
+    """
+    owners = np.array([template.word for template in rom.templates])
+    latent = matching.to_cells(rom.template_bits).astype(np.float32) * 0.6 - 0.3
+    templates = _AdamW(latent, recipe.template_rate)
+    parameters = [
+        _AdamW(values, recipe.zone_rate, recipe.weight_decay * (values.ndim > 1))
+        for values in (network.parameters if network else [])
+    ]
+    keep = ((rng.random(1 << 19) > recipe.dropout) / (1 - recipe.dropout)).astype(np.float32)
+    jitter = rng.normal(0, recipe.sign_noise, (16 * BATCH, FRAMES, BANDS)).astype(np.float32)
+    for step in range(recipe.steps):
+        progress("Training", step + 1, recipe.steps)
+        patterns, labels = batches.draw(BATCH)
+        if network:
+            sums = network.forward(zones.inputs_of(patterns), keep[rng.integers(len(keep) // 2) :])
+            sums = sums + jitter[rng.integers(len(jitter) - BATCH) :][:BATCH]
+        else:
+            sums = matching.to_cells(matching.quantise(rom, patterns)) - np.float32(0.5)
+        slope, template_slope = recipe.loss.slopes(
+            _signs(sums), _signs(latent), labels, owners, rom.settings
+        )
+        pace = (
+            min((step + 1) / _WARM_UP_STEPS, 1)
+            * (1 + float(np.cos(np.pi * step / recipe.steps)))
+            / 2
+        )
+        templates.step(template_slope, pace, step)
+        latent.clip(-1, 1, out=latent)
+        if network:
+            slope *= np.maximum(1 - np.abs(sums) / 2, 0)  # straight through the sign, near 0
+            for parameter, its_slope in zip(parameters, network.backward(slope), strict=True):
+                parameter.step(its_slope, pace, step)
+
+    packed = map(pack_bits, matching.from_cells(latent > 0))
+    refined = tuple(
+        old._replace(packed=new) for old, new in zip(rom.templates, packed, strict=True)
+    )
+    learned = zones.encode(network, batches.draw(SAMPLE)[0]) if network else rom.zones
+    return replace(rom, zones=learned, templates=refined)

@@ -1,0 +1,1 @@
+"""The makers of the shipped files, and of the corpora."""
