@@ -142,7 +142,7 @@ def test_a_rom_that_keeps_its_zones_keeps_its_enrolments(tmp_path, rom):
     ]
 
 
-def test_training_through_a_front_end_helps_behind_it(tmp_path):
+def test_training_through_a_simulated_microphone_helps_behind_it(tmp_path):
     muffled, corpus = FrontEnd(high_cut_hz=500, low_cut_hz=400, hiss_dbfs=-70), copy_takes(tmp_path)
     plain, through = (
         evaluate(build(corpus, channel=each).rom, TEST, channel=muffled) for each in (None, muffled)

@@ -83,7 +83,7 @@ def test_each_simulated_setting_does_what_it_says():
     assert decibels(tail[:800], tail[3200:4000]) == pytest.approx(20, abs=2)
 
 
-def test_a_front_end_is_seeded_and_checked(rom):
+def test_a_simulation_is_seeded_and_checked(rom):
     room = FrontEnd.parse(["snr_db=15", "far-room"])
     assert (room.snr_db, room.rt60) == (15, PRESETS["far-room"].rt60)
     assert (room(TONE) == room(TONE)).all()

@@ -11,7 +11,7 @@ from scipy import signal
 from popword import Recognizer, RomError, matching
 from popword.rom.format import PATTERN
 from popword.runtime.tracing import trace
-from popword.training.model import zones
+from popword.training.model import quantisation
 from popword.training.model.filters import design_bands, headroom, transfer_function
 from popword.training.model.front_ends import classic_front_end, learned_front_end
 from support import WORDS, pcm, say
@@ -141,8 +141,8 @@ def test_fixed_zones_compare_a_cell_with_its_band_and_frame(seed):
 )
 def test_learned_zones_match_whole_number_convolutions(shape, seed):
     rng, patterns = np.random.default_rng(seed), random_patterns(seed)
-    values, padding = np.rint(zones.inputs_of(patterns) * 32).astype(np.int64) + 128, 128
-    image = bytes([len(shape), zones.MEAN_Q8])
+    values, padding = np.rint(quantisation.inputs_of(patterns) * 32).astype(np.int64) + 128, 128
+    image = bytes([len(shape), quantisation.MEAN_Q8])
     for span, units in shape:
         weights = rng.integers(-128, 128, (units // 2, span, values.shape[2], 2))
         padded = np.pad(values, [(0, 0), (span // 2, span // 2), (0, 0)], constant_values=padding)

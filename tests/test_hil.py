@@ -222,7 +222,7 @@ def test_a_port_that_is_missing_or_only_echoes_is_an_error(tmp_path):
     assert ElementTree.parse(tmp_path / "hil.xml").getroot().get("errors") == "1"
 
 
-def test_hil_sweeps_a_simulated_front_end():
+def test_hil_sweeps_a_simulated_microphone():
     done = popword(
         "hil",
         ROM,

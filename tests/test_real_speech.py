@@ -21,7 +21,7 @@ from popword import (
 from popword.corpus.takes import patterns_of, read_takes
 from popword.training.material.batches import Batches
 from popword.training.material.examples import Examples
-from popword.training.model import zones
+from popword.training.model import quantisation
 from popword.training.model.network import Network, run_plain
 from popword.training.model.refine import Recipe, refine
 from popword.training.model.templates import Clustering, cluster_words
@@ -93,16 +93,21 @@ def test_quantisation_costs_at_most_half_a_point(corpora):
         np.array([t.clip.speaker < "8" for t in takes]),
     )
     batches = Batches(Examples(patterns[~held], labels[~held], labels[~held]), rng)
-    network = Network.random(zones.INPUTS, zones.shape_with(30), rng)
-    rom = replace(start, words=tuple(words), zones=zones.encode(network, patterns))
+    network = Network.random(quantisation.INPUTS, quantisation.shape_with(30), rng)
+    rom = replace(start, words=tuple(words), zones=quantisation.encode(network, patterns))
     rom = cluster_words(
         rom, matching.quantise(rom, patterns[~held]), labels[~held], 4, Clustering(), 0
     )
     rom = refine(rom, network, batches, Recipe(1500), rng)
     sample = batches.draw(1500)[0]
-    whole = matching.quantise(replace(rom, zones=zones.encode(network, sample)), patterns[held])
+    whole = matching.quantise(
+        replace(rom, zones=quantisation.encode(network, sample)), patterns[held]
+    )
     floats = matching.from_cells(
-        run_plain(network.folded(zones.inputs_of(sample)), zones.inputs_of(patterns[held]))[-1] > 0
+        run_plain(
+            network.folded(quantisation.inputs_of(sample)), quantisation.inputs_of(patterns[held])
+        )[-1]
+        > 0
     )
     in_floats, in_bytes = (
         np.mean(matching.word_distances(rom, bits).argmin(axis=1) == labels[held])

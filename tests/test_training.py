@@ -7,7 +7,7 @@ from popword import Recognizer, Rom, load_corpus, matching
 from popword.corpus.takes import patterns_of, read_takes
 from popword.rom.format import Settings
 from popword.training import calibration
-from popword.training.model import zones
+from popword.training.model import quantisation
 from popword.training.model.loss import Loss
 from popword.training.model.network import Layer, Network, run_plain
 from support import TRAIN
@@ -15,7 +15,7 @@ from support import TRAIN
 LABELS, OWNERS = np.array([0, 1, 2, -1, 1, -1]), np.array([0, 0, 1, 2, 2, 2])
 
 
-def numeric_slope(function, values, rng, step=1e-6):
+def numeric_gradient(function, values, rng, step=1e-6):
     """Along a random direction, which is returned too."""
     direction = rng.normal(size=values.shape)
     values += step * direction
@@ -38,11 +38,11 @@ def test_the_networks_gradients_match_finite_differences():
     frames, weights = rng.normal(size=(3, 30, 15)), rng.normal(size=(3, 30, 14))
     keep = (rng.random(10000) > 0.2) / 0.8
     network.forward(frames, keep)
-    for values, slope in zip(network.parameters, network.backward(weights.copy()), strict=True):
-        expected, direction = numeric_slope(
+    for values, gradient in zip(network.parameters, network.backward(weights.copy()), strict=True):
+        expected, direction = numeric_gradient(
             lambda: (network.forward(frames, keep) * weights).sum(), values, rng
         )
-        assert (slope * direction).sum() == pytest.approx(expected, rel=1e-4)
+        assert (gradient * direction).sum() == pytest.approx(expected, rel=1e-4)
 
 
 def test_the_losss_gradients_match_finite_differences_along_the_engines_paths():
@@ -60,12 +60,12 @@ def test_the_losss_gradients_match_finite_differences_along_the_engines_paths():
         return (weight * (14 - products.sum(axis=3)) / 2).sum(axis=2)
 
     fixed_costs = matching.distances(*bits, settings) - along_paths()
-    slopes = loss.slopes(signs, templates, LABELS, OWNERS, settings, negligible=0)
-    for values, slope in zip((signs, templates), slopes, strict=True):
-        expected, direction = numeric_slope(
+    gradients = loss.gradients(signs, templates, LABELS, OWNERS, settings, negligible=0)
+    for values, gradient in zip((signs, templates), gradients, strict=True):
+        expected, direction = numeric_gradient(
             lambda: loss.of(along_paths() + fixed_costs, LABELS, OWNERS)[0], values, rng
         )
-        assert (slope * direction).sum() == pytest.approx(expected, rel=1e-4)
+        assert (gradient * direction).sum() == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.fixture(scope="module")
@@ -75,8 +75,8 @@ def takes():
 
 def test_zones_keep_their_bits_from_floats_to_bytes_and_back(takes):
     start, patterns = Rom.load_starting(), patterns_of(take.utterance for take in takes)
-    inputs = zones.inputs_of(patterns)
-    restored = zones.decode(start.zones, patterns)
+    inputs = quantisation.inputs_of(patterns)
+    restored = quantisation.decode(start.zones, patterns)
     assert (
         np.mean(
             (run_plain(restored.folded(inputs), inputs)[-1] > 0)
@@ -84,9 +84,11 @@ def test_zones_keep_their_bits_from_floats_to_bytes_and_back(takes):
         )
         > 0.99
     )
-    network = Network.random(zones.INPUTS, zones.shape_with(30), np.random.default_rng(0))
-    encoded = replace(start, zones=zones.encode(network, patterns))
-    assert len(encoded.zones) == zones.size_of(zones.shape_with(30))
+    network = Network.random(
+        quantisation.INPUTS, quantisation.shape_with(30), np.random.default_rng(0)
+    )
+    encoded = replace(start, zones=quantisation.encode(network, patterns))
+    assert len(encoded.zones) == quantisation.size_of(quantisation.shape_with(30))
     assert (
         np.mean(
             (run_plain(network.folded(inputs), inputs)[-1] > 0)

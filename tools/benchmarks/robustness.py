@@ -1,4 +1,4 @@
-"""What lossy audio and simulated front ends cost the Arabic ROM, on its test clips."""
+"""What lossy audio and simulated microphones cost the Arabic ROM, on its test clips."""
 
 from collections.abc import Callable
 
@@ -16,7 +16,7 @@ CHANNELS: dict[str, Callable[[Samples], Samples]] = {
     "At 8 kHz": lambda samples: soxr.resample(soxr.resample(samples, 16000, 8000), 8000, 16000),
     "In 8 bits": FrontEnd(bits=8),
     "30 dB down": FrontEnd(gain_db=-30),
-    **{f"`{name}`": front_end for name, front_end in PRESETS.items()},
+    **{f"`{name}`": simulation for name, simulation in PRESETS.items()},
 }
 
 

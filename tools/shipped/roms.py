@@ -11,8 +11,8 @@ from popword.rom.marks import pack_marks
 from popword.training.learning import Plan
 from popword.training.material.examples import make_examples, read_rejects
 from popword.training.model.front_ends import learned_front_end
+from popword.training.model.quantisation import shape_with
 from popword.training.model.refine import Recipe
-from popword.training.model.zones import shape_with
 from popword.training.pool import training_pool
 from popword.work import silent
 from tools.corpora import CREDITS, REPOSITORY, corpora, credit, word_in_name

@@ -74,15 +74,15 @@ class FrontEnd:
     @classmethod
     def parse(cls, choices: Iterable[str]) -> "FrontEnd":
         """From the name of a preset, and settings such as "snr_db=10" that override it."""
-        front_end = cls()
+        simulation = cls()
         for choice in sorted(choices, key=lambda each: "=" in each):
             if "=" in choice:
-                front_end = front_end.changed(*choice.split("=", 1))
+                simulation = simulation.changed(*choice.split("=", 1))
             elif choice in PRESETS:
-                front_end = PRESETS[choice]
+                simulation = PRESETS[choice]
             else:
                 raise PopwordError(f"{choice!r} is no preset: choose from {', '.join(PRESETS)}")
-        return front_end
+        return simulation
 
     def changed(self, name: str, value: str) -> "FrontEnd":
         kinds: dict[str, Any] = {each.name: each.type for each in fields(self)}
@@ -94,7 +94,7 @@ class FrontEnd:
             raise PopwordError(f"{value!r} is no value for {name}") from error
 
     def sweep(self, setting: str) -> dict[str, "FrontEnd"]:
-        """One front end for each value of a setting such as "snr_db=20,10,5"."""
+        """One simulation for each value of a setting such as "snr_db=20,10,5"."""
         name, _, values = setting.partition("=")
         return {f"{name}={value}": self.changed(name, value) for value in values.split(",")}
 

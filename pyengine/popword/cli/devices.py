@@ -71,7 +71,7 @@ def hil(
     if junit:
         check_output(junit)
     loaded, pcm = popword.Rom.load(rom), options.raw_format(raw, rate, channels)
-    front_ends = options.front_ends(simulate, sweep)
+    simulations = options.simulations(simulate, sweep)
     comparisons: list[Comparison] = []
     errors = []
     try:
@@ -91,7 +91,7 @@ def hil(
                 except AudioError as error:
                     errors.append(str(error))
                     continue
-                for setting, channel in front_ends.items():
+                for setting, channel in simulations.items():
                     run = rig.compare(
                         channel(samples) if channel else samples, f"{file} {setting}".strip()
                     )

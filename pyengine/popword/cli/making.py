@@ -116,7 +116,7 @@ def build(
             zones=popword.Rom.load(keep_zones) if keep_zones else None,
             words=word,
             split=split,
-            channel=options.front_ends(simulate)[""],
+            channel=options.simulations(simulate)[""],
             credit=credit,
             seed=seed,
             progress=progress,

@@ -42,7 +42,7 @@ Simulate = Annotated[
     list[str] | None,
     Option(
         metavar="CHOICE",
-        help="Pass the audio through a simulated front end: adc12-electret, adc8-electret, "
+        help="Pass the audio through a simulated microphone: adc12-electret, adc8-electret, "
         "i2s-mems, far-room, or a setting such as snr_db=10; repeatable.",
     ),
 ]
@@ -60,7 +60,7 @@ def raw_format(raw: str | None, rate: int | None, channels: int | None) -> "RawF
     return RawFormat(raw, rate or 16000, channels or 1) if raw else None
 
 
-def front_ends(
+def simulations(
     simulate: list[str] | None, sweep: str | None = None
 ) -> "dict[str, FrontEnd | None]":
     """By the swept value, or else just one under ""."""
@@ -68,5 +68,5 @@ def front_ends(
         return {"": None}
     from popword.audio.simulation import FrontEnd
 
-    front_end = FrontEnd.parse(simulate or ())
-    return dict(front_end.sweep(sweep)) if sweep else {"": front_end}
+    simulation = FrontEnd.parse(simulate or ())
+    return dict(simulation.sweep(sweep)) if sweep else {"": simulation}

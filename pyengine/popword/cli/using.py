@@ -116,7 +116,7 @@ def eval_(
     if report:
         check_output(report)
     loaded = popword.Rom.load(rom)
-    for setting, channel in options.front_ends(simulate, sweep).items():
+    for setting, channel in options.simulations(simulate, sweep).items():
         with progress_bars() as progress:
             evaluation = popword.evaluate(
                 loaded,

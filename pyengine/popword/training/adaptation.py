@@ -15,7 +15,7 @@ from popword.rom.marks import marks_in, pack_marks
 from popword.runtime.recognizer import Recognizer, Utterance
 from popword.training.material.batches import Batches
 from popword.training.material.examples import Rejects, make_examples
-from popword.training.model import zones
+from popword.training.model import quantisation
 from popword.training.model.loss import Loss
 from popword.training.model.refine import SAMPLE, Recipe, refine
 from popword.training.pool import training_pool
@@ -89,7 +89,7 @@ def retrain(rom: Rom, takes: Sequence[Take]) -> Rom:
             make_examples(takes, labels, Rejects([], [], []), front, copies, pool), rng
         )
         if rom.zones:
-            network = zones.decode(rom.zones, batches.draw(SAMPLE)[0])
+            network = quantisation.decode(rom.zones, batches.draw(SAMPLE)[0])
             return refine(
                 rom, network, batches, Recipe(200, zone_rate=0.001, template_rate=0.01), rng
             )

@@ -28,8 +28,8 @@ from popword.training.learning import Plan, learn
 from popword.training.material.batches import Indices
 from popword.training.material.examples import read_rejects
 from popword.training.model.front_ends import classic_front_end, limited_to
+from popword.training.model.quantisation import shape_with, size_of
 from popword.training.model.templates import Clustering, Method, Representative, cluster_words
-from popword.training.model.zones import shape_with, size_of
 from popword.training.review import review
 from popword.work import Progress, silent
 

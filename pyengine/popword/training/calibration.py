@@ -69,7 +69,7 @@ def hold_out(
 
 
 def hold_out_unknown(
-    patterns: Patterns, marks: Sequence[int], zones: Rom, heard: frozenset[int], seed: int
+    patterns: Patterns, marks: Sequence[int], rom: Rom, heard: frozenset[int], seed: int
 ) -> Mask:
     """Half of the unknown words. They have no names, so clusters stand in for them.
 
@@ -77,8 +77,8 @@ def hold_out_unknown(
     """
     if len(patterns) < 2 * _FEWEST_UNKNOWN:
         return np.zeros(len(patterns), bool)
-    bits = matching.quantise(zones, patterns)
-    held = clustering.cex(matching.distances(bits, bits, zones.settings), 4, seed=seed) < 2
+    bits = matching.quantise(rom, patterns)
+    held = clustering.cex(matching.distances(bits, bits, rom.settings), 4, seed=seed) < 2
     return held & ~np.isin(marks, list(heard))
 
 

@@ -15,7 +15,7 @@ from popword.training import calibration
 from popword.training.calibration import Estimate
 from popword.training.material.batches import Batches, Indices
 from popword.training.material.examples import Examples, Rejects, make_examples
-from popword.training.model import zones
+from popword.training.model import quantisation
 from popword.training.model.network import Network
 from popword.training.model.refine import SAMPLE, Recipe, refine
 from popword.training.model.templates import Clustering, cluster_words
@@ -37,7 +37,7 @@ class Plan:
     start: Rom
     templates: int
     clustering: Clustering = Clustering()  # noqa: RUF009
-    shape: zones.Shape | None = None
+    shape: quantisation.Shape | None = None
     keep_zones: bool = False
     seed: int = 0
 
@@ -61,11 +61,11 @@ class Plan:
         if not self.keep_zones:
             sample, _ = batches.draw(SAMPLE)
             network = (
-                Network.random(zones.INPUTS, self.shape, rng)
+                Network.random(quantisation.INPUTS, self.shape, rng)
                 if self.shape
-                else zones.decode(rom.zones, sample)
+                else quantisation.decode(rom.zones, sample)
             )
-            rom = replace(rom, zones=zones.encode(network, sample))
+            rom = replace(rom, zones=quantisation.encode(network, sample))
         bits = matching.quantise(rom, patterns)
         rom = cluster_words(rom, bits, labels, self.templates, self.clustering, self.seed)
         return refine(rom, network, batches, recipe, rng, progress)

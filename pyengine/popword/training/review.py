@@ -18,21 +18,21 @@ _NEIGHBOURS = 2
 _CLEARLY_NEARER = 0.7
 
 
-def neighbour_distances(zones: Rom, takes: Sequence[Take], labels: Indices) -> NDArray[np.float64]:
+def neighbour_distances(rom: Rom, takes: Sequence[Take], labels: Indices) -> NDArray[np.float64]:
     """From each take to its two nearest other takes of each word, on average."""
-    bits = matching.quantise(zones, patterns_of(take.utterance for take in takes))
+    bits = matching.quantise(rom, patterns_of(take.utterance for take in takes))
     columns = []
     for word in range(labels.max() + 1):
         members = np.flatnonzero(labels == word)
         members = members[:: len(members) // _REFERENCES_A_WORD + 1]
-        distances = matching.distances(bits, bits[members], zones.settings).astype(float)
+        distances = matching.distances(bits, bits[members], rom.settings).astype(float)
         distances[members, np.arange(len(members))] = np.inf
         columns.append(np.sort(distances)[:, :_NEIGHBOURS].mean(axis=1))
     return np.transpose(columns)
 
 
 def review(
-    zones: Rom,
+    rom: Rom,
     words: Sequence[str],
     takes: Sequence[Take],
     labels: Indices,
@@ -42,7 +42,7 @@ def review(
 
     Templates fit their own takes, wrong ones too, so takes are compared with each other.
     """
-    distances = neighbour_distances(zones, takes, labels)
+    distances = neighbour_distances(rom, takes, labels)
     nearest, own = distances.argmin(axis=1), distances[np.arange(len(takes)), labels]
     suspects = [Problem.of(take.clip, flaw) for take in takes for flaw in take.flaws]
     for index in np.flatnonzero(

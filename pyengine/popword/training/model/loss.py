@@ -1,4 +1,4 @@
-"""The training loss over the engine's own distances, and its slope along the engine's paths."""
+"""The training loss over the engine's own distances, and its gradient along the engine's paths."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ class Loss:
     softness: float = 6  # of the minimum over a word's templates
 
     def of(self, distances: Floats, labels: Indices, owners: Indices) -> tuple[float, Floats]:
-        """The mean loss and its slope. `owners` has each template's word, in rising order."""
+        """The mean loss and its gradient. `owners` has each template's word, in rising order."""
         rows, starts = np.arange(len(labels)), np.flatnonzero(np.diff(owners, prepend=-1))
         nearest = np.minimum.reduceat(distances, starts, axis=1)
         shares = np.exp((nearest[:, owners] - distances) / self.softness)
@@ -34,12 +34,14 @@ class Loss:
         logits = (scores.min(axis=1, keepdims=True) - scores) / self.temperature
         odds = np.exp(logits)
         normaliser = odds.sum(axis=1)
-        slope = -odds / normaliser[:, None]
-        slope[rows, labels] += 1
-        slope = (slope[:, :REJECT] / totals)[:, owners] * shares / (self.temperature * len(labels))
-        return float(np.mean(np.log(normaliser) - logits[rows, labels])), slope
+        gradient = -odds / normaliser[:, None]
+        gradient[rows, labels] += 1
+        gradient = (
+            (gradient[:, :REJECT] / totals)[:, owners] * shares / (self.temperature * len(labels))
+        )
+        return float(np.mean(np.log(normaliser) - logits[rows, labels])), gradient
 
-    def slopes(
+    def gradients(
         self,
         signs: Floats,
         template_signs: Floats,
@@ -48,14 +50,14 @@ class Loss:
         settings: Settings,
         negligible: float = 0.02,
     ) -> tuple[Floats, Floats]:
-        """For both sets of signs. Pairs with a `negligible` share of a slope are not followed."""
+        """For both sets of signs. Pairs with a `negligible` share of a gradient are not followed."""
         bits, templates = _bits_of(signs), _bits_of(template_signs)
         distances = matching.distances(bits, templates, settings).astype(signs.dtype)
-        _, slope = self.of(distances, labels, owners)
-        followed = np.abs(slope) > negligible / (self.temperature * len(labels))
+        _, gradient = self.of(distances, labels, owners)
+        followed = np.abs(gradient) > negligible / (self.temperature * len(labels))
         pairs = np.argwhere(followed)
         paths = matching.paths(bits, templates, pairs, settings)
-        return _along(paths, np.ascontiguousarray(pairs), slope[followed], signs, template_signs)
+        return _along(paths, np.ascontiguousarray(pairs), gradient[followed], signs, template_signs)
 
 
 @njit(cache=True, nogil=True)
@@ -70,19 +72,19 @@ def _bits_of(signs: Floats) -> NDArray[np.uint16]:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _along(
-    paths: NDArray[np.uint8], pairs: Indices, slopes: Floats, signs: Floats, templates: Floats
+    paths: NDArray[np.uint8], pairs: Indices, gradients: Floats, signs: Floats, templates: Floats
 ) -> tuple[Floats, Floats]:
     """A cell of a path costs its weight times (14 - a . t) / 2, for signs a and t."""
-    sign_slope, template_slope = np.zeros_like(signs), np.zeros_like(templates)
+    sign_gradient, template_gradient = np.zeros_like(signs), np.zeros_like(templates)
     for pair in range(len(pairs)):
         item, template = pairs[pair, 0], pairs[pair, 1]
         for cell in range(paths.shape[1]):
             i, j, weight = paths[pair, cell, 0], paths[pair, cell, 1], paths[pair, cell, 2]
             if not weight:
                 break
-            factor = slopes[pair] * np.float32(-0.5 * weight)
+            factor = gradients[pair] * np.float32(-0.5 * weight)
             for band in range(BANDS):
-                sign_slope[item, i, band] += factor * templates[template, j, band]
+                sign_gradient[item, i, band] += factor * templates[template, j, band]
             for band in range(BANDS):
-                template_slope[template, j, band] += factor * signs[item, i, band]
-    return sign_slope, template_slope
+                template_gradient[template, j, band] += factor * signs[item, i, band]
+    return sign_gradient, template_gradient

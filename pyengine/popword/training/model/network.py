@@ -54,25 +54,25 @@ def _activate(
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _activate_backward(
-    slope: Floats, standard: Floats, out: Floats, keep: Floats, scale: Floats
+    gradient: Floats, standard: Floats, out: Floats, keep: Floats, scale: Floats
 ) -> tuple[Floats, Floats]:
-    """Turns the outputs' `slope` into the sums', in place. Returns the gain's and the bias's."""
-    rows, units = slope.shape
-    gain_slope, bias_slope = np.zeros_like(scale), np.zeros_like(scale)
+    """Turns the outputs' `gradient` into the sums', in place. Returns the gain's and the bias's."""
+    rows, units = gradient.shape
+    gain_gradient, bias_gradient = np.zeros_like(scale), np.zeros_like(scale)
     for row in range(rows):
         for unit in range(units):
-            value = slope[row, unit] * keep[row, unit] * (out[row, unit] != 0)
-            slope[row, unit] = value
-            gain_slope[unit] += value * standard[row, unit]
-            bias_slope[unit] += value
+            value = gradient[row, unit] * keep[row, unit] * (out[row, unit] != 0)
+            gradient[row, unit] = value
+            gain_gradient[unit] += value * standard[row, unit]
+            bias_gradient[unit] += value
     along, mean = np.empty_like(scale), np.empty_like(scale)
     for unit in range(units):
-        along[unit], mean[unit] = gain_slope[unit] / rows, bias_slope[unit] / rows
+        along[unit], mean[unit] = gain_gradient[unit] / rows, bias_gradient[unit] / rows
     for row in range(rows):
         for unit in range(units):
-            value = slope[row, unit] - mean[unit] - standard[row, unit] * along[unit]
-            slope[row, unit] = value * scale[unit]
-    return gain_slope, bias_slope
+            value = gradient[row, unit] - mean[unit] - standard[row, unit] * along[unit]
+            gradient[row, unit] = value * scale[unit]
+    return gain_gradient, bias_gradient
 
 
 @dataclass
@@ -123,20 +123,20 @@ class Network:
             frames = out.reshape(batch, time, outputs)
         return frames
 
-    def backward(self, slope: Floats) -> list[Floats]:
-        """The slopes of `parameters`, from that of the last `forward`'s result. Uses it up."""
-        slopes: list[Floats] = []
-        batch, time, _ = slope.shape
+    def backward(self, gradient: Floats) -> list[Floats]:
+        """The gradients of `parameters`, from that of the last `forward`'s result. Uses it up."""
+        gradients: list[Floats] = []
+        batch, time, _ = gradient.shape
         for layer in reversed(self.layers):
             rows, standard, out, factors, scale = self._tape.pop()
             span, inputs, _ = layer.weights.shape
-            flat = slope.reshape(out.shape)
+            flat = gradient.reshape(out.shape)
             gain, bias = _activate_backward(flat, standard, out, factors, scale * layer.gain)
-            slopes[:0] = (rows.T @ flat).reshape(layer.weights.shape), gain, bias
+            gradients[:0] = (rows.T @ flat).reshape(layer.weights.shape), gain, bias
             if self._tape:
                 mirrored = layer.weights[::-1].transpose(0, 2, 1).reshape(-1, inputs)
-                slope = unfold(flat.reshape(batch, time, -1), span) @ mirrored
-        return slopes
+                gradient = unfold(flat.reshape(batch, time, -1), span) @ mirrored
+        return gradients
 
     def folded(self, frames: Floats) -> list[tuple[Floats, Floats]]:
         """Each layer as plain weights and biases, normalised as over `frames`."""

@@ -8,7 +8,7 @@ from numba import njit
 from popword import matching
 from popword.rom.format import BANDS, FRAMES, Rom, pack_bits
 from popword.training.material.batches import Batches
-from popword.training.model import zones
+from popword.training.model import quantisation
 from popword.training.model.loss import Loss
 from popword.training.model.network import Floats, Network
 from popword.work import Progress, silent
@@ -30,12 +30,14 @@ class Recipe:
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _adam_step(values: Floats, slope: Floats, moments: Floats, rate: float, shrink: float) -> None:
+def _adam_step(
+    values: Floats, gradient: Floats, moments: Floats, rate: float, shrink: float
+) -> None:
     mean, square = moments[0], moments[1]
     for i in range(len(values)):
         # The small term keeps an idle moment from decaying into slow denormal numbers.
-        mean[i] += np.float32(0.1) * (slope[i] - mean[i]) + np.float32(1e-20)
-        square[i] += np.float32(0.01) * (slope[i] * slope[i] - square[i]) + np.float32(1e-20)
+        mean[i] += np.float32(0.1) * (gradient[i] - mean[i]) + np.float32(1e-20)
+        square[i] += np.float32(0.01) * (gradient[i] * gradient[i] - square[i]) + np.float32(1e-20)
         values[i] = values[i] * np.float32(shrink) - np.float32(rate) * mean[i] / np.sqrt(square[i])
 
 
@@ -44,10 +46,10 @@ class _AdamW:
         self._values, self._rate, self._decay = values.reshape(-1, copy=False), rate, decay
         self._moments = np.zeros((2, values.size), np.float32)
 
-    def step(self, slope: Floats, pace: float, step: int) -> None:
+    def step(self, gradient: Floats, pace: float, step: int) -> None:
         rate = pace * self._rate
         unbiased = rate * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
-        _adam_step(self._values, slope.ravel(), self._moments, unbiased, 1 - rate * self._decay)
+        _adam_step(self._values, gradient.ravel(), self._moments, unbiased, 1 - rate * self._decay)
 
 
 def _signs(values: Floats) -> Floats:
@@ -79,11 +81,13 @@ def refine(
         progress("Training", step + 1, recipe.steps)
         patterns, labels = batches.draw(BATCH)
         if network:
-            sums = network.forward(zones.inputs_of(patterns), keep[rng.integers(len(keep) // 2) :])
+            sums = network.forward(
+                quantisation.inputs_of(patterns), keep[rng.integers(len(keep) // 2) :]
+            )
             sums = sums + jitter[rng.integers(len(jitter) - BATCH) :][:BATCH]
         else:
             sums = matching.to_cells(matching.quantise(rom, patterns)) - np.float32(0.5)
-        slope, template_slope = recipe.loss.slopes(
+        gradient, template_gradient = recipe.loss.gradients(
             _signs(sums), _signs(latent), labels, owners, rom.settings
         )
         pace = (
@@ -91,16 +95,16 @@ def refine(
             * (1 + float(np.cos(np.pi * step / recipe.steps)))
             / 2
         )
-        templates.step(template_slope, pace, step)
+        templates.step(template_gradient, pace, step)
         latent.clip(-1, 1, out=latent)
         if network:
-            slope *= np.maximum(1 - np.abs(sums) / 2, 0)  # straight through the sign, near 0
-            for parameter, its_slope in zip(parameters, network.backward(slope), strict=True):
-                parameter.step(its_slope, pace, step)
+            gradient *= np.maximum(1 - np.abs(sums) / 2, 0)  # straight through the sign, near 0
+            for parameter, its_gradient in zip(parameters, network.backward(gradient), strict=True):
+                parameter.step(its_gradient, pace, step)
 
     packed = map(pack_bits, matching.from_cells(latent > 0))
     refined = tuple(
         old._replace(packed=new) for old, new in zip(rom.templates, packed, strict=True)
     )
-    learned = zones.encode(network, batches.draw(SAMPLE)[0]) if network else rom.zones
+    learned = quantisation.encode(network, batches.draw(SAMPLE)[0]) if network else rom.zones
     return replace(rom, zones=learned, templates=refined)
