@@ -8,7 +8,7 @@
 enum { OPEN_FRAMES = 300 };
 
 static void listen_only_for(popword_engine *engine, unsigned word) {
-    popword_set_active(engine, POPWORD_NO_WORD, false);
+    popword_set_active(engine, POPWORD_ALL_WORDS, false);
     popword_set_active(engine, word, true);
 }
 
@@ -35,7 +35,7 @@ int main(int count, char **arguments) {
         popword_listen(&engine, frame, POPWORD_FRAME_SAMPLES); /* whole frames are always used up */
         if (popword_decide(&engine, &result) && result.word != POPWORD_NO_WORD) {
             if (result.word == wake_word) {
-                popword_set_active(&engine, POPWORD_NO_WORD, true);
+                popword_set_active(&engine, POPWORD_ALL_WORDS, true);
                 frames_left = OPEN_FRAMES;
             } else {
                 puts(popword_word_name(&engine, result.word));

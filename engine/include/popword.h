@@ -24,6 +24,7 @@ extern "C" {
 #define POPWORD_TEMPLATE_BYTES 53
 #define POPWORD_MAX_WORDS 255
 #define POPWORD_NO_WORD 255
+#define POPWORD_ALL_WORDS 256
 #define POPWORD_NO_DISTANCE 65535
 #define POPWORD_DEFAULT_SENSITIVITY 50
 #define POPWORD_MAX_SENSITIVITY 100
@@ -165,7 +166,8 @@ unsigned popword_find_word(const popword_engine *engine, const char *name);
 /* Scales every threshold by 50% + sensitivity. Higher accepts more; above 100 counts as 100. */
 void popword_set_sensitivity(popword_engine *engine, unsigned sensitivity);
 
-/* Inactive words are not compared at all. POPWORD_NO_WORD sets every word at once. */
+/* Inactive words are not compared at all. POPWORD_ALL_WORDS sets every word at once, and
+ * POPWORD_NO_WORD none. A word that is newly enrolled or restored starts active. */
 void popword_set_active(popword_engine *engine, unsigned word, bool active);
 
 /* ---- Enrolment: templates that the end user adds, matched after the ROM's ---- */
@@ -183,7 +185,8 @@ popword_status popword_enrol(popword_engine *engine, const char *name);
 /* How many takes of the word are enrolled. To list them, try every number with a name. */
 unsigned popword_enrolled(const popword_engine *engine, unsigned word);
 
-/* Removes the word's enrolled takes, or all for POPWORD_NO_WORD. The ROM's templates stay. */
+/* Removes the word's enrolled takes: all for POPWORD_ALL_WORDS, and none for POPWORD_NO_WORD. The
+ * ROM's templates stay. */
 void popword_enrolment_remove(popword_engine *engine, unsigned word);
 
 /* Storage is two slots of `slot_size` bytes, apart from the buffer, written in turn so that a

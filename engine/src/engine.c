@@ -122,7 +122,7 @@ void popword_set_sensitivity(popword_engine *engine, unsigned sensitivity) {
 
 void popword_set_active(popword_engine *engine, unsigned word, bool active) {
     for (unsigned each = 0; each < POPWORD_MAX_WORDS; each++) {
-        if (word == each || word == POPWORD_NO_WORD) {
+        if (word == each || word == POPWORD_ALL_WORDS) {
             uint8_t *byte = &engine->inactive[each >> 3];
             unsigned bit = 1U << (each & 7);
             *byte = (uint8_t)(active ? *byte & ~bit : *byte | bit);

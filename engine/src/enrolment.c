@@ -16,7 +16,7 @@ popword_status popword_enrolment_attach(popword_engine *engine, void *buffer, si
     }
     engine->enrolment = (uint8_t *)buffer;
     engine->enrolment_capacity = (uint32_t)(capacity - ENVELOPE_BYTES);
-    popword_enrolment_remove(engine, POPWORD_NO_WORD);
+    popword_enrolment_remove(engine, POPWORD_ALL_WORDS);
     return POPWORD_OK;
 }
 
@@ -24,7 +24,8 @@ popword_status popword_enrolment_attach(popword_engine *engine, void *buffer, si
 static popword_status append(popword_engine *engine, const uint8_t *packed, const char *name,
                              unsigned wanted) {
     unsigned word = popword_find_word(engine, name);
-    if (word == POPWORD_NO_WORD) {
+    bool new_word = word == POPWORD_NO_WORD;
+    if (new_word) {
         for (word = wanted; popword_word_name(engine, word); word++) {
         }
     }
@@ -40,6 +41,9 @@ static popword_status append(popword_engine *engine, const uint8_t *packed, cons
     popword_copy(record + RECORD_BITS, packed, POPWORD_TEMPLATE_BYTES);
     popword_copy(record + RECORD_BYTES, name, name_bytes);
     engine->enrolled_bytes = end;
+    if (new_word) {
+        popword_set_active(engine, word, true); /* the number may have been a removed word's */
+    }
     return POPWORD_OK;
 }
 
@@ -95,7 +99,7 @@ unsigned popword_enrolled(const popword_engine *engine, unsigned word) {
 
 void popword_enrolment_remove(popword_engine *engine, unsigned word) {
     uint32_t kept = 0;
-    for (uint32_t at = 0; word != POPWORD_NO_WORD && at < engine->enrolled_bytes;) {
+    for (uint32_t at = 0; word != POPWORD_ALL_WORDS && at < engine->enrolled_bytes;) {
         uint8_t *records = engine->enrolment + ENROLMENT_RECORDS;
         uint32_t bytes = RECORD_BYTES + popword_name_bytes(records + at + RECORD_BYTES);
         if (records[at + RECORD_WORD] != word) {
@@ -159,7 +163,7 @@ popword_status popword_enrolment_restore(popword_engine *engine, const uint8_t *
     if (read_u32(saved + ENROLMENT_FINGERPRINT) != engine->rom->fingerprint) {
         return POPWORD_ERROR_MISMATCH;
     }
-    popword_enrolment_remove(engine, POPWORD_NO_WORD);
+    popword_enrolment_remove(engine, POPWORD_ALL_WORDS);
     uint32_t end = read_u32(saved + ROM_SIZE) - ROM_CRC_BYTES;
     for (uint32_t at = ENROLMENT_RECORDS; at < end;) {
         status = POPWORD_ERROR_MALFORMED;

@@ -102,7 +102,37 @@ static void removing_in_mid_decision_starts_it_again(void) {
     CHECK(popword_decide(&engine, results) && results->nearest != 5);
 }
 
+static void a_misspelt_word_changes_nothing(void) {
+    start_afresh();
+    CHECK(enrol("up", 0, 8000) == POPWORD_OK);
+    popword_enrolment_remove(&engine, popword_find_word(&engine, "typo"));
+    popword_set_active(&engine, popword_find_word(&engine, "typo"), false);
+    hear(&engine, clip_of(0, 5000), CLIP_SAMPLES, 160, results);
+    CHECK(takes_of("up") == 1 && results->word == 5);
+    popword_set_active(&engine, POPWORD_ALL_WORDS, false);
+    popword_set_active(&engine, popword_find_word(&engine, "typo"), true);
+    hear(&engine, clip_of(0, 5000), CLIP_SAMPLES, 160, results);
+    CHECK(results->nearest == POPWORD_NO_WORD);
+    popword_enrolment_remove(&engine, POPWORD_ALL_WORDS);
+    CHECK(takes_of("up") == 0);
+}
+
+static void a_new_word_starts_active_whatever_its_number_was(void) {
+    start_afresh();
+    CHECK(enrol("up", 0, 8000) == POPWORD_OK);
+    popword_set_active(&engine, 5, false);
+    CHECK(enrol("up", 0, 4000) == POPWORD_OK);
+    hear(&engine, clip_of(0, 5000), CLIP_SAMPLES, 160, results);
+    CHECK(results->nearest != 5);
+    popword_enrolment_remove(&engine, 5);
+    CHECK(enrol("down", 1, 8000) == POPWORD_OK);
+    hear(&engine, clip_of(1, 5000), CLIP_SAMPLES, 160, results);
+    CHECK(results->word == 5);
+}
+
 void run_tests(void) {
+    a_misspelt_word_changes_nothing();
+    a_new_word_starts_active_whatever_its_number_was();
     takes_are_added_listed_recognized_and_removed();
     refusals_say_why();
     a_power_loss_leaves_the_old_state_or_the_new();

@@ -69,11 +69,11 @@ static void the_mask_and_the_sensitivity_apply(void) {
     popword_set_active(&engine, all.nearest, false);
     hear(&engine, clip, CLIP_SAMPLES, 160, results);
     CHECK(results->nearest == all.runner_up && results->distance == all.runner_up_distance);
-    popword_set_active(&engine, POPWORD_NO_WORD, false);
+    popword_set_active(&engine, POPWORD_ALL_WORDS, false);
     popword_set_sensitivity(&engine, 1000);
     hear(&engine, clip, CLIP_SAMPLES, 160, results);
     CHECK(results->word == POPWORD_NO_WORD && results->distance == POPWORD_NO_DISTANCE);
-    popword_set_active(&engine, POPWORD_NO_WORD, true);
+    popword_set_active(&engine, POPWORD_ALL_WORDS, true);
     for (unsigned index = 0; index < rom.template_count; index++) {
         uint8_t *record = rom_image + (rom.templates - rom.image) + index * RECORD_BYTES;
         record[RECORD_THRESHOLD] = (uint8_t)all.distance;

@@ -98,7 +98,7 @@ class Recognizer:
         with self._lock:
             named = [words] if isinstance(words, str) else words or ()
             indices = [self.word_index(word) for word in named]
-            lib.popword_set_active(self._state, lib.POPWORD_NO_WORD, words is None)
+            lib.popword_set_active(self._state, lib.POPWORD_ALL_WORDS, words is None)
             for index in indices:
                 lib.popword_set_active(self._state, index, True)
 

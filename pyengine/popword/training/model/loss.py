@@ -50,7 +50,7 @@ class Loss:
         settings: Settings,
         negligible: float = 0.02,
     ) -> tuple[Floats, Floats]:
-        """For both sets of signs. Pairs with a `negligible` share of a gradient are not followed."""
+        """For both sets of signs. Pairs with a `negligible` share of a gradient are left out."""
         bits, templates = _bits_of(signs), _bits_of(template_signs)
         distances = matching.distances(bits, templates, settings).astype(signs.dtype)
         _, gradient = self.of(distances, labels, owners)
