@@ -140,8 +140,15 @@ typedef struct {
 /* Starts a stream with every word active and the default sensitivity. `rom` must outlive it. */
 void popword_init(popword_engine *engine, const popword_rom *rom);
 
-/* Takes 16 kHz mono samples, in chunks of any size, and returns how many it used: all of them,
- * unless a word ended first. Then decide, and pass the rest in again. */
+/* Takes 16 kHz mono samples, in blocks of any size, until a word has ended and is decided. Moves
+ * `*samples` and `*count` past what it used, and returns whether `result` was written:
+ *
+ *     while (popword_hear(&engine, &samples, &count, &result)) { act on result.word } */
+bool popword_hear(popword_engine *engine, const int16_t **samples, size_t *count,
+                  popword_result *result);
+
+/* The first half of popword_hear. Returns how many samples it used: all of them, unless a word
+ * ended first. Then decide, and pass the rest in again. */
 size_t popword_listen(popword_engine *engine, const int16_t *samples, size_t count);
 
 /* Ends the stream, so that a word in progress can be decided. Later audio starts a new stream. */
@@ -151,7 +158,8 @@ void popword_flush(popword_engine *engine);
 bool popword_decide(popword_engine *engine, popword_result *result);
 
 /* As popword_decide, but does one short slice of the work a call, with popword_listen allowed in
- * between. A word must be decided before the next ends, or it counts as `missed`. */
+ * between. A word takes about 35 calls and one for each template, so call it whenever no audio is
+ * waiting. A word must be decided before the next ends, or it counts as `missed`. */
 bool popword_decide_step(popword_engine *engine, popword_result *result);
 
 /* Whether a word is waiting for more popword_decide_step calls. */

@@ -116,6 +116,16 @@ bool popword_decide(popword_engine *engine, popword_result *result) {
     return decided;
 }
 
+bool popword_hear(popword_engine *engine, const int16_t **samples, size_t *count,
+                  popword_result *result) {
+    if (*count && !popword_deciding(engine)) {
+        size_t used = popword_listen(engine, *samples, *count);
+        *samples += used;
+        *count -= used;
+    }
+    return popword_decide(engine, result);
+}
+
 void popword_set_sensitivity(popword_engine *engine, unsigned sensitivity) {
     engine->sensitivity = (uint8_t)min_u32(sensitivity, POPWORD_MAX_SENSITIVITY);
 }

@@ -44,6 +44,26 @@ static void deciding_in_steps_between_frames_gives_the_same_result(void) {
     popword_flush(&engine);
 }
 
+static void the_plain_loop_gives_each_word_in_the_block_that_ends_it(void) {
+    static int16_t stream[4 * CLIP_SAMPLES];
+    for (unsigned word = 0; word < 4; word++) {
+        popword_copy(stream + word * CLIP_SAMPLES, clip_of(word, 8000), sizeof stream / 4);
+    }
+    for (size_t block = 1; block <= 4 * CLIP_SAMPLES; block *= 4) {
+        unsigned found = 0;
+        for (size_t at = 0; at < 4 * CLIP_SAMPLES; at += block) {
+            const int16_t *samples = stream + at;
+            size_t count = min_u32((uint32_t)block, (uint32_t)(4 * CLIP_SAMPLES - at));
+            while (popword_hear(&engine, &samples, &count, results)) {
+                CHECK(results->start / 125 == found++ && at / 160 <= results->end + 25);
+            }
+            CHECK(count == 0);
+        }
+        CHECK(found == 4 && !engine.missed);
+        popword_flush(&engine);
+    }
+}
+
 static void an_undecided_word_counts_as_missed(void) {
     for (unsigned word = 0; word < 2; word++) {
         popword_listen(&engine, clip_of(word, 8000), CLIP_SAMPLES);
@@ -105,6 +125,7 @@ void run_tests(void) {
     results_match_the_test_vector();
     chunks_of_any_size_give_the_same_result();
     deciding_in_steps_between_frames_gives_the_same_result();
+    the_plain_loop_gives_each_word_in_the_block_that_ends_it();
     an_undecided_word_counts_as_missed();
     the_frame_counter_may_wrap_in_mid_word();
     the_mask_and_the_sensitivity_apply();
