@@ -141,7 +141,12 @@ def test_fixed_zones_compare_a_cell_with_its_band_and_frame(seed):
 )
 def test_learned_zones_match_whole_number_convolutions(shape, seed):
     rng, patterns = np.random.default_rng(seed), random_patterns(seed)
-    values, padding = np.rint(quantisation.inputs_of(patterns) * 32).astype(np.int64) + 128, 128
+    cells = patterns["cells"].astype(np.int64)
+    means = cells.sum(axis=1, keepdims=True) * quantisation.MEAN_Q8 * 546 >> 22
+    durations = 2 * np.clip(patterns["duration"].astype(np.int64) - 90, -16, 16)
+    centred = np.dstack([np.clip(cells - means, -128, 127), np.tile(durations[:, None], 30)])
+    assert (quantisation.inputs_of(patterns) * 32 == centred).all()
+    values, padding = centred + 128, 128
     image = bytes([len(shape), quantisation.MEAN_Q8])
     for span, units in shape:
         weights = rng.integers(-128, 128, (units // 2, span, values.shape[2], 2))

@@ -19,6 +19,7 @@ from popword import (
     read_audio,
 )
 from popword.corpus.takes import patterns_of, read_takes
+from popword.rom import layers
 from popword.training.material.batches import Batches
 from popword.training.material.examples import Examples
 from popword.training.model import quantisation
@@ -93,7 +94,7 @@ def test_quantisation_costs_at_most_half_a_point(corpora):
         np.array([t.clip.speaker < "8" for t in takes]),
     )
     batches = Batches(Examples(patterns[~held], labels[~held], labels[~held]), rng)
-    network = Network.random(quantisation.INPUTS, quantisation.shape_with(30), rng)
+    network = Network.random(layers.INPUTS, quantisation.shape_with(30), rng)
     rom = replace(start, words=tuple(words), zones=quantisation.encode(network, patterns))
     rom = cluster_words(
         rom, matching.quantise(rom, patterns[~held]), labels[~held], 4, Clustering(), 0

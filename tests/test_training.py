@@ -5,6 +5,7 @@ import pytest
 
 from popword import Recognizer, Rom, load_corpus, matching
 from popword.corpus.takes import patterns_of, read_takes
+from popword.rom import layers
 from popword.rom.format import Settings
 from popword.training import calibration
 from popword.training.model import quantisation
@@ -84,11 +85,9 @@ def test_zones_keep_their_bits_from_floats_to_bytes_and_back(takes):
         )
         > 0.99
     )
-    network = Network.random(
-        quantisation.INPUTS, quantisation.shape_with(30), np.random.default_rng(0)
-    )
+    network = Network.random(layers.INPUTS, quantisation.shape_with(30), np.random.default_rng(0))
     encoded = replace(start, zones=quantisation.encode(network, patterns))
-    assert len(encoded.zones) == quantisation.size_of(quantisation.shape_with(30))
+    assert len(encoded.zones) == layers.size_of(quantisation.shape_with(30))
     assert (
         np.mean(
             (run_plain(network.folded(inputs), inputs)[-1] > 0)

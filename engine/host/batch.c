@@ -43,3 +43,14 @@ void popword_batch_bits(const popword_rom *rom, const popword_pattern *patterns,
         popword_copy(bits + i * FRAMES, zones.bits, sizeof zones.bits);
     }
 }
+
+void popword_batch_inputs(const popword_pattern *patterns, size_t count, unsigned mean_q8,
+                          uint8_t *inputs) {
+    popword_zones zones;
+    for (size_t i = 0; i < count; i++) {
+        popword_sum_bands(&zones, patterns + i);
+        for (unsigned frame = 0; frame < FRAMES; frame++, inputs += POPWORD_ZONE_INPUTS) {
+            popword_layer_inputs(&zones, mean_q8, patterns + i, frame, inputs);
+        }
+    }
+}

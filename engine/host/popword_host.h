@@ -25,4 +25,16 @@ void popword_batch_paths(const uint16_t *a, const uint16_t *b, const int32_t *pa
 void popword_batch_bits(const popword_rom *rom, const popword_pattern *patterns, size_t count,
                         uint16_t *bits);
 
+/* Patterns to what learned zones read of them: 30 frames of POPWORD_ZONE_INPUTS bytes each. */
+void popword_batch_inputs(const popword_pattern *patterns, size_t count, unsigned mean_q8,
+                          uint8_t *inputs);
+
+/* Starts a new stream in `fork` with the settings and the takes of `engine`. `fork` has the same
+ * ROM and, if `engine` has an enrolment buffer, one that is as large. */
+void popword_fork(popword_engine *fork, const popword_engine *engine);
+
+/* As popword_enrol, for an utterance that another engine with the same ROM decided. */
+popword_status popword_enrol_heard(popword_engine *engine, const char *name, const uint16_t *bits,
+                                   uint32_t level, uint32_t floor, uint8_t clipped_frames);
+
 #endif

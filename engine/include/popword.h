@@ -29,6 +29,11 @@ extern "C" {
 #define POPWORD_DEFAULT_SENSITIVITY 50
 #define POPWORD_MAX_SENSITIVITY 100
 #define POPWORD_ZONE_MEMORY 196
+#define POPWORD_ZONE_INPUTS 15
+/* What stands for 0 in the zones' inputs and weights. */
+#define POPWORD_ZONE_ZERO 128
+/* A take with more clipped frames is not enrolled. */
+#define POPWORD_MOST_CLIPPED_FRAMES 9
 
 typedef enum {
     POPWORD_OK = 0,

@@ -1,7 +1,7 @@
 /* The end user's templates: judged, kept in the caller's buffer, and sealed for storage. */
 #include "stages.h"
 
-enum { LEAST_LEVEL_OVER_FLOOR = 5, MOST_CLIPPED_FRAMES = 9 };
+enum { LEAST_LEVEL_OVER_FLOOR = 5 };
 enum { ENVELOPE_BYTES = ENROLMENT_RECORDS + ROM_CRC_BYTES };
 
 static void write_u32(uint8_t *bytes, uint32_t value) {
@@ -73,7 +73,7 @@ popword_status popword_enrol(popword_engine *engine, const char *name) {
     if (take->level < take->floor * LEAST_LEVEL_OVER_FLOOR) {
         return POPWORD_REFUSED_QUIET;
     }
-    if (take->clipped_frames > MOST_CLIPPED_FRAMES) {
+    if (take->clipped_frames > POPWORD_MOST_CLIPPED_FRAMES) {
         return POPWORD_REFUSED_CLIPPED;
     }
     popword_status status = judge_likeness(engine, popword_find_word(engine, name));

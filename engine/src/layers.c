@@ -5,7 +5,7 @@
  * Cortex-M0 loads unsigned bytes faster. A sum has at most 196 products and a 24-bit bias. */
 #include "stages.h"
 
-enum { INPUTS = POPWORD_BANDS + 1, INPUT_ZERO = 128, WEIGHT_ZERO = 128, UNROLLED = 15 };
+enum { INPUTS = POPWORD_ZONE_INPUTS, ZERO = POPWORD_ZONE_ZERO, UNROLLED = 15 };
 enum { HALF_A_SECOND = 90, OCTAVE = 16, ONE_30TH_Q14 = 546 };
 
 bool popword_zones_valid(const uint8_t *zones, uint32_t size) {
@@ -78,15 +78,14 @@ static uint8_t *advance(uint8_t *window, uint32_t width, uint32_t inputs, uint8_
     return newest;
 }
 
-static void read_frame(const popword_zones *zones, uint32_t mean_q8, const popword_pattern *pattern,
-                       unsigned frame, uint8_t *out) {
+void popword_layer_inputs(const popword_zones *zones, uint32_t mean_q8,
+                          const popword_pattern *pattern, unsigned frame, uint8_t *out) {
     for (unsigned band = 0; band < POPWORD_BANDS; band++) {
         uint32_t mean = zones->band_sums[band] * mean_q8 * ONE_30TH_Q14 >> 22;
-        out[band] =
-            (uint8_t)clamp(pattern->cells[frame][band] - (int32_t)mean + INPUT_ZERO, 0, 255);
+        out[band] = (uint8_t)clamp(pattern->cells[frame][band] - (int32_t)mean + ZERO, 0, 255);
     }
     out[POPWORD_BANDS] =
-        (uint8_t)(2 * clamp(pattern->duration - HALF_A_SECOND, -OCTAVE, OCTAVE) + INPUT_ZERO);
+        (uint8_t)(2 * clamp(pattern->duration - HALF_A_SECOND, -OCTAVE, OCTAVE) + ZERO);
 }
 
 static void run_layer(const uint8_t *layer, const uint8_t *window, uint32_t width, uint8_t *out) {
@@ -94,7 +93,7 @@ static void run_layer(const uint8_t *layer, const uint8_t *window, uint32_t widt
     for (uint32_t i = width; i;) {
         offset += window[--i];
     }
-    offset *= WEIGHT_ZERO;
+    offset *= ZERO;
     const uint8_t *pair = layer + LAYER_PAIRS;
     for (const uint8_t *end = out + layer[LAYER_UNITS]; out != end; pair += 2 * width) {
         int32_t sums[2];
@@ -114,12 +113,12 @@ bool popword_layers_step(popword_zones *zones, const uint8_t *layers,
     uint32_t width = layer[LAYER_SPAN] * inputs;
     if (!step) {
         for (unsigned i = 0; i < POPWORD_ZONE_MEMORY; i++) {
-            window[i] = i < width ? INPUT_ZERO : 0;
+            window[i] = i < width ? ZERO : 0;
         }
     }
-    uint8_t *newest = advance(window, width, inputs, INPUT_ZERO);
+    uint8_t *newest = advance(window, width, inputs, ZERO);
     if (step < POPWORD_PATTERN_FRAMES) {
-        read_frame(zones, layers[ZONES_MEAN_Q8], pattern, step, newest);
+        popword_layer_inputs(zones, layers[ZONES_MEAN_Q8], pattern, step, newest);
     }
 
     uint8_t signs[POPWORD_BANDS];

@@ -79,6 +79,10 @@ bool popword_zones_valid(const uint8_t *zones, uint32_t size);
 /* Call with step = 0, 1, ... until it returns true: then `zones->bits` is complete. */
 bool popword_zones_step(popword_zones *zones, const uint8_t *rom, const popword_pattern *pattern,
                         unsigned step);
+void popword_sum_bands(popword_zones *zones, const popword_pattern *pattern);
+/* The first layer's inputs for one frame, once `band_sums` is filled. */
+void popword_layer_inputs(const popword_zones *zones, uint32_t mean_q8,
+                          const popword_pattern *pattern, unsigned frame, uint8_t *out);
 /* As popword_zones_step, for learned zones, once `band_sums` is filled. */
 bool popword_layers_step(popword_zones *zones, const uint8_t *layers,
                          const popword_pattern *pattern, unsigned step);

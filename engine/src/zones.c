@@ -24,14 +24,20 @@ static void quantise_fixed(popword_zones *zones, const uint8_t *pattern) {
     }
 }
 
-bool popword_zones_step(popword_zones *zones, const uint8_t *rom, const popword_pattern *pattern,
-                        unsigned step) {
-    for (unsigned band = 0; !step && band < POPWORD_BANDS; band++) {
+void popword_sum_bands(popword_zones *zones, const popword_pattern *pattern) {
+    for (unsigned band = 0; band < POPWORD_BANDS; band++) {
         uint32_t sum = 0;
         for (unsigned frame = 0; frame < POPWORD_PATTERN_FRAMES; frame++) {
             sum += pattern->cells[frame][band];
         }
         zones->band_sums[band] = (uint16_t)sum;
+    }
+}
+
+bool popword_zones_step(popword_zones *zones, const uint8_t *rom, const popword_pattern *pattern,
+                        unsigned step) {
+    if (!step) {
+        popword_sum_bands(zones, pattern);
     }
     if (read_u16(rom + ROM_ZONES_SIZE)) {
         return popword_layers_step(zones, rom + ROM_ZONES, pattern, step);

@@ -1,5 +1,7 @@
 """The engine's zones and DTW over whole arrays."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -70,14 +72,25 @@ def alignment(first: Bits, second: Bits, settings: Settings) -> NDArray[np.uint8
     return path[path[:, 2] > 0, :2].T
 
 
-def quantise(rom: Rom, patterns: Patterns) -> Bits:
-    """The bits that the ROM's zones make of each pattern."""
+def _buffer_of(patterns: Patterns) -> Any:
     if patterns.dtype != PATTERN or patterns.ndim != 1:
         raise PopwordError("patterns must be one row of the dtype PATTERN")
-    bits = np.empty((len(patterns), FRAMES), np.uint16)
-    source = ffi.from_buffer("popword_pattern[]", np.ascontiguousarray(patterns).view(np.uint8))
+    return ffi.from_buffer("popword_pattern[]", np.ascontiguousarray(patterns).view(np.uint8))
+
+
+def quantise(rom: Rom, patterns: Patterns) -> Bits:
+    """The bits that the ROM's zones make of each pattern."""
+    source, bits = _buffer_of(patterns), np.empty((len(patterns), FRAMES), np.uint16)
     lib.popword_batch_bits(rom.view, source, len(patterns), ffi.from_buffer("uint16_t[]", bits))
     return bits
+
+
+def zone_inputs(patterns: Patterns, mean_q8: int) -> NDArray[np.uint8]:
+    """What learned zones read of each frame, with this share of each band's mean taken out."""
+    out = np.empty((len(patterns), FRAMES, lib.POPWORD_ZONE_INPUTS), np.uint8)
+    to = ffi.from_buffer("uint8_t[]", out)
+    lib.popword_batch_inputs(_buffer_of(patterns), len(patterns), mean_q8, to)
+    return out
 
 
 def template_distances(rom: Rom, bits: ArrayLike) -> NDArray[np.int64]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from popword._native import lib
 from popword.audio.reading import Quality, read_audio
 from popword.corpus.listing import Clip, Problem
 from popword.errors import AudioError
@@ -15,7 +16,6 @@ from popword.work import Progress, map_threads, silent
 
 MAX_CLIP_SECONDS = 60
 _LONGEST_WORD_SECONDS = 2.4
-_CLIPPED_FRAMES = 10
 
 
 def prominent(utterances: Sequence[Utterance]) -> list[Utterance]:
@@ -28,7 +28,7 @@ def prominent(utterances: Sequence[Utterance]) -> list[Utterance]:
 def flaws_of(utterance: Utterance, seconds: float) -> list[str]:
     """What looks wrong with an utterance in a recording of this length."""
     flaws = []
-    if utterance.clipped_frames >= _CLIPPED_FRAMES:
+    if utterance.clipped_frames > lib.POPWORD_MOST_CLIPPED_FRAMES:
         flaws.append("clipped")
     loudness = utterance.pattern["cells"].max(axis=1)
     edges = {"start": (utterance.start, 0), "end": (seconds - utterance.end, -1)}

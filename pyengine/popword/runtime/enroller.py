@@ -60,13 +60,11 @@ class Enroller(Recognizer):
     def enrol(self, word: str, take: Utterance | ArrayLike) -> None:
         """Add an utterance heard with this ROM, or a clip's loudest one, or raise TakeRefused."""
         heard = take if isinstance(take, Utterance) else loudest(self.recognize(take))
+        if not heard:
+            raise TakeRefused(REFUSALS[lib.POPWORD_REFUSED_NO_TAKE])
+        measures = heard.bits.tolist(), heard.level, heard.floor, heard.clipped_frames
         with self._lock:
-            last = self._state.utterance
-            last.level = heard.level if heard else 0
-            if heard:
-                last.floor, last.clipped_frames = heard.floor, heard.clipped_frames
-                self._state.zones.bits = (heard.bits & 0x3FFF).tolist()
-            if status := lib.popword_enrol(self._state, encode_name(word)):
+            if status := lib.popword_enrol_heard(self._state, encode_name(word), *measures):
                 raise TakeRefused(REFUSALS[status])
 
     def enrolled(self) -> dict[str, int]:
@@ -92,9 +90,11 @@ class Enroller(Recognizer):
     def restore(self, saved: bytes) -> None:
         """Replace the takes by saved ones. On an error they stay as they were."""
         with self._lock:
-            before = self.save()
+            before, inactive = self.save(), self.inactive
             if status := self._restore(bytes(saved)):
                 self._restore(before)
+                for word in inactive:
+                    lib.popword_set_active(self._state, word, False)
                 raise RomError(_RESTORE_FAULTS.get(status, "the enrolment is damaged"))
 
     def _restore(self, saved: bytes) -> int:
@@ -114,7 +114,4 @@ class Enroller(Recognizer):
         return replace(self.rom, words=tuple(words), templates=tuple(templates))
 
     def _blank(self) -> Recognizer:
-        copy = Enroller(self.rom, capacity=len(self._buffer))
-        ffi.memmove(copy._buffer, self._buffer, _HEADER_BYTES + self._state.enrolled_bytes)
-        copy._state.enrolled_bytes = self._state.enrolled_bytes
-        return copy
+        return Enroller(self.rom, capacity=len(self._buffer))

@@ -163,8 +163,7 @@ class Recognizer:
         """A recognizer with the same settings, at the start of a stream of its own."""
         with self._lock:
             fork = self._blank()
-            fork.sensitivity = self.sensitivity
-            fork._state.inactive = self._state.inactive
+            lib.popword_fork(fork._state, self._state)
         return fork
 
     def _blank(self) -> "Recognizer":

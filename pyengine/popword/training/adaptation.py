@@ -24,6 +24,7 @@ MAX_TAKES = 2000
 _AUGMENTED_CLIPS = 1500
 MOST_ADDED_A_WORD = 3
 _SURE_LEAD = 15  # over the runner-up, for the ROM's own answer to serve as a label
+_LEAST_GUESS_HANDICAP = 15  # so that a wrong guess does not outbid the word's own templates
 _CHECKERBOARD = matching.from_cells(np.indices((FRAMES, BANDS)).sum(axis=0) % 2 == 0)
 
 
@@ -59,7 +60,7 @@ def add_templates(rom: Rom, takes: Sequence[tuple[int, Bits]], guessed: bool = F
     for word, bits in takes:
         by_word[word].append(bits)
     usual = rom.settings.enrol_handicap
-    handicap = max(usual, _SURE_LEAD) if guessed else usual * 2 // 3
+    handicap = max(usual, _LEAST_GUESS_HANDICAP) if guessed else usual * 2 // 3
     added = []
     for word, its_takes in sorted(by_word.items()):
         thresholds = (each.threshold for each in rom.templates if each.word == word)

@@ -19,6 +19,7 @@ from popword.corpus.listing import (
 from popword.corpus.takes import Take, read_takes
 from popword.errors import CorpusError, PopwordError
 from popword.rom.format import ACCEPT_ALL, MAX_WORDS, Rom
+from popword.rom.layers import size_of
 from popword.rom.marks import marks_in, pack_marks
 from popword.runtime.recognizer import Recognizer
 from popword.scoring.clips import Channel, evaluate, quality_warnings
@@ -28,7 +29,7 @@ from popword.training.learning import Plan, learn
 from popword.training.material.batches import Indices
 from popword.training.material.examples import read_rejects
 from popword.training.model.front_ends import classic_front_end, limited_to
-from popword.training.model.quantisation import shape_with, size_of
+from popword.training.model.quantisation import shape_with
 from popword.training.model.templates import Clustering, Method, Representative, cluster_words
 from popword.training.review import review
 from popword.work import Progress, silent

@@ -9,6 +9,7 @@ import numpy as np
 from popword import matching
 from popword.corpus.takes import Take, patterns_of
 from popword.rom.format import Patterns, Rom
+from popword.rom.layers import INPUTS, Shape
 from popword.rom.marks import marks_in
 from popword.scoring.clips import Channel
 from popword.training import calibration
@@ -37,7 +38,7 @@ class Plan:
     start: Rom
     templates: int
     clustering: Clustering = Clustering()  # noqa: RUF009
-    shape: quantisation.Shape | None = None
+    shape: Shape | None = None
     keep_zones: bool = False
     seed: int = 0
 
@@ -61,7 +62,7 @@ class Plan:
         if not self.keep_zones:
             sample, _ = batches.draw(SAMPLE)
             network = (
-                Network.random(quantisation.INPUTS, self.shape, rng)
+                Network.random(INPUTS, self.shape, rng)
                 if self.shape
                 else quantisation.decode(rom.zones, sample)
             )

@@ -88,10 +88,10 @@ def read_rejects(clips: Sequence[Clip], front: Rom, progress: Progress) -> Rejec
             rejects.noises.append(samples[: _MOST_REJECTS * SAMPLE_RATE // len(noise)].copy())
             continue
         found = recognizer.recognize(samples)
-        if not found:
+        if not (word := loudest(found)):
             rejects.unusable.append(Problem.of(clip, "no speech found"))
         elif len(samples) <= 3 * SAMPLE_RATE:
-            found = [max(found, key=lambda each: each.level)]
+            found = [word]
         mark = mark_of(samples)
         for each in _thinned(found, _MOST_REJECTS // len(speech)):
             rejects.spoken.append(UnknownWord(clip, each, _around(samples, each), mark))
