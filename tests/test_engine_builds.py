@@ -41,6 +41,19 @@ def test_the_c_tests_pass(tmp_path, name):
     assert "out of 6" in run("ctest", "--test-dir", tmp_path, "--output-on-failure").stdout
 
 
+@pytest.mark.parametrize(
+    "compiler",
+    ["gcc", "clang", "arm-none-eabi-gcc -mcpu=cortex-m0", "arm-none-eabi-gcc -mcpu=cortex-m4"],
+)
+@pytest.mark.parametrize("level", ["-Os", "-O2", "-O3"])
+def test_the_engine_calls_no_c_library_whatever_the_flags(tmp_path, compiler, level):
+    need(compiler.split()[0], "clang and gcc-arm-none-eabi")
+    engine = REPOSITORY / "engine"
+    flags = level, "-fno-stack-protector", "-I", engine / "include", "-r", "-nostdlib"
+    run(*compiler.split(), *flags, *engine.glob("src/*.c"), "-o", tmp_path / "engine.o")
+    assert run("nm", "--undefined-only", tmp_path / "engine.o").stdout == ""
+
+
 @pytest.mark.parametrize("target", ["rom", "enrolment", "protocol"])
 def test_a_short_fuzz_finds_nothing(tmp_path, target):
     need("clang", "clang and libclang-rt-dev")

@@ -2,11 +2,15 @@
  * stages test at their end: optimising for size, GCC would otherwise jump twice a turn. */
 #include "stages.h"
 
-void popword_clear(void *memory, size_t size) {
-    uint8_t *bytes = (uint8_t *)memory;
+void popword_fill(void *memory, uint8_t value, size_t size) {
     while (size) {
-        bytes[--size] = 0;
+        ((uint8_t *)memory)[--size] = value;
+        POPWORD_SETTLE(size);
     }
+}
+
+void popword_clear(void *memory, size_t size) {
+    popword_fill(memory, 0, size);
 }
 
 void popword_copy(void *to, const void *from, size_t size) {

@@ -72,9 +72,7 @@ POPWORD_NOINLINE static void weigh_pair(const uint8_t *weights, const uint8_t *w
 static uint8_t *advance(uint8_t *window, uint32_t width, uint32_t inputs, uint8_t padding) {
     uint8_t *newest = window + width - inputs;
     popword_copy(window, window + inputs, width - inputs);
-    do {
-        newest[--inputs] = padding;
-    } while (inputs);
+    popword_fill(newest, padding, inputs);
     return newest;
 }
 
@@ -112,9 +110,8 @@ bool popword_layers_step(popword_zones *zones, const uint8_t *layers,
     uint32_t inputs = INPUTS;
     uint32_t width = layer[LAYER_SPAN] * inputs;
     if (!step) {
-        for (unsigned i = 0; i < POPWORD_ZONE_MEMORY; i++) {
-            window[i] = i < width ? ZERO : 0;
-        }
+        popword_clear(window, POPWORD_ZONE_MEMORY);
+        popword_fill(window, ZERO, width);
     }
     uint8_t *newest = advance(window, width, inputs, ZERO);
     if (step < POPWORD_PATTERN_FRAMES) {

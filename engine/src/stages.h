@@ -11,7 +11,8 @@ typedef char popword_needs_arithmetic_shift[(-3 >> 1) == -2 ? 1 : -1];
 typedef char popword_needs_wrapping_casts[(int32_t)0xFFFFFFFFU == -1 ? 1 : -1];
 
 /* NOINLINE keeps a hot loop's registers apart from its caller's. SETTLE has a sum finished here:
- * left alone, GCC adds an unrolled loop's terms up last, and spills them all until then. */
+ * left alone, GCC adds an unrolled loop's terms up last, and spills them all until then. It also
+ * keeps a loop from becoming a call of the C library's memset or strlen. */
 #ifdef __GNUC__
 #define POPWORD_NOINLINE __attribute__((noinline))
 #define POPWORD_SETTLE(value) __asm__ volatile("" : "+r"(value))
@@ -34,6 +35,7 @@ static inline uint32_t max_u32(uint32_t a, uint32_t b) {
     return a > b ? a : b;
 }
 
+void popword_fill(void *memory, uint8_t value, size_t size);
 void popword_clear(void *memory, size_t size);
 /* Copies upwards, so `to` may overlap `from` if it is the lower. */
 void popword_copy(void *to, const void *from, size_t size);

@@ -5,6 +5,7 @@ uint32_t popword_name_bytes(const uint8_t *name) {
     uint32_t bytes = 1;
     while (*name++) {
         bytes++;
+        POPWORD_SETTLE(bytes);
     }
     return bytes;
 }
