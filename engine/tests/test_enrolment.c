@@ -131,11 +131,11 @@ static void a_new_word_starts_active_whatever_its_number_was(void) {
 }
 
 void run_tests(void) {
-    a_misspelt_word_changes_nothing();
-    a_new_word_starts_active_whatever_its_number_was();
     takes_are_added_listed_recognized_and_removed();
     refusals_say_why();
     a_power_loss_leaves_the_old_state_or_the_new();
     other_zones_are_refused();
     removing_in_mid_decision_starts_it_again();
+    a_misspelt_word_changes_nothing();
+    a_new_word_starts_active_whatever_its_number_was();
 }
