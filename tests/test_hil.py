@@ -1,13 +1,18 @@
 import json
+import re
 import shutil
 import socket
 import threading
 import time
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import serial
+from serial import rfc2217
 
 from popword import DeviceError, Rom, TakeRefused, load_corpus, read_audio
 from popword.hil import BOARDS, Board, Device, Rig, connect
@@ -210,6 +215,36 @@ def slow_uart(firmware):
 def test_a_port_slower_than_real_time(firmware):
     with slow_uart(firmware) as url:
         assert "stop" in popword("hil", ROM, path_of("stop"), "--port", url).stdout
+
+
+def test_a_port_behind_an_rfc2217_server(firmware):
+    firmware.timeout = 0.001
+    with socket.create_server(("127.0.0.1", 0)) as server:
+
+        def relay():
+            with server.accept()[0] as host, suppress(OSError):
+                host.settimeout(0.001)
+                settings = serial.serial_for_url("loop://")  # a pseudo-terminal has no modem lines
+                manager = rfc2217.PortManager(settings, SimpleNamespace(write=host.sendall))
+                while True:
+                    with suppress(TimeoutError):
+                        if not (data := host.recv(4096)):
+                            return
+                        firmware.write(b"".join(manager.filter(data)))
+                    host.sendall(b"".join(manager.escape(firmware.read(4096))))
+
+        threading.Thread(target=relay, daemon=True).start()
+        url = f"rfc2217://127.0.0.1:{server.getsockname()[1]}"
+        assert "stop" in popword("hil", ROM, path_of("stop"), "--port", url).stdout
+
+
+def test_the_microbit_selects_its_pins_before_it_enables_its_uart(rom, tmp_path):
+    board = Board.named(available("microbit"))
+    tracing = "-trace", f"nrf51_uart_write,file={tmp_path}/writes"
+    with replace(board, emulator=[*board.emulator, *tracing]).running() as port:
+        Device(port, Rom(rom.bands))
+    written = re.findall(r"addr (0x\w+)", (tmp_path / "writes").read_text())
+    assert written[:3] == ["0x50c", "0x514", "0x500"]
 
 
 def test_a_port_that_is_missing_or_only_echoes_is_an_error(tmp_path):

@@ -3,51 +3,61 @@
 import os
 import secrets
 import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from popword.errors import PopwordError
 
 PathLike = str | os.PathLike[str]
 
-AUDIO_SUFFIXES = frozenset(
-    [
-        ".aac",
-        ".aif",
-        ".aifc",
-        ".aiff",
-        ".au",
-        ".caf",
-        ".flac",
-        ".m4a",
-        ".mp3",
-        ".mp4",
-        ".oga",
-        ".ogg",
-        ".opus",
-        ".w64",
-        ".wav",
-    ]
-)
 HEADERLESS_SUFFIXES = frozenset({".pcm", ".raw"})
-_AUDIO_MAGIC = (b"RIFF", b"RF64", b"fLaC", b"OggS", b"FORM", b"ID3", b".snd", b"caff")
+RECORDING_SUFFIXES = HEADERLESS_SUFFIXES | {
+    *(".3gp", ".aac", ".aif", ".aifc", ".aiff", ".amr", ".au", ".caf", ".flac", ".m4a", ".mka"),
+    *(".mp3", ".mp4", ".oga", ".ogg", ".opus", ".w64", ".wav", ".weba", ".webm", ".wma"),
+}
+ROM_MAGIC = b"POPW"
+_AUDIO_MAGIC = b"RIFF", b"RF64", b"fLaC", b"OggS", b"FORM", b"ID3", b".snd", b"caff", b"\x1aE\xdf"
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(8)
 
 
 def _is_recording(path: Path) -> bool:
-    if path.suffix.lower() in AUDIO_SUFFIXES | HEADERLESS_SUFFIXES:
-        return True
-    with path.open("rb") as file:
-        return file.read(4).startswith(_AUDIO_MAGIC)
+    named = path.suffix.lower() in RECORDING_SUFFIXES
+    return named or _head(path).startswith(_AUDIO_MAGIC) or _head(path)[4:] == b"ftyp"
 
 
-def check_output(path: PathLike) -> None:
-    """Raise unless `path` can be written without harm to a recording or a corpus list."""
+def _is_among(target: Path, inputs: Iterable[PathLike | None]) -> bool:
+    written = target.stat()
+    for each in inputs:
+        with suppress(OSError):  # whoever reads it will say what is wrong
+            if each and os.path.samestat(
+                written, os.fstat(0) if each == "-" else Path(each).stat()
+            ):
+                return True
+    return False
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike | None] = (), rom: bool = False) -> None:
+    """Raise unless `path` can be written without harm to `inputs`, a recording, a list or a ROM.
+
+    With `rom`, a ROM is to be written, and it may replace a ROM.
+    """
     target = Path(path).resolve()
     if target.is_dir():
         raise PopwordError(f"{path} is a folder; name a file to write")
     if target.exists() and not target.is_file():
         raise PopwordError(f"{path} is not a regular file")
-    if target.exists() and (_is_recording(target) or target.suffix.lower() == ".csv"):
+    if target.exists() and _head(target).startswith(ROM_MAGIC):
+        if not rom:
+            raise PopwordError(f"{path} is a ROM, and will not be overwritten by anything else")
+    elif target.exists() and (_is_recording(target) or target.suffix.lower() == ".csv"):
         raise PopwordError(f"{path} is a recording or a list of them, and will not be overwritten")
+    elif target.exists() and _is_among(target, inputs):
+        raise PopwordError(f"{path} is an input of this command, and will not be overwritten")
     try:
         tempfile.TemporaryFile(dir=target.parent).close()
     except OSError as error:
@@ -63,7 +73,7 @@ def make_folder(path: PathLike) -> None:
 
 def write_atomically(path: PathLike, content: bytes) -> None:
     """After Ctrl-C or a full disk, `path` holds what it held before."""
-    check_output(path)
+    check_output(path, rom=content.startswith(ROM_MAGIC))
     target = Path(path).resolve()
     draft = target.with_name(f".popword-{secrets.token_hex(8)}")
     try:

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from popword.files import PathLike
     from popword.hil import Rig
-    from popword.rom.format import Rom
+    from popword.rom.format import RomLike
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -20,18 +19,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.fixture
-def popword_rig(pytestconfig: pytest.Config) -> Iterator[Callable[["Rom | PathLike"], "Rig"]]:
+def popword_rig(pytestconfig: pytest.Config) -> Iterator[Callable[["RomLike"], "Rig"]]:
     """Call it with a ROM to get a Rig, which is shut down after the test."""
     from popword.hil import connect
-    from popword.rom.format import Rom
 
     port = pytestconfig.getoption("popword_port")
     board = None if port else pytestconfig.getoption("popword_board")
     baud = pytestconfig.getoption("popword_baud")
     with ExitStack() as stack:
 
-        def start(rom: "Rom | PathLike") -> "Rig":
-            loaded = rom if isinstance(rom, Rom) else Rom.load(rom)
-            return stack.enter_context(connect(loaded, board=board, port=port, baud=baud))
+        def start(rom: "RomLike") -> "Rig":
+            return stack.enter_context(connect(rom, board=board, port=port, baud=baud))
 
         yield start

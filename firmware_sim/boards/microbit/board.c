@@ -6,7 +6,9 @@
 #define UART(offset) REGISTER(0x40002000 + (offset))
 #define TIMER(offset) REGISTER(0x40008000 + (offset))
 #define FLASH(offset) REGISTER(0x4001E000 + (offset))
+#define GPIO(offset) REGISTER(0x50000000 + (offset))
 
+enum { SET_HIGH = 0x508, SET_OUTPUT = 0x518, PIN_SETUP = 0x700, TX_GPIO = 24, RX_GPIO = 25 };
 enum { START_RX = 0x000, START_TX = 0x008, RX_READY = 0x108, TX_READY = 0x11C, INTERRUPTS = 0x304 };
 enum { ENABLE = 0x500, TX_PIN = 0x50C, RX_PIN = 0x514, RX = 0x518, TX = 0x51C, BAUD = 0x524 };
 enum { START = 0x000, CAPTURE = 0x040, WIDTH = 0x508, PRESCALER = 0x510, CAPTURED = 0x540 };
@@ -17,9 +19,13 @@ enum { UART_INTERRUPT = 2, ROM_START = 0x20000, ROM_BYTES = 0x20000, PAGE_BYTES 
 const char board_name[] = "microbit";
 
 void board_init(void) {
+    /* Pins may be selected only while the UART is disabled, and TX must idle high. */
+    GPIO(SET_HIGH) = 1 << TX_GPIO;
+    GPIO(SET_OUTPUT) = 1 << TX_GPIO;
+    GPIO(PIN_SETUP + 4 * RX_GPIO) = 0; /* an input, with its buffer connected */
+    UART(TX_PIN) = TX_GPIO;
+    UART(RX_PIN) = RX_GPIO;
     UART(ENABLE) = 4;
-    UART(TX_PIN) = 24;
-    UART(RX_PIN) = 25;
     UART(BAUD) = 0x01D7E000; /* 115,200 */
     UART(INTERRUPTS) = 1 << 2;
     UART(START_RX) = UART(START_TX) = 1;

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from popword.errors import CorpusError
-from popword.files import AUDIO_SUFFIXES, HEADERLESS_SUFFIXES, PathLike
+from popword.files import RECORDING_SUFFIXES, PathLike
 from popword.rom.names import clean_name
 
 Split = Literal["train", "validation", "test", "all"]
@@ -20,7 +20,6 @@ Split = Literal["train", "validation", "test", "all"]
 UNKNOWN = "_unknown_"
 _NOISE_WORDS = {"_silence_", "_background_noise_", "_noise_"}
 _SPLIT_LISTS = {"validation": "validation_list.txt", "test": "testing_list.txt"}
-_RECORDING_SUFFIXES = AUDIO_SUFFIXES | HEADERLESS_SUFFIXES | {".3gp", ".amr", ".webm", ".wma"}
 _MAX_CSV_BYTES = 1 << 27
 
 
@@ -107,7 +106,7 @@ def gather(sources: Iterable[PathLike], word: str | None, loose: str | None = No
     """
     clips = []
     for path in map(Path, sources):
-        if path.suffix.lower() in _RECORDING_SUFFIXES:
+        if path.suffix.lower() in RECORDING_SUFFIXES:
             label = loose if word is None else word
             clips.append(_from_flat_name(path) if label is None else Clip(path, label))
         elif path.is_dir():
@@ -126,7 +125,7 @@ def _recordings(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[
         if path.is_dir():
             if path.resolve() not in above:
                 yield from _recordings(path, above)
-        elif path.suffix.lower() in _RECORDING_SUFFIXES:
+        elif path.suffix.lower() in RECORDING_SUFFIXES:
             yield path
 
 
@@ -167,7 +166,7 @@ def _from_folders(path: Path, folders: list[str]) -> Clip:
 def _read_text(path: Path) -> str:
     with path.open("rb") as file:
         data = file.read(_MAX_CSV_BYTES + 1)
-    if len(data) > _MAX_CSV_BYTES or path.suffix.lower() in _RECORDING_SUFFIXES:
+    if len(data) > _MAX_CSV_BYTES or path.suffix.lower() in RECORDING_SUFFIXES:
         raise CorpusError(f"{path}: a corpus is a folder, or a CSV of up to 128 MB")
     try:
         return data.decode(json.detect_encoding(data))

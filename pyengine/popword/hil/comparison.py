@@ -15,7 +15,8 @@ from popword.audio.reading import as_samples
 from popword.errors import DeviceError
 from popword.hil.boards import Board
 from popword.hil.device import Costs, Device
-from popword.rom.format import SAMPLE_RATE, Rom
+from popword.rom.format import SAMPLE_RATE, RomLike, as_rom
+from popword.rom.names import spelled_as
 from popword.runtime.enroller import Enroller, TakeRefused
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY, FRAME_RATE, Utterance
 from popword.runtime.tracing import Trace, trace
@@ -125,7 +126,7 @@ class Rig:
 
     def enrol(self, word: str, audio: ArrayLike) -> None:
         """Raises TakeRefused if both refuse the take, and DeviceError if they disagree."""
-        verdicts = []
+        word, verdicts = spelled_as(word, self.host.words), []
         for side in self.host, self.device:
             try:
                 side.enrol(word, audio)
@@ -174,7 +175,7 @@ class Rig:
 
 @contextmanager
 def connect(
-    rom: Rom,
+    rom: RomLike,
     *,
     board: str | None = None,
     port: str | None = None,
@@ -186,6 +187,7 @@ def connect(
     """Build and start `board` from the sources in `engine`, or open the pyserial URL `port`."""
     if (board is None) == (port is None):
         raise DeviceError("give a board or a port")
+    rom = as_rom(rom)
     with ExitStack() as stack:
         emulated = Board.named(board, engine, semihosting) if board else None
         try:

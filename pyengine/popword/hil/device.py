@@ -100,7 +100,7 @@ class Device:
         self.name = hello[_HELLO.size :].decode(errors="replace")
         if version != _PROTOCOL_VERSION:
             raise DeviceError(f"the device speaks protocol {version}, not {_PROTOCOL_VERSION}")
-        image = self.rom.image + bytes(-len(self.rom.image) % 4)
+        image = self.rom.flash_image + bytes(-len(self.rom.flash_image) % 4)
         if len(image) > capacity:
             raise DeviceError(f"the ROM has {len(image)} bytes, but {self.name} holds {capacity}")
         self._samples_a_request = payload // 2

@@ -7,6 +7,7 @@ import zlib
 from enum import IntEnum
 
 import serial
+from serial import rfc2217
 
 from popword.errors import DeviceError
 
@@ -53,7 +54,8 @@ class Link:
         """`timeout` is how long the device may think, on top of the bytes' time on the line."""
         self._port, self._timeout = port, timeout
         port.timeout = 0.02
-        port.write_timeout = timeout + 3 * _LONGEST_REPLY * 10 / port.baudrate
+        if not isinstance(port, rfc2217.Serial):  # which has none, and its socket's own
+            port.write_timeout = timeout + 3 * _LONGEST_REPLY * 10 / port.baudrate
         self._sequence = secrets.randbelow(1 << 16)  # so that an earlier run's reply is ignored
         self.retries = 0
 

@@ -1,10 +1,11 @@
 """ROM images, as docs/rom-format.md specifies them. The engine validates; this reads and writes."""
 
 import inspect
+import os
 import struct
 import sys
 import zlib
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from popword._native import ffi, lib
 from popword.errors import RomError
-from popword.files import PathLike, write_atomically
+from popword.files import ROM_MAGIC, PathLike, write_atomically
 
 BANDS: int = lib.POPWORD_BANDS
 FRAMES: int = lib.POPWORD_PATTERN_FRAMES
@@ -128,7 +129,7 @@ class Rom:
 
     @cached_property
     def image(self) -> bytes:
-        """The bytes that go into flash."""
+        """The bytes of the ROM's file."""
         if len(self.words) > MAX_WORDS or len(self.templates) > MAX_TEMPLATES:
             raise RomError(f"a ROM holds at most {MAX_WORDS} words and {MAX_TEMPLATES} templates")
         if len(self.bands) != BANDS or any("\0" in word for word in self.words):
@@ -145,10 +146,15 @@ class Rom:
             ]
             size = _HEADER.size + sum(map(len, parts)) + 4
             counts = len(self.words), size, len(self.templates), len(self.zones)
-            body = _HEADER.pack(b"POPW", FORMAT_VERSION, *counts) + b"".join(parts)
+            body = _HEADER.pack(ROM_MAGIC, FORMAT_VERSION, *counts) + b"".join(parts)
         except (struct.error, UnicodeError) as error:
             raise RomError(f"a field does not fit the ROM format: {error}") from error
         return body + struct.pack("<I", zlib.crc32(body))
+
+    @cached_property
+    def flash_image(self) -> bytes:
+        """The bytes that go onto a device, which has no use for the training marks."""
+        return replace(self, training_marks=b"").image
 
     @cached_property
     def _opened(self) -> tuple[bytes, Any]:
@@ -223,3 +229,15 @@ class Rom:
     def save(self, path: PathLike) -> None:
         _open(self.image)
         write_atomically(path, self.image)
+
+
+RomLike = Rom | PathLike
+"""A ROM, its file, or the name of a shipped one."""
+
+
+def as_rom(rom: RomLike) -> Rom:
+    if isinstance(rom, str | os.PathLike):
+        return Rom.load(rom)
+    if not isinstance(rom, Rom):
+        raise RomError(f"a ROM is a Rom, a path or a shipped name, not {type(rom).__name__}")
+    return rom

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from popword._native import ffi, lib
 from popword.errors import PopwordError, RomError
-from popword.rom.format import RECORD, Rom, Template
-from popword.rom.names import clean_name
+from popword.rom.format import RECORD, Rom, RomLike, Template
+from popword.rom.names import spelled_as
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY, Recognizer, Utterance, loudest
 
 REFUSED_UNLIKE, REFUSED_CLASH = "unlike the other takes", "too like another word"
@@ -34,10 +34,9 @@ class TakeRefused(PopwordError):
 
 
 def encode_name(word: str) -> bytes:
-    name = clean_name(word)
-    if not name or "\0" in name:
+    if not word or "\0" in word:
         raise PopwordError(f"{word!r} cannot name a word")
-    return name.encode()
+    return word.encode()
 
 
 def _slots(*saved: bytes) -> tuple[Any, list[Any]]:
@@ -50,7 +49,7 @@ class Enroller(Recognizer):
     """A recognizer with an enrolment buffer of `capacity` bytes."""
 
     def __init__(
-        self, rom: Rom, sensitivity: int = DEFAULT_SENSITIVITY, capacity: int = 1 << 16
+        self, rom: RomLike, sensitivity: int = DEFAULT_SENSITIVITY, capacity: int = 1 << 16
     ) -> None:
         super().__init__(rom, sensitivity)
         self._buffer = ffi.new("uint8_t[]", max(capacity, 0))
@@ -64,7 +63,8 @@ class Enroller(Recognizer):
             raise TakeRefused(REFUSALS[lib.POPWORD_REFUSED_NO_TAKE])
         measures = heard.bits.tolist(), heard.level, heard.floor, heard.clipped_frames
         with self._lock:
-            if status := lib.popword_enrol_heard(self._state, encode_name(word), *measures):
+            name = encode_name(spelled_as(word, self.words))
+            if status := lib.popword_enrol_heard(self._state, name, *measures):
                 raise TakeRefused(REFUSALS[status])
 
     def enrolled(self) -> dict[str, int]:

@@ -1,7 +1,6 @@
 """The C engine, for whole clips and for streams."""
 
 import threading
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -12,7 +11,8 @@ from popword._native import ffi, lib
 from popword.audio.reading import RawFormat, as_samples, open_audio
 from popword.errors import PopwordError
 from popword.files import PathLike
-from popword.rom.format import FRAME_SAMPLES, PATTERN, SAMPLE_RATE, Bits, Rom
+from popword.rom.format import FRAME_SAMPLES, PATTERN, SAMPLE_RATE, Bits, Rom, RomLike, as_rom
+from popword.rom.names import spelled_as
 
 DEFAULT_SENSITIVITY: int = lib.POPWORD_DEFAULT_SENSITIVITY
 MAX_SENSITIVITY: int = lib.POPWORD_MAX_SENSITIVITY
@@ -61,11 +61,11 @@ def loudest(utterances: Iterable[Utterance]) -> Utterance | None:
 class Recognizer:
     """One engine. `feed` and `flush` run a stream; `recognize` leaves that stream alone."""
 
-    def __init__(self, rom: Rom, sensitivity: int = DEFAULT_SENSITIVITY) -> None:
-        self._rom = rom
+    def __init__(self, rom: RomLike, sensitivity: int = DEFAULT_SENSITIVITY) -> None:
+        self._rom = as_rom(rom)
         self._lock = threading.RLock()
         self._state = ffi.new("popword_engine *")
-        lib.popword_init(self._state, rom.view)
+        lib.popword_init(self._state, self._rom.view)
         self.sensitivity = sensitivity
         self._frames_heard = 0
 
@@ -85,9 +85,15 @@ class Recognizer:
         with self._lock:
             lib.popword_set_sensitivity(self._state, int(value))
 
+    @property
+    def words(self) -> list[str]:
+        """The ROM's words, and then any enrolled ones."""
+        with self._lock:
+            return list(filter(None, map(self._name, range(lib.POPWORD_MAX_WORDS))))
+
     def word_index(self, word: str) -> int:
         with self._lock:
-            name = unicodedata.normalize("NFC", word).encode()
+            name = spelled_as(word, self.words).encode()
             index = int(lib.popword_find_word(self._state, name))
         if index == lib.POPWORD_NO_WORD:
             raise PopwordError(f"there is no word {word!r}")
