@@ -1,11 +1,12 @@
+import re
 from dataclasses import replace
 
 import bincopy
 import pytest
 
-from popword import PopwordError, export
-from popword.exporting import identifiers
-from support import REPOSITORY, ROM, need, popword, run, say, spoken
+from popword import PopwordError, Rom, export
+from popword.exporting.identifiers import identifiers
+from support import REPOSITORY, ROM, WORDS, need, popword, run, say, spoken
 
 NAMES = (
     "*/ #error x /*",
@@ -16,6 +17,7 @@ NAMES = (
     "st op",
     "ST OP 5",
     "1",
+    "ST_OP",
     "灯",
 )
 STRICT = "-Wall", "-Wextra", "-Werror", "-pedantic", "-O1"
@@ -33,11 +35,46 @@ def test_every_name_gets_its_own_identifier():
     assert identifiers(["lights on"]) == ["POPWORD_WORD_LIGHTS_ON"]
 
 
+def test_an_identifier_depends_on_its_word_alone():
+    words = "灯", "نعم", "лево", "ma", "má", "mà", "c++", "c", "none", "4", "a" * 41, "a" * 42
+    assert identifiers(words) == [identifiers([word])[0] for word in words]
+    assert len(set(identifiers(words))) == len(words)
+    assert identifiers(["má", "Lights_on"]) == [
+        "POPWORD_WORD_MA_xFE489692",
+        "POPWORD_WORD_LIGHTS_ON",
+    ]
+
+
+def test_two_roms_link_into_one_program(tmp_path):
+    popword("export", ROM, "-o", tmp_path)
+    popword("export", "english", "--name", "english", "-o", tmp_path)
+    (tmp_path / "main.c").write_text("""
+        #include "popword_english_image.h"
+        #include "popword_image.h"
+        int main(void) {
+            popword_rom a, b;
+            return popword_rom_open(&a, popword_image, sizeof popword_image) ||
+                   popword_rom_open(&b, popword_english_image, sizeof popword_english_image)
+                ? 0 : 10 * POPWORD_WORD_STOP + POPWORD_ENGLISH_WORD_STOP;
+        }""")
+    run("cc", *STRICT, *tmp_path.glob("*.c"), "-o", tmp_path / "both")
+    run(tmp_path / "both", status=47)
+
+
+def test_a_device_gets_no_training_marks(tmp_path):
+    export("starting", "ihex", tmp_path / "a")
+    image = bincopy.BinFile(str(tmp_path / "a")).as_binary()
+    assert len(image) < 4000
+    assert Rom.from_bytes(image) == replace(Rom.load("starting"), training_marks=b"")
+    export("starting", "c", tmp_path)
+    assert f"popword_image[{len(image)}]" in (tmp_path / "popword_image.h").read_text()
+
+
 @pytest.mark.parametrize("compiler", [["cc", "-std=c99"], ["c++", "-x", "c++", "-std=c++11"]])
 def test_the_c_export_compiles_strictly_and_recognizes(oddly_named, recognizer, tmp_path, compiler):
     need(compiler[0], "build-essential")
     export(oddly_named, "c", tmp_path)
-    run(*compiler, *STRICT, *tmp_path.glob("*.c"), "-o", tmp_path / "example")
+    run(*compiler, *STRICT, *tmp_path.glob("**/*.c"), "-o", tmp_path / "example")
     distance = recognizer.recognize(say("dimmer"))[0].distance
     assert (
         run(tmp_path / "example", input=say("dimmer").tobytes()).stdout
@@ -49,7 +86,7 @@ ARDUINO = """
 #include <stdio.h>
 struct {
     void begin(long) {}
-    int available() { return feof(stdin) ? 0 : 2; }
+    int available() { return feof(stdin) ? 0 : 64; }
     int read() { return getchar() & 255; }
     void println(const char *text) { puts(text); }
 } Serial;
@@ -61,28 +98,39 @@ int main() { for (setup(); !feof(stdin);) loop(); }
 def test_the_arduino_sketch_runs_against_a_stand_in_for_serial(tmp_path):
     need("c++", "build-essential")
     popword("export", ROM, "--format", "arduino", "-o", tmp_path)
-    assert "name=popword" in (tmp_path / "library.properties").read_text()
+    properties = (tmp_path / "library.properties").read_text()
+    assert re.search("^url=https://", properties, re.MULTILINE)
+    assert not re.search(r"architectures=.*(\*|avr)", properties)
     (tmp_path / "main.cpp").write_text(ARDUINO)
     run("cc", "-c", *tmp_path.glob("src/*.c"), cwd=tmp_path)
     run("c++", *STRICT, "-Isrc", "main.cpp", *tmp_path.glob("*.o"), "-o", "sketch", cwd=tmp_path)
-    assert run(tmp_path / "sketch", input=spoken("stop", pause=1).tobytes()).stdout == "stop\n"
+    audio = spoken(*WORDS).tobytes()
+    in_8_bits = (spoken(*WORDS) & -256).tobytes()
+    for stream in audio, audio[1:], audio[:5001] + audio[5002:]:
+        assert run(tmp_path / "sketch", input=stream).stdout.splitlines() == list(WORDS)
+    assert "stop" in run(tmp_path / "sketch", input=in_8_bits).stdout
 
 
 @pytest.mark.parametrize("format", ["ihex", "srec"])
 def test_flash_records_hold_the_image_at_its_address(rom, tmp_path, format):
     popword("export", ROM, "--format", format, "--address", "0x0801FF00", "-o", tmp_path / "a")
     records = bincopy.BinFile(str(tmp_path / "a"))
-    assert (records.minimum_address, records.as_binary()) == (0x0801FF00, rom.image)
+    assert (records.minimum_address, records.as_binary()) == (0x0801FF00, rom.flash_image)
+    first, *_, last = (tmp_path / "a").read_text().splitlines()
+    assert (first[:2], last[:2]) == {"ihex": (":0", ":0"), "srec": ("S0", "S7")}[format]
     with pytest.raises(PopwordError, match="32 bits"):
         export(rom, format, tmp_path / "a", 2**32 - 8)
 
 
 def test_exporting_again_keeps_the_users_edits(rom, tmp_path):
     export(rom, "c", tmp_path)
-    (tmp_path / "example.c").write_text("mine")
+    (tmp_path / "examples/example.c").write_text("mine")
     export(replace(rom, words=tuple("abcde")), "c", tmp_path)
-    assert (tmp_path / "example.c").read_text() == "mine"
+    assert (tmp_path / "examples/example.c").read_text() == "mine"
     assert "POPWORD_WORD_E = 4" in (tmp_path / "popword_image.h").read_text()
+    (tmp_path / "examples/example.c").unlink()
+    export(rom, "c", tmp_path)
+    assert not list(tmp_path.glob("**/example.c"))
 
 
 def test_the_engine_builds_through_fetchcontent(tmp_path):

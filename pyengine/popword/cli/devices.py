@@ -26,9 +26,12 @@ def export(
             help="For ihex and srec, such as 0x20000.",
         ),
     ] = None,
+    name: Annotated[
+        str | None, Option(help="Goes into the C names, so that a program can hold several ROMs.")
+    ] = None,
 ) -> None:
     """Write a ROM as C sources, an Arduino library, or flash records."""
-    popword.export(popword.Rom.load(rom), format_, output, address)
+    popword.export(rom, format_, output, address, name)
     say(
         f"Wrote {output}"
         + (f" at address {address or 0:#x}" if format_ in ("ihex", "srec") else "")

@@ -2,31 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import bincopy
 import jinja2
 
+from popword import __version__
 from popword.errors import PopwordError
+from popword.exporting.identifiers import identifiers
 from popword.files import PathLike, check_output, make_folder, write_atomically
-from popword.rom.format import BUNDLED, Rom
+from popword.rom.format import BUNDLED, Rom, RomLike, as_rom
 
 Format = Literal["c", "arduino", "ihex", "srec"]
-
-
-def identifiers(words: Sequence[str]) -> list[str]:
-    """A distinct C identifier for each word. One with no Latin letters goes by its number."""
-    taken = ["POPWORD_WORD_NONE"]
-    for number, word in enumerate(words):
-        latin = unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode()
-        stem = "_".join(re.findall("[A-Z0-9]+", latin.upper()[:40])) or str(number)
-        name = f"POPWORD_WORD_{stem}"
-        while name in taken:
-            name += f"_{number}"
-        taken.append(name)
-    return taken[1:]
 
 
 def _comment(text: str) -> str:
@@ -37,23 +25,24 @@ def _comment(text: str) -> str:
     )
 
 
-def _render(template: str, rom: Rom) -> bytes:
+def _render(template: str, rom: Rom, prefix: str) -> bytes:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         trim_blocks=True,
         keep_trailing_newline=True,
     )
     environment.filters["comment"] = _comment
-    words = zip(identifiers(rom.words), rom.words, strict=True)
-    return environment.get_template(f"{template}.jinja").render(rom=rom, words=words).encode()
+    words = zip(identifiers(rom.words, f"{prefix.upper()}_WORD"), rom.words, strict=True)
+    values = {"rom": rom, "words": words, "prefix": prefix, "version": __version__}
+    return environment.get_template(f"{template}.jinja").render(values).encode()
 
 
-def _library(rom: Rom) -> dict[str, bytes]:
+def _library(rom: Rom, prefix: str) -> dict[str, bytes]:
     """Every name starts with "popword", so that none replaces a file of the user's project."""
     files = {
         "popword.h": (BUNDLED / "engine/include/popword.h").read_bytes(),
         "popword_license.txt": (BUNDLED / "LICENSE").read_bytes(),
-        **{name: _render(name, rom) for name in ("popword_image.h", "popword_image.c")},
+        **{f"{prefix}_{name}": _render(name, rom, prefix) for name in ("image.h", "image.c")},
     }
     for source in sorted((BUNDLED / "engine/src").glob("*.[ch]")):
         text = re.sub(rb'#include "(?!popword)', b'#include "popword_', source.read_bytes())
@@ -61,16 +50,20 @@ def _library(rom: Rom) -> dict[str, bytes]:
     return files
 
 
-def _write_folder(folder: Path, generated: dict[str, bytes], starters: dict[str, bytes]) -> None:
-    """`starters` are the user's to edit, and are written only once."""
-    files = generated | {
-        name: text for name, text in starters.items() if not (folder / name).exists()
-    }
-    for name in files:
-        make_folder((folder / name).parent)
-        check_output(folder / name)
-    for name, content in files.items():
-        write_atomically(folder / name, content)
+def _write_folder(folder: Path, format: Format, rom: Rom, prefix: str) -> None:
+    """The example is the user's to edit or delete, so only the first export writes it."""
+    arduino = format == "arduino"
+    sources = folder / "src" if arduino else folder
+    files = {sources / name: text for name, text in _library(rom, prefix).items()}
+    starters = [folder / "library.properties"] if arduino else []
+    if not (sources / "popword.h").exists():
+        starters.append(folder / "examples" / ("Listen/Listen.ino" if arduino else "example.c"))
+    files |= {path: _render(path.name, rom, prefix) for path in starters if not path.exists()}
+    for path in files:
+        make_folder(path.parent)
+        check_output(path)
+    for path, content in files.items():
+        write_atomically(path, content)
 
 
 def _records(image: bytes, format: Format, address: int | None) -> bytes:
@@ -78,22 +71,32 @@ def _records(image: bytes, format: Format, address: int | None) -> bytes:
         raise PopwordError("the ROM must lie within 32 bits of address")
     records = bincopy.BinFile()
     records.add_binary(image, address or 0)
-    return (records.as_ihex() if format == "ihex" else records.as_srec()).encode()
+    if format == "ihex":
+        return records.as_ihex().encode()
+    records.header, records.execution_start_address = "popword", 0  # S0 and S7; data has no entry
+    return records.as_srec().encode()
 
 
-def export(rom: Rom, format: Format, path: PathLike, address: int | None = None) -> None:
-    """Write a folder for "c" and "arduino", or a file at `address` for "ihex" and "srec"."""
+def export(
+    rom: RomLike,
+    format: Format,
+    path: PathLike,
+    address: int | None = None,
+    name: str | None = None,
+) -> None:
+    """Write a folder for "c" and "arduino", or a file at `address` for "ihex" and "srec".
+
+    `name` goes into the ROM's file names and identifiers, so that a program can hold several.
+    """
+    if format not in get_args(Format):
+        raise PopwordError(f"{format!r} is no format: choose from {', '.join(get_args(Format))}")
     if format in ("ihex", "srec"):
-        write_atomically(path, _records(rom.image, format, address))
-    elif format not in ("c", "arduino"):
-        raise PopwordError(f"{format!r} is no format: choose from c, arduino, ihex, srec")
+        if name is not None:
+            raise PopwordError("a name applies to c and arduino only")
+        write_atomically(path, _records(as_rom(rom).flash_image, format, address))
     elif address is not None:
         raise PopwordError("an address applies to ihex and srec only")
-    elif format == "c":
-        _write_folder(Path(path), _library(rom), {"example.c": _render("example.c", rom)})
+    elif name is not None and (not re.fullmatch("[a-z][a-z0-9]{0,30}", name) or name == "word"):
+        raise PopwordError('a name is small letters and digits, such as "lights", but not "word"')
     else:
-        starters = {
-            "library.properties": _render("library.properties", rom),
-            "examples/Listen/Listen.ino": _render("Listen.ino", rom),
-        }
-        _write_folder(Path(path), {f"src/{n}": text for n, text in _library(rom).items()}, starters)
+        _write_folder(Path(path), format, as_rom(rom), f"popword_{name}" if name else "popword")
