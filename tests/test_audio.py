@@ -1,6 +1,9 @@
 import json
+import os
 import struct
 import sys
+import threading
+from contextlib import suppress
 
 import av
 import numpy as np
@@ -9,26 +12,32 @@ import soundfile
 import soxr
 
 from popword import AudioError, RawFormat, read_audio
+from popword.audio.decoding import decode
 from popword.audio.reading import encode_wav
 from support import ROM, WORDS, path_of, popword, say
 
 WAV = encode_wav(say("stop"))
 
 
-def write_m4a(path, samples, rate):
-    with av.open(str(path), "w", "mp4") as container:
-        stream = container.add_stream("aac", rate=rate, layout="mono")
+def write_with_ffmpeg(path, samples, rate, format, codec):
+    with av.open(str(path), "w", format) as container:
+        stream = container.add_stream(codec, rate=rate, layout="mono")
         frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "fltp", "mono")
         frame.rate = rate
         container.mux([*stream.encode(frame), *stream.encode(None)])
+
+
+def beside_static(samples, level=0.3, lead=0):
+    speech = np.r_[np.zeros(lead), samples, np.zeros(8000)]
+    return np.c_[np.random.default_rng(0).uniform(-level, level, len(speech)), speech]
 
 
 def form(suffix=".wav", rate=16000, change=lambda samples: samples, **options):
     def write(stem, samples):
         path = stem.with_suffix(suffix)
         converted = change(soxr.resample(samples / 32768, 16000, rate))
-        if suffix.lower() == ".m4a":
-            write_m4a(path, converted, rate)
+        if "codec" in options:
+            write_with_ffmpeg(path, converted, rate, **options)
         else:
             soundfile.write(path, converted, rate, **options)
         return path
@@ -39,10 +48,15 @@ def form(suffix=".wav", rate=16000, change=lambda samples: samples, **options):
 FORMS = {
     **{f"{rate} Hz": form(rate=rate) for rate in (11025, 22050, 44100, 48000, 192000)},
     **{name: form(subtype=name) for name in ("PCM_24", "PCM_32", "FLOAT", "DOUBLE", "ULAW")},
-    **{
-        suffix: form(suffix, 44100)
-        for suffix in (".flac", ".ogg", ".mp3", ".aiff", ".m4a", ".WAV", ".M4A")
-    },
+    **{suffix: form(suffix, 44100) for suffix in (".flac", ".ogg", ".mp3", ".aiff", ".WAV")},
+    "m4a": form(".m4a", 44100, format="mp4", codec="aac"),
+    "m4a named wav": form(".wav", 44100, format="mp4", codec="aac"),
+    "3gp": form(".3gp", format="3gp", codec="aac"),
+    "webm": form(".webm", 48000, format="webm", codec="libopus"),
+    "wav named m4a": form(".m4a", format="WAV"),
+    "static": form(change=beside_static),
+    "faint static": form(change=lambda x: beside_static(x, 0.02)),
+    "static, and speech after 9 s": form(change=lambda x: beside_static(x, lead=9 * 16000)),
     "extensible": form(format="WAVEX", subtype="PCM_24"),
     "dead left": form(change=lambda x: np.c_[np.random.default_rng(0).normal(0, 3e-5, len(x)), x]),
     "inverted": form(rate=48000, change=lambda x: np.c_[x, -x]),
@@ -90,6 +104,16 @@ def with_lengths(riff, data):
     return WAV[:4] + struct.pack("<I", riff) + WAV[8:40] + struct.pack("<I", data) + WAV[44:]
 
 
+def through_a_pipe(folder, parts, read):
+    def write():
+        with (folder / "pipe").open("wb") as pipe, suppress(BrokenPipeError):
+            pipe.writelines(parts)
+
+    os.mkfifo(folder / "pipe")
+    threading.Thread(target=write, daemon=True).start()
+    return read(folder / "pipe")
+
+
 EXTRA = b"LIST" + struct.pack("<I", 21) + b"INFOISFT\x09\0\0\0a studio\0\0"
 
 
@@ -111,6 +135,7 @@ EXTRA = b"LIST" + struct.pack("<I", 21) + b"INFOISFT\x09\0\0\0a studio\0\0"
 def test_a_wrong_length_or_an_extra_chunk_changes_no_sample(tmp_path, content):
     (tmp_path / "a.wav").write_bytes(content)
     assert read_audio(tmp_path / "a.wav").samples.tolist() == say("stop").tolist()
+    assert through_a_pipe(tmp_path, [content], read_audio).samples.tolist() == say("stop").tolist()
 
 
 def test_a_flac_of_unknown_length_is_read_to_its_end(tmp_path):
@@ -120,12 +145,37 @@ def test_a_flac_of_unknown_length_is_read_to_its_end(tmp_path):
     assert read_audio(tmp_path / "a.flac").samples.tolist() == say("stop").tolist()
 
 
-def test_a_piped_wav_gives_its_word_or_blames_its_header():
-    assert "stop" in popword("recognize", ROM, "-", input=with_lengths(2**32 - 1, 2**32 - 1)).stdout
-    assert "header" in popword("recognize", ROM, "-", input=with_lengths(36, 0), status=1).stderr
-    assert (
-        "header" in popword("recognize", ROM, "-", input=with_lengths(2036, 2000), status=1).stderr
-    )
+@pytest.mark.parametrize("name", ["PCM_24", "FLOAT", "ULAW", "extensible", ".aiff", ".ogg", "webm"])
+def test_standard_input_carries_other_forms_too(tmp_path, name):
+    content = FORMS[name](tmp_path / "a", say("stop")).read_bytes()
+    assert "  stop  " in popword("recognize", ROM, "-", input=content).stdout
+
+
+def test_a_piped_wav_goes_on_past_the_2_gb_that_sox_states(tmp_path):
+    def count(pipe):
+        with decode(pipe, None) as decoded:
+            return sum(block.size for block in decoded.blocks)
+
+    wide = struct.pack("<HHIIHH", 3, 64, 16000, 16000 * 512, 512, 64)
+    header = WAV[:20] + wide + b"data" + struct.pack("<I", 0x7FFFF000)
+    assert through_a_pipe(tmp_path, [header, *[bytes(1 << 20)] * 2050], count) == 2050 << 17
+
+
+def test_a_channel_can_be_chosen(tmp_path):
+    both = np.zeros((32000, 2), np.int16)
+    for side, word in enumerate(["stop", "dimmer"]):
+        both[: len(say(word)), side] = say(word)
+    soundfile.write(tmp_path / "a.wav", both, 16000)
+    assert "  dimmer  " in popword("recognize", ROM, tmp_path / "a.wav", "--channel", 2).stdout
+    assert (read_audio(tmp_path / "a.wav", channel=1).samples == both[:, 0]).all()
+    with pytest.raises(AudioError, match="no channel 3"):
+        read_audio(tmp_path / "a.wav", channel=3)
+
+
+def test_static_in_a_live_stream_is_left_out_from_its_first_sample(tmp_path):
+    both = (beside_static(say("stop") / 32768, lead=32000) * 32768).astype("<i2")
+    heard = through_a_pipe(tmp_path, [both], lambda pipe: read_audio(pipe, RawFormat(channels=2)))
+    assert (heard.samples == both[:, 1]).all()
 
 
 @pytest.mark.parametrize(
@@ -134,6 +184,8 @@ def test_a_piped_wav_gives_its_word_or_blames_its_header():
         (RawFormat(), say("stop")),
         (RawFormat("s16be"), say("stop").astype(">i2")),
         (RawFormat("s32le", channels=2), np.repeat(say("stop"), 2).astype("<i4") << 16),
+        (RawFormat("s24_32le"), say("stop").astype("<i4") << 8),
+        (RawFormat("s24_32le"), say("stop").astype("<i4") << 8 & 0xFFFFFF),
         (RawFormat("f32le"), (say("stop") / 32768).astype("<f4")),
         (RawFormat("u16le"), (say("stop").astype(int) + 32768).astype("<u2")),
     ],
@@ -154,8 +206,8 @@ def test_headerless_pcm_from_standard_input():
     [
         ("a.wav", b"", "cannot be read"),
         ("a.wav", WAV[:44], "header"),
-        ("a.mp3", b"no audio" * 50, "cannot be read"),
-        ("a.m4a", b"no audio" * 50, "cannot be read"),
+        ("a.mp3", b"no audio" * 50, "cannot be read.*--raw"),
+        ("a.m4a", b"\0\0\0\x20ftypM4A " * 50, "cannot be read"),
         ("a.raw", WAV[44:], "--raw"),
         ("a.wav", WAV[:24] + struct.pack("<I", 1) + WAV[28:], "rate"),
     ],
@@ -168,6 +220,7 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, cause):
 
 
 def test_without_the_extra_m4a_names_the_command(tmp_path, monkeypatch):
+    FORMS["m4a"](tmp_path / "a", say("stop"))
     monkeypatch.setitem(sys.modules, "av", None)
     with pytest.raises(AudioError, match="pip install av"):
         read_audio(tmp_path / "a.m4a")

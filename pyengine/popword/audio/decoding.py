@@ -1,13 +1,13 @@
-"""Files and pipes to blocks of floats: libsndfile, or FFmpeg for what phones save."""
+"""Files and pipes to blocks of floats: libsndfile, or FFmpeg for what phones and browsers save."""
 
 import io
 import os
 import re
-import struct
-from collections.abc import Generator, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from inspect import GEN_CLOSED, getgeneratorstate
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
+from popword.audio import wav
 from popword.errors import AudioError
 from popword.files import HEADERLESS_SUFFIXES, PathLike
 
@@ -30,14 +31,21 @@ RAW_ENCODINGS = {
         for name, subtype in {
             "s16": "PCM_16",
             "s24": "PCM_24",
+            "s24_32": "PCM_32",
             "s32": "PCM_32",
             "f32": "FLOAT",
         }.items()
         for order in ("le", "be")
     },
 }
-_PHONE_FORMATS = {".m4a": "mp4", ".mp4": "mp4", ".aac": "aac"}
-_METADATA = re.compile(rb"\0?(ID3|TAG|[ -~]{4}...\0)", re.DOTALL)  # a tag, or a chunk's header
+# Naming the container keeps FFmpeg from opening what a playlist would point it to.
+_FFMPEG_CONTAINERS = re.compile(
+    rb"(?P<mp4>....(ftyp|moov|mdat))|(?P<matroska>\x1aE\xdf\xa3)|(?P<amr>#!AMR)"
+    rb"|(?P<asf>0&\xb2u)|(?P<aac>\xff[\xf0\xf1\xf8\xf9])",
+    re.DOTALL,
+)
+_PLAIN_SAMPLES = {*RAW_ENCODINGS.values(), "DOUBLE"}
+_HEAD_BYTES = 12
 _FILE_BLOCK = 1 << 16
 _PIPE_BLOCK = 1 << 10  # a pipe may be live, so do not wait for much
 
@@ -69,52 +77,47 @@ class Decoded:
     blocks: Iterator[NDArray[np.float32]]  # (samples, channels), none empty
 
 
-def decode(source: PathLike | int, raw: RawFormat | None) -> AbstractContextManager[Decoded]:
-    """`source` is a path or a file descriptor."""
-    suffix = "" if isinstance(source, int) else Path(source).suffix.lower()
-    if suffix in HEADERLESS_SUFFIXES and raw is None:
-        raise AudioError("headerless PCM needs its format and rate: give --raw and --rate")
-    if suffix in _PHONE_FORMATS and raw is None:
-        return _decode_with_ffmpeg(str(source))
-    return _decode_with_libsndfile(source, raw)
-
-
-def _is_audio(after_the_data: bytes) -> bool:
-    return len(after_the_data) == 16 and not _METADATA.match(after_the_data)
-
-
-class _Recording(io.FileIO):
-    """A file that shows libsndfile "length unknown" where a WAV header stops short of its audio.
-
-    A recorder that was cut off leaves such a header, and libsndfile would believe it.
-    """
-
-    _wrong_length_at: int | None = None
-
-    def mend_header(self) -> bool:
-        self._wrong_length_at = self._find_wrong_length()
-        self.seek(0)
-        return self._wrong_length_at is not None
-
-    def _find_wrong_length(self) -> int | None:
-        header = self.read(12)
-        while header[:4] + header[8:] == b"RIFFWAVE" and len(chunk := self.read(8)) == 8:
-            name, size = struct.unpack("<4sI", chunk)
-            length_at = self.tell() - 4
-            self.seek(size, os.SEEK_CUR)
-            if name == b"data":
-                return length_at if _is_audio(self.read(16)) else None
-            self.seek(size % 2, os.SEEK_CUR)
-        return None
-
-    def readinto(self, buffer: Any) -> int:
-        start = self.tell()
-        count = super().readinto(buffer) or 0
-        if self._wrong_length_at is not None:
-            for offset in range(self._wrong_length_at - start, self._wrong_length_at - start + 4):
-                if 0 <= offset < count:
-                    buffer[offset] = b"\xff"
-        return count
+@contextmanager
+def decode(source: PathLike | int, raw: RawFormat | None) -> Iterator[Decoded]:
+    """`source` is a path or a file descriptor. Its first bytes choose the decoder."""
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(wav.MendedFile(source, closefd=not isinstance(source, int)))
+            head = b"" if raw else wav.read_fully(file, _HEAD_BYTES)
+        except OSError as error:
+            raise AudioError(error.strerror) from error
+        named_raw = (
+            not isinstance(source, int) and Path(source).suffix.lower() in HEADERLESS_SUFFIXES
+        )
+        if named_raw and not (raw or wav.is_wav(head)):  # samples can look like an MP3's header
+            raise AudioError("headerless PCM needs its format and rate: give --raw and --rate")
+        size = _FILE_BLOCK if file.seekable() else _PIPE_BLOCK
+        options = raw.as_options() if raw else {}
+        try:
+            if file.seekable():
+                file.seek(-len(head), os.SEEK_CUR)
+            elif wav.is_wav(head):
+                options, data = _open_piped_wav(file)
+                file = stack.enter_context(_pipe_of(data))
+            elif head:
+                rest = iter(partial(file.read, _FILE_BLOCK), b"")
+                file = stack.enter_context(_pipe_of(chain([head], rest)))
+            if container := _FFMPEG_CONTAINERS.match(head):
+                yield stack.enter_context(_decode_with_ffmpeg(file, container.lastgroup, size))
+                return
+            mended = file.seekable() and wav.is_wav(head) and file.mend_header()
+            # libsndfile closes a descriptor that it fails to read, so it gets its own.
+            sound = stack.enter_context(
+                _Stream(file if mended else os.dup(file.fileno()), **options)
+            )
+            eight_bit = sound.subtype in {"PCM_U8", "PCM_S8"}
+            yield Decoded(sound.samplerate, eight_bit, _read_to_end(sound, size, raw))
+        except soundfile.LibsndfileError as error:
+            hint = "" if file.seekable() else " A pipe can carry WAV, AIFF, Ogg or WebM."
+            raise AudioError(
+                f"cannot be read as audio: {error.error_string}{hint} "
+                "If it is PCM with no header, give --raw and --rate."
+            ) from error
 
 
 class _Stream(soundfile.SoundFile):  # type: ignore[misc]
@@ -123,61 +126,60 @@ class _Stream(soundfile.SoundFile):  # type: ignore[misc]
         return False
 
 
-@contextmanager
-def _decode_with_libsndfile(source: PathLike | int, raw: RawFormat | None) -> Iterator[Decoded]:
-    with ExitStack() as stack:
-        try:
-            file = stack.enter_context(_Recording(source, closefd=not isinstance(source, int)))
-        except OSError as error:
-            raise AudioError(error.strerror) from error
-        mended = raw is None and file.seekable() and file.mend_header()
-        options = raw.as_options() if raw else {}
-        try:
-            # libsndfile closes a descriptor that it fails to read, so it gets its own.
-            sound = _Stream(file if mended else os.dup(file.fileno()), **options)
-            stack.enter_context(sound)
-            eight_bit = sound.subtype in {"PCM_U8", "PCM_S8"}
-            size = _FILE_BLOCK if file.seekable() else _PIPE_BLOCK
-            blocks = _read_to_end(sound, size)
-            if raw and raw.encoding == "u16le":  # an ADC's dump; libsndfile knows only signed
-                blocks = (block % 2 - 1 for block in blocks)
-            yield Decoded(sound.samplerate, eight_bit, blocks)
-            piped_to_its_end = not file.seekable() and getgeneratorstate(blocks) == GEN_CLOSED
-            if piped_to_its_end and sound.format == "WAV" and _is_audio(file.read(16)):
-                raise AudioError("its header's length stops short of its audio; save it to a file")
-        except soundfile.LibsndfileError as error:
-            hint = "" if file.seekable() else " A pipe can carry WAV, AIFF, Ogg, or PCM with --raw."
-            raise AudioError(f"cannot be read as audio: {error.error_string}{hint}") from error
+def _pipe_of(data: Iterable[bytes]) -> wav.MendedFile:
+    """The decoders read descriptors, and bytes cannot be put back into the pipe they came from."""
+    reading, writing = os.pipe()
+
+    def pump() -> None:
+        with suppress(OSError, ValueError), io.BufferedWriter(io.FileIO(writing, "w")) as pipe:
+            for part in data:
+                pipe.write(part)
+                pipe.flush()
+
+    threading.Thread(target=pump, daemon=True).start()
+    return wav.MendedFile(reading)
+
+
+def _open_piped_wav(pipe: io.FileIO) -> tuple[dict[str, Any], Iterator[bytes]]:
+    """Plain samples are read as headerless PCM, since libsndfile ends a WAV at 4 GB or sooner."""
+    format_chunk, stated = wav.read_piped_header(pipe)
+    header, data = wav.header_with(format_chunk), wav.piped_data(pipe, stated)
+    about = soundfile.info(io.BytesIO(header + bytes(_FILE_BLOCK)))
+    if about.subtype not in _PLAIN_SAMPLES:
+        return {}, chain([header], data)
+    layout = RawFormat(rate=about.samplerate, channels=about.channels).as_options()
+    return layout | {"subtype": about.subtype}, data
 
 
 def _read_to_end(
-    sound: soundfile.SoundFile, size: int
-) -> Generator[NDArray[np.float32], None, None]:
-    empty = True
-    while len(block := sound.read(size, dtype="float32", always_2d=True)):
+    sound: soundfile.SoundFile, size: int, raw: RawFormat | None
+) -> Iterator[NDArray[np.float32]]:
+    """libsndfile knows neither an ADC's unsigned words nor 24 bits at the low end of 32."""
+    encoding, empty = raw.encoding if raw else "", True
+    padded = encoding.startswith("s24_32")
+    while len(block := sound.read(size, dtype="int32" if padded else "float32", always_2d=True)):
         empty = False
-        yield block
+        if padded:
+            block = (block << 8).astype(np.float32) / 2**31
+        yield block % 2 - 1 if encoding == "u16le" else block
     if empty:
-        raise AudioError("it is empty" if sound.format == "RAW" else "its header gives it no audio")
+        raise AudioError("it is empty" if raw else "its header gives it no audio")
 
 
 @contextmanager
-def _decode_with_ffmpeg(path: str) -> Iterator[Decoded]:
+def _decode_with_ffmpeg(file: io.FileIO, format: str | None, size: int) -> Iterator[Decoded]:
     try:
         import av
     except ImportError as error:
-        raise AudioError("M4A needs PyAV: run `pip install av`") from error
+        raise AudioError("M4A, WebM and the like need PyAV: run `pip install av`") from error
     try:
-        with (
-            io.FileIO(path) as file,
-            av.open(file, "r", format=_PHONE_FORMATS[Path(path).suffix.lower()]) as container,
-        ):
+        with av.open(file, "r", format=format) as container:
             if not container.streams.audio:
                 raise AudioError("it has no audio track")
-            planar = av.AudioResampler("fltp", frame_size=_FILE_BLOCK)
+            rate = container.streams.audio[0].rate
+            planar = av.AudioResampler("fltp", rate=rate, frame_size=size)
             frames = chain(container.decode(audio=0), [None])
             parts = (part for frame in frames for part in planar.resample(frame))
-            blocks = (part.to_ndarray().T.astype(np.float32) for part in parts)
-            yield Decoded(container.streams.audio[0].rate, False, blocks)
-    except (av.FFmpegError, FileNotFoundError, IsADirectoryError, PermissionError) as error:
+            yield Decoded(rate, False, (part.to_ndarray().T.astype(np.float32) for part in parts))
+    except av.FFmpegError as error:
         raise AudioError(f"cannot be read as audio: {error.strerror}") from error

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from popword.audio.decoding import Decoded
-from popword.audio.reading import Samples, convert
+from popword.audio.reading import Quality, Samples, Source, convert
 from popword.errors import AudioError
 from popword.rom.format import SAMPLE_RATE
 
@@ -30,25 +31,33 @@ def _sounddevice() -> Any:
 
 
 @contextmanager
-def open_microphone(device: str | None = None) -> Iterator[Iterator[Samples]]:
+def open_microphone(device: str | None = None, channel: int | None = None) -> Iterator[Source]:
     """`device` is a number or part of a name, as `python -m sounddevice` lists them."""
     library = _sounddevice()
     chosen = int(device) if device and device.isdecimal() else device
     try:
         rate = int(library.query_devices(chosen, "input")["default_samplerate"])
-        stream = library.InputStream(rate, device=chosen, channels=1, dtype="int16", latency="high")
+        stream = library.InputStream(
+            rate, device=chosen, channels=channel or 1, dtype="int16", latency="high"
+        )
     except (library.PortAudioError, ValueError) as error:
         raise AudioError(
             f"no microphone found ({error}); connect one, or choose it with --device"
         ) from error
 
+    dropouts = []
+
     def blocks() -> Iterator[NDArray[np.float32]]:
-        while True:
-            yield stream.read(rate // _BLOCKS_A_SECOND)[0] / np.float32(32768)
+        size = rate // _BLOCKS_A_SECOND
+        for before in count(0, size):
+            block, overflowed = stream.read(size)
+            if overflowed:
+                dropouts.append(before * SAMPLE_RATE // rate)
+            yield block / np.float32(32768)
 
     try:
         with stream:
-            yield convert(Decoded(rate, False, blocks()))
+            yield Source(Quality(rate), convert(Decoded(rate, False, blocks()), channel), dropouts)
     except library.PortAudioError as error:
         raise AudioError(f"the microphone failed: {error}") from error
 

@@ -2,15 +2,17 @@
 
 import io
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import soundfile
 import soxr
 from numpy.typing import ArrayLike, NDArray
 
+from popword.audio.channels import to_mono
 from popword.audio.decoding import Decoded, RawFormat, decode
 from popword.errors import AudioError
 from popword.files import PathLike, write_atomically
@@ -35,40 +37,23 @@ def as_samples(audio: ArrayLike) -> Samples:
     if array.ndim != 1:
         raise AudioError(f"audio must be one channel of samples, not of shape {array.shape}")
     if array.dtype.kind == "f":
-        _check_scale(array)
-        array = np.clip(np.rint(array * np.float32(32768)), -32768, 32767)
+        array = np.clip(np.rint(_checked(array) * np.float32(32768)), -32768, 32767)
     elif (array.dtype.kind, array.dtype.itemsize) != ("i", 2):
         raise AudioError(f"audio must be int16, or floats from -1 to 1, not {array.dtype}")
     return np.require(array, np.int16, ["C", "A"])
 
 
-def _check_scale(block: NDArray[np.floating]) -> None:
+def _checked(block: NDArray[Any]) -> NDArray[Any]:
     peak = np.abs(block).max(initial=0)
     if not np.isfinite(peak):
         raise AudioError("the audio holds NaN or infinity")
     if peak > _LOUDEST_FLOAT:
         raise AudioError(f"float audio must lie between -1 and 1, but this reaches {peak:.0f}")
+    return block
 
 
-def _to_mono(blocks: Iterable[NDArray[np.float32]]) -> Iterator[NDArray[np.float32]]:
-    """The mean of the live channels, with an inverted one turned back."""
-    scatter = np.zeros((1, 1))
-    for block in blocks:
-        _check_scale(block)
-        if block.shape[1] == 1:
-            yield block[:, 0]
-            continue
-        centred = block - block.mean(axis=0)
-        scatter = scatter + centred.T @ centred
-        power = scatter.diagonal()
-        live = power >= power.max() / 1000
-        first = live.argmax()
-        inverted = scatter[first] < -0.3 * np.sqrt(power[first] * power)
-        yield block @ (np.where(inverted, -1, 1) * live / live.sum()).astype(np.float32)
-
-
-def convert(decoded: Decoded) -> Iterator[Samples]:
-    blocks = _to_mono(decoded.blocks)
+def convert(decoded: Decoded, channel: int | None = None) -> Iterator[Samples]:
+    blocks = to_mono(map(_checked, decoded.blocks), decoded.rate, channel)
     if decoded.rate == SAMPLE_RATE:
         yield from map(as_samples, blocks)
         return
@@ -100,8 +85,11 @@ class Quality:
 
 @dataclass(frozen=True)
 class Source:
+    """`dropouts` grows as a microphone loses audio, by the number of samples that came before."""
+
     quality: Quality
     blocks: Iterator[Samples]
+    dropouts: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -111,21 +99,28 @@ class Audio:
 
 
 @contextmanager
-def open_audio(path: PathLike, raw: RawFormat | None = None) -> Iterator[Source]:
+def open_audio(
+    path: PathLike, raw: RawFormat | None = None, channel: int | None = None
+) -> Iterator[Source]:
     """Read a file, or standard input for "-", a block at a time."""
     try:
         with decode(sys.stdin.fileno() if path == "-" else path, raw) as decoded:
             if not MIN_RATE <= decoded.rate <= MAX_RATE:
                 raise AudioError(f"a rate of {decoded.rate} Hz is outside {MIN_RATE} to {MAX_RATE}")
-            yield Source(Quality(decoded.rate, decoded.eight_bit), convert(decoded))
+            yield Source(Quality(decoded.rate, decoded.eight_bit), convert(decoded, channel))
     except AudioError as error:
         raise AudioError(f"{path}: {error}") from error
 
 
-def read_audio(path: PathLike, raw: RawFormat | None = None, max_seconds: float = np.inf) -> Audio:
-    """Read a whole recording."""
+def read_audio(
+    path: PathLike,
+    raw: RawFormat | None = None,
+    max_seconds: float = np.inf,
+    channel: int | None = None,
+) -> Audio:
+    """Read a whole recording. `channel` counts from 1; without it, the live ones are mixed."""
     blocks, length = [np.empty(0, np.int16)], 0
-    with open_audio(path, raw) as source:
+    with open_audio(path, raw, channel) as source:
         for block in source.blocks:
             blocks.append(block)
             length += len(block)

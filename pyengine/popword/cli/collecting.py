@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -13,25 +13,21 @@ from popword.cli import options
 from popword.cli.output import note, say, say_utterance
 
 if TYPE_CHECKING:
-    from popword.audio.reading import RawFormat, Samples
+    from popword.audio.reading import RawFormat, Samples, Source
     from popword.runtime.recognizer import Meter
 
 _CLEAR_LINE = "\r\x1b[K"
 
 
-@contextmanager
 def _live(
-    input_: str | None, device: str | None, pcm: "RawFormat | None"
-) -> "Iterator[Iterator[Samples]]":
+    input_: str | None, device: str | None, pcm: "RawFormat | None", channel: int | None
+) -> "AbstractContextManager[Source]":
     from popword.audio.microphone import open_microphone
     from popword.audio.reading import open_audio
 
     if input_ or pcm:
-        with open_audio(input_ or "-", pcm) as source:
-            yield source.blocks
-    else:
-        with open_microphone(device) as blocks:
-            yield blocks
+        return open_audio(input_ or "-", pcm, channel)
+    return open_microphone(device, channel)
 
 
 def _show_level(meter: "Meter", clipping: bool) -> None:
@@ -54,6 +50,7 @@ def listen(
     raw: options.Raw = None,
     rate: options.Rate = None,
     channels: options.Channels = None,
+    channel: options.Channel = None,
 ) -> None:
     """Show the level and the words live, from a microphone or a pipe."""
     from popword.audio.microphone import for_seconds
@@ -64,19 +61,22 @@ def listen(
     recognizer.set_active(active)
     on_terminal, name = sys.stderr.isatty(), input_ or ("-" if raw else "microphone")
 
-    def metered(blocks: "Iterator[Samples]") -> "Iterator[Samples]":
-        for block in for_seconds(blocks, seconds):
+    def metered(source: "Source") -> "Iterator[Samples]":
+        for block in for_seconds(source.blocks, seconds):
+            if source.dropouts:
+                source.dropouts.clear()
+                note("warning: audio was lost, since the computer did not keep up")
             clipped = recognizer.meter.clipped_frames
             yield block
             if on_terminal:
                 _show_level(recognizer.meter, recognizer.meter.clipped_frames > clipped)
 
     with (
-        _live(input_, device, options.raw_format(raw, rate, channels)) as blocks,
+        _live(input_, device, options.raw_format(raw, rate, channels), channel) as source,
         suppress(KeyboardInterrupt),
     ):
         note(f"Listening for: {', '.join(active or recognizer.rom.words)}. Ctrl-C stops.")
-        for utterance in recognizer.stream(metered(blocks)):
+        for utterance in recognizer.stream(metered(source)):
             print(_CLEAR_LINE * on_terminal, end="", file=sys.stderr, flush=True)
             say_utterance(name if json else "", utterance, json)
     print(_CLEAR_LINE * on_terminal, end="", file=sys.stderr)
@@ -94,14 +94,15 @@ def record(
     raw: options.Raw = None,
     rate: options.Rate = None,
     channels: options.Channels = None,
+    channel: options.Channel = None,
 ) -> None:
     """Prompt for each word, and save the takes as a corpus."""
     import shlex
 
     from popword.corpus.recording import record as record_takes
 
-    with _live(input_, device, options.raw_format(raw, rate, channels)) as blocks:
-        saved = record_takes(blocks, corpus, words, takes, speaker, note)
+    with _live(input_, device, options.raw_format(raw, rate, channels), channel) as source:
+        saved = record_takes(source, corpus, words, takes, speaker, note)
     say(f"Saved {len(saved)} takes. Next: popword build {shlex.quote(corpus)} -o words.rom")
 
 
@@ -115,6 +116,7 @@ def split(
     raw: options.Raw = None,
     rate: options.Rate = None,
     channels: options.Channels = None,
+    channel: options.Channel = None,
 ) -> None:
     """Cut a long recording into takes."""
     from pathlib import Path
@@ -122,7 +124,8 @@ def split(
     from popword.corpus.splitting import split as split_takes
 
     pcm = options.raw_format(raw, rate, channels)
-    saved = split_takes(recording, output, word or Path(recording).stem, speaker, pcm)
-    for path in saved:
+    saved = split_takes(recording, output, word or Path(recording).stem, speaker, pcm, channel)
+    for path in filter(None, saved):
         say(path)
-    note(f"{len(saved)} takes")
+    repeats = saved.count(None)
+    note(f"{len(saved)} takes" + f", of which {repeats} were in the corpus already" * bool(repeats))

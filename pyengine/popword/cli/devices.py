@@ -65,6 +65,7 @@ def hil(
     raw: options.Raw = None,
     rate: options.Rate = None,
     channels: options.Channels = None,
+    channel: options.Channel = None,
 ) -> None:
     """Run recordings on a device, and compare every stage with the host."""
     from popword.hil import Comparison, connect, junit_xml
@@ -90,13 +91,13 @@ def hil(
             rig.configure(sensitivity, active)
             for file in audio:
                 try:
-                    samples = popword.read_audio(file, pcm, _LONGEST_CLIP_SECONDS).samples
+                    samples = popword.read_audio(file, pcm, _LONGEST_CLIP_SECONDS, channel).samples
                 except AudioError as error:
                     errors.append(str(error))
                     continue
-                for setting, channel in simulations.items():
+                for setting, simulation in simulations.items():
                     run = rig.compare(
-                        channel(samples) if channel else samples, f"{file} {setting}".strip()
+                        simulation(samples) if simulation else samples, f"{file} {setting}".strip()
                     )
                     comparisons.append(run)
                     for utterance in run.utterances:

@@ -25,19 +25,24 @@ Microphone = Annotated[str | None, Option(help="A microphone's number or name.")
 Seconds = Annotated[float | None, Option(min=0, help="Stop after this much audio.")]
 Split = Annotated[
     Literal["train", "validation", "test", "all"],
-    Option(help="The part to use, of a folder with Speech Commands' lists."),
+    Option(help="The part to use, of a folder that has parts."),
 ]
 Raw = Annotated[
     str | None,
     Option(
         metavar="FORMAT",
-        help="Headerless PCM: s16le, s16be, u16le, s24le, s32le, f32le, u8, s8, mulaw...",
+        help="Headerless PCM: s16le, s16be, u16le, s24le, s24_32le (24 bits in 32), "
+        "s32le, f32le, u8, s8, mulaw...",
     ),
 ]
 Rate = Annotated[
     int | None, Option(min=1, max=10**6, help="Of headerless PCM; 16000 unless given.")
 ]
 Channels = Annotated[int | None, Option(min=1, max=64, help="Of headerless PCM; 1 unless given.")]
+Channel = Annotated[
+    int | None,
+    Option(min=1, max=64, help="Use only this channel of the audio: 1 is the left, 2 the right."),
+]
 Simulate = Annotated[
     list[str] | None,
     Option(

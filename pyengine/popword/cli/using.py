@@ -26,6 +26,7 @@ def recognize(
     raw: options.Raw = None,
     rate: options.Rate = None,
     channels: options.Channels = None,
+    channel: options.Channel = None,
 ) -> None:
     """Print the words in recordings of any length."""
     from popword.audio.reading import open_audio
@@ -36,7 +37,7 @@ def recognize(
     failed = False
     for file in audio:
         try:
-            with open_audio(file, pcm) as source:
+            with open_audio(file, pcm, channel) as source:
                 if shortfall := source.quality.shortfall(recognizer.rom):
                     warn([f"{file}: {shortfall}"])
                 utterance = None
@@ -58,12 +59,13 @@ def why(
     raw: options.Raw = None,
     rate: options.Rate = None,
     channels: options.Channels = None,
+    channel: options.Channel = None,
 ) -> None:
     """Draw how one clip came to its answer."""
     from popword.scoring.why import MAX_SECONDS, explain
 
     samples = popword.read_audio(
-        audio, options.raw_format(raw, rate, channels), MAX_SECONDS
+        audio, options.raw_format(raw, rate, channels), MAX_SECONDS, channel
     ).samples
     say(f"{explain(popword.Rom.load(rom), samples, output, sensitivity)}\nWrote {output}")
 

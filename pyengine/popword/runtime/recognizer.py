@@ -160,9 +160,11 @@ class Recognizer:
         """The utterances of one clip."""
         return list(self.fork().stream([audio]))
 
-    def recognize_file(self, path: PathLike, raw: RawFormat | None = None) -> Iterator[Utterance]:
+    def recognize_file(
+        self, path: PathLike, raw: RawFormat | None = None, channel: int | None = None
+    ) -> Iterator[Utterance]:
         """The utterances of a file of any length, or of standard input for "-"."""
-        with open_audio(path, raw) as source:
+        with open_audio(path, raw, channel) as source:
             yield from self.fork().stream(source.blocks)
 
     def fork(self) -> "Recognizer":
