@@ -4,12 +4,16 @@ import json
 import os
 import pty
 import subprocess
+import sys
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
 import soxr
 
 from popword import evaluate, load_corpus, write_wav
+from popword.audio.microphone import open_microphone
+from popword.corpus.recording import record
 from support import POPWORD, ROM, noise, pcm, popword, say, spoken
 
 
@@ -62,8 +66,9 @@ def test_record_asks_again_after_a_bad_take_and_overwrites_nothing(rom, tmp_path
     audio = pcm(
         spoken("stop"), say("stop") * 40.0, spoken("stop", "lights on", "stop", *["dimmer"] * 3)
     )
-    environment, corpus = microphone(tmp_path, audio), tmp_path / "takes"
-    for _ in range(2):
+    corpus = tmp_path / "takes"
+    for delay in 0, 50:
+        environment = microphone(tmp_path, pcm(np.zeros(delay), audio))
         done = popword(
             "record", corpus, "stop", "dimmer", "--takes", 3, "--speaker", "ann", env=environment
         )
@@ -77,7 +82,7 @@ def test_record_asks_again_after_a_bad_take_and_overwrites_nothing(rom, tmp_path
 
 def test_record_keeps_its_takes_when_the_audio_ends_or_stays_silent(tmp_path):
     for rest, cause in (0, "ended after 1 takes"), (25, "muted"):
-        audio = pcm(spoken("stop"), np.zeros(rest * 16000))
+        audio = pcm(spoken("stop") + rest, np.zeros(rest * 16000))
         assert (
             cause
             in popword(
@@ -91,9 +96,34 @@ def test_record_keeps_its_takes_when_the_audio_ends_or_stays_silent(tmp_path):
     )
 
 
+def test_record_from_a_file_saves_one_word_a_take_up_to_the_last(rom, tmp_path):
+    write_wav(tmp_path / "a.wav", spoken(*["stop"] * 3, *["dimmer"] * 3, pause=0.1)[:-4000])
+    for _ in range(2):
+        options = "--takes", 3, "--input", tmp_path / "a.wav"
+        popword("record", tmp_path / "takes", "stop", "dimmer", *options)
+    heard = [[u.word for u in each.utterances] for each in evaluate(rom, tmp_path / "takes").spoken]
+    assert heard == [["dimmer"]] * 3 + [["stop"]] * 3
+
+
+def test_record_asks_again_where_the_microphone_overflowed(tmp_path, monkeypatch):
+    audio = spoken("stop", "stop")
+    reads = ((audio[at : at + 800, None], at == 14400) for at in range(0, len(audio), 800))
+    library = MagicMock(PortAudioError=OSError)
+    library.query_devices.return_value = {"default_samplerate": 16000}
+    library.InputStream.return_value.read.side_effect = reads
+    monkeypatch.setitem(sys.modules, "sounddevice", library)
+    prompts = []
+    with open_microphone() as source:
+        assert len(record(source, tmp_path, ["stop"], 1, prompt=prompts.append)) == 1
+    assert "broken up" in prompts[1]
+
+
 def test_split_cuts_a_long_recording_into_takes(rom, tmp_path):
     write_wav(tmp_path / "lights on.wav", spoken(*["lights on"] * 6, pause=0.1))
-    popword("split", tmp_path / "lights on.wav", "-o", tmp_path / "takes")
+    for speaker in "ann", "bo":
+        options = "-o", tmp_path / "takes", "--speaker", speaker
+        done = popword("split", tmp_path / "lights on.wav", *options)
+    assert "6 were in the corpus already" in done.stderr
     scored = evaluate(rom, tmp_path / "takes")
     assert [[each.word for each in outcome.utterances] for outcome in scored.spoken] == [
         ["lights on"]

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
-from popword.audio.reading import RawFormat, Samples, read_audio, write_wav
+from popword.audio.reading import RawFormat, Samples, encode_wav, read_audio
 from popword.corpus.takes import prominent
 from popword.errors import AudioError, PopwordError
-from popword.files import PathLike, make_folder
+from popword.files import PathLike, make_folder, write_atomically
 from popword.rom.format import SAMPLE_RATE, Rom
-from popword.rom.names import clean_name
+from popword.rom.names import clean_name, spelled_as
 from popword.runtime.recognizer import Recognizer
 
 MAX_SECONDS = 3600
@@ -28,15 +29,24 @@ def check_names(word: str, speaker: str) -> None:
             raise PopwordError(f"{name!r} cannot name a folder or a file")
 
 
-def save_take(corpus: PathLike, word: str, speaker: str, samples: Samples) -> Path:
-    """As WORD/SPEAKER_TAKE.wav, under the first number that is free."""
-    check_names(word, speaker)
-    folder = Path(corpus) / clean_name(word)
-    make_folder(folder)
-    paths = (folder / f"{clean_name(speaker)}_{take:02}.wav" for take in count(1))
-    path = next(path for path in paths if not path.exists())
-    write_wav(path, samples)
-    return path
+class WordFolder:
+    """A corpus's folder for one word, to which no take is added twice."""
+
+    def __init__(self, corpus: PathLike, word: str, speaker: str) -> None:
+        check_names(word, speaker)
+        siblings = sorted(path.name for path in Path(corpus).glob("*/"))
+        self._path = Path(corpus) / spelled_as(word, siblings)
+        self._free = (self._path / f"{clean_name(speaker)}_{take:02}.wav" for take in count(1))
+        self._digests = {sha256(path.read_bytes()).digest() for path in self._path.glob("*.wav")}
+
+    def add(self, samples: Samples) -> Path | None:
+        """As SPEAKER_TAKE.wav, under the first number that is free. None if it is there already."""
+        content = encode_wav(samples)
+        if sha256(content).digest() in self._digests:
+            return None
+        make_folder(self._path)
+        write_atomically(path := next(path for path in self._free if not path.exists()), content)
+        return path
 
 
 def _takes_in(samples: Samples) -> Iterator[Samples]:
@@ -57,10 +67,11 @@ def split(
     word: str,
     speaker: str = "me",
     raw: RawFormat | None = None,
-) -> list[Path]:
-    """Add each take in `recording` to the corpus folder, and return the new files."""
-    check_names(word, speaker)
-    takes = list(_takes_in(read_audio(recording, raw, MAX_SECONDS).samples))
+    channel: int | None = None,
+) -> list[Path | None]:
+    """Add each take in `recording` to the corpus: its new file, or None if it was there already."""
+    folder = WordFolder(corpus, word, speaker)
+    takes = list(_takes_in(read_audio(recording, raw, MAX_SECONDS, channel).samples))
     if not takes:
         raise AudioError(f"{recording}: no speech found")
-    return [save_take(corpus, word, speaker, take) for take in takes]
+    return [folder.add(take) for take in takes]
