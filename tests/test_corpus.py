@@ -1,8 +1,10 @@
 import unicodedata
+from itertools import repeat
 
 import pytest
 
-from popword import CorpusError, load_corpus
+from popword import Clip, CorpusError, load_corpus
+from popword.corpus.listing import inferences
 
 
 def touch(root, *names):
@@ -105,3 +107,101 @@ def test_an_ambiguous_csv_names_the_cause(tmp_path, content, cause):
     (tmp_path / "list.csv").write_bytes(content)
     with pytest.raises(CorpusError, match=cause):
         load_corpus(tmp_path / "list.csv")
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{part}/{word}/ann_{take}.wav",
+        "{word}/{part}/ann_{take}.wav",
+        "{part}/{word}_ann_{take}.wav",
+    ],
+)
+@pytest.mark.parametrize("parts", [("train", "test", "val"), ("Training", "testing", "validation")])
+def test_parts_are_not_words(tmp_path, layout, parts):
+    for take, part in enumerate(parts):
+        touch(tmp_path, *(layout.format(part=part, word=word, take=take) for word in ("no", "yes")))
+    for take, split in enumerate(["train", "test", "validation"]):
+        found = [(name[-5], word, speaker) for name, word, speaker in listed(tmp_path, split)]
+        assert found == [(str(take), "no", "ann"), (str(take), "yes", "ann")]
+
+
+def test_train_and_test_can_still_be_words_and_a_doubtful_folder_is_refused(tmp_path):
+    touch(tmp_path, "a/test/ann_1.wav", "a/train/ann_1.wav", "b/train/ann/1.wav", "b/bus/ann/1.wav")
+    assert [clip.word for clip in load_corpus(tmp_path / "a", "train")] == ["test", "train"]
+    assert [clip.word for clip in load_corpus(tmp_path / "b", "test")] == ["bus", "train"]
+    touch(tmp_path, "b/test/yes/1.wav", "c/train/yes/1.wav")
+    with pytest.raises(CorpusError, match="look like parts"):
+        load_corpus(tmp_path / "b")
+    with pytest.raises(CorpusError, match="no test part"):
+        load_corpus(tmp_path / "c", "test")
+
+
+@pytest.mark.parametrize(
+    ("name", "word", "speaker"),
+    [
+        ("yes_s02_take_1", "yes", "s02"),
+        ("lights_on_ann_day2_take_1", "lights_on", "ann"),
+        ("yes_take_1", "yes", ""),
+        ("yes/george_day1_3", "yes", "george"),
+        ("yes/Yes_george_session_2_3", "yes", "george"),
+        ("yes/take_3", "yes", ""),
+        ("yes/day1/3", "yes", ""),
+    ],
+)
+def test_an_occasion_is_neither_word_nor_speaker(tmp_path, name, word, speaker):
+    touch(tmp_path, f"{name}.wav")
+    assert listed(tmp_path)[0][1:] == (word, speaker)
+
+
+def test_names_that_may_be_one_persons_count_as_one_and_are_shown(tmp_path):
+    names = (
+        "george_car",
+        "George-2",
+        "george3",
+        "speaker_01",
+        "speaker_02_car",
+        "m1",
+        "m2",
+        "0a7c2a8d",
+    )
+    touch(tmp_path, *(f"yes/{name}_1.wav" for name in names))
+    assert inferences(load_corpus(tmp_path)) == [
+        "words (1): yes",
+        "speakers (6): 0a7c2a8d, george, m1, m2, speaker_01, speaker_02",
+    ]
+    touch(tmp_path, "yes_s02_kitchen_1.wav")
+    with pytest.raises(CorpusError, match="cannot tell its word"):
+        load_corpus(tmp_path)
+
+
+def test_the_spellings_of_a_word_are_one_word():
+    spellings = (
+        "Stop",
+        "stop",
+        "stop",
+        "e\u0301te\u0301",
+        "été",
+        "lights_on",
+        "Lights on",
+        "Lights on",
+    )
+    clips = load_corpus([Clip("a.wav", word) for word in spellings])
+    assert [clip.word for clip in clips] == ["stop"] * 3 + ["été"] * 2 + ["Lights on"] * 3
+
+
+def test_a_list_may_hold_corpora_and_recordings(tmp_path):
+    touch(tmp_path, "a/yes/ann_1.wav", "no_bo_1.wav")
+    assert listed([tmp_path / "a", str(tmp_path / "no_bo_1.wav")]) == [
+        ("ann_1.wav", "yes", "ann"),
+        ("no_bo_1.wav", "no", "bo"),
+    ]
+    with pytest.raises(CorpusError, match="not int"):
+        load_corpus([1])
+
+
+def test_a_huge_corpus_is_refused_without_being_read_to_its_end(tmp_path):
+    (tmp_path / "list.csv").write_bytes(b"path,word\n" + b"a.wav,yes\n" * 450_000 + b"\xff")
+    for corpus in tmp_path / "list.csv", repeat(Clip("a.wav", "yes")):
+        with pytest.raises(CorpusError, match="200000 takes"):
+            load_corpus(corpus)

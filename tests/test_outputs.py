@@ -8,8 +8,9 @@ import subprocess
 
 import pytest
 
+from popword import Rom
 from popword.files import write_atomically
-from support import POPWORD, ROM, TRAIN, path_of, popword
+from support import POPWORD, ROM, TRAIN, WORDS, copy_takes, path_of, popword
 
 
 def test_ctrl_c_leaves_the_old_file_whole(tmp_path, monkeypatch):
@@ -47,6 +48,38 @@ def test_no_command_overwrites_a_recording(tmp_path, name):
     ):
         assert "will not be overwritten" in popword(*command, take, status=1).stderr
     assert take.read_bytes() == path_of("stop").read_bytes()
+
+
+@pytest.mark.parametrize("link", [None, os.symlink, os.link])
+def test_no_command_replaces_its_input(tmp_path, link):
+    shutil.copy(ROM, tmp_path / "in.rom")
+    shutil.copy(path_of("stop"), tmp_path / "take.flac")
+    (tmp_path / "list.tsv").write_text("path\tword\ntake.flac\tstop\n")
+    (tmp_path / "dump.png").write_bytes(bytes(4000))
+    (copy_takes(tmp_path / "takes") / "testing_list.txt").touch()
+    raw = "dump.png", "--raw", "s16le"
+    for victim, *command in (
+        ("in.rom", "export", "in.rom", "--format", "ihex", "-o"),
+        ("in.rom", "eval", "in.rom", "takes", "--report"),
+        ("list.tsv", "build", "list.tsv", "-o"),
+        ("list.tsv", "build", "takes", "--unknown", "list.tsv", "-o"),
+        ("list.tsv", "adapt", "in.rom", "list.tsv", "-o"),
+        ("takes/testing_list.txt", "enroll", "in.rom", "takes", "-o"),
+        ("dump.png", "why", "in.rom", *raw, "-o"),
+        ("dump.png", "hil", "in.rom", *raw, "--board", "host", "--junit"),
+    ):
+        before, output = (tmp_path / victim).read_bytes(), victim
+        if link:
+            (tmp_path / (output := "link.png")).unlink(missing_ok=True)
+            link(tmp_path / victim, tmp_path / output)
+        assert "not be overwritten" in popword(*command, output, status=1, cwd=tmp_path).stderr
+        assert (tmp_path / victim).read_bytes() == before
+
+
+def test_a_rom_may_be_updated_in_place(tmp_path):
+    path = shutil.copy(ROM, tmp_path / "in.rom")
+    popword("enroll", path, path_of("stop"), "--word", "Stop", "-o", path)
+    assert (Rom.load(path).words, len(Rom.load(path).templates)) == (WORDS, 26)
 
 
 @pytest.mark.parametrize("output", ["missing/a.rom", "."])

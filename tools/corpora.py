@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from popword.corpus.listing import Clip
+from popword.corpus.clips import Clip
 
 REPOSITORY = Path(__file__).parent.parent
 CREDITS = {

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from popword.audio.reading import RawFormat, read_audio, write_wav
     from popword.audio.simulation import FrontEnd
-    from popword.corpus.listing import Clip, load_corpus
+    from popword.corpus.clips import Clip
+    from popword.corpus.listing import load_corpus
     from popword.errors import AudioError, CorpusError, DeviceError, PopwordError, RomError
     from popword.exporting import export
     from popword.rom.format import Rom
@@ -50,6 +51,7 @@ __all__ = [
 _LIGHTEST_FIRST = (
     "errors",
     "rom.format",
+    "corpus.clips",
     "corpus.listing",
     "audio.reading",
     "runtime.recognizer",

@@ -34,7 +34,7 @@ def map_threads(
     results = []
     pool = ThreadPoolExecutor(thread_count())
     try:
-        for result in pool.map(function, items):
+        for result in (pool.map if thread_count() > 1 else map)(function, items):
             results.append(result)
             progress(stage, len(results), len(items))
     finally:

@@ -1,5 +1,6 @@
 """Commands that take a ROM to a device."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -73,7 +74,8 @@ def hil(
     if (board is None) == (port is None):
         raise BadParameter("give either --board or --port")
     if junit:
-        check_output(junit)
+        sources = engine.rglob("*") if engine else ()
+        check_output(junit, chain(audio, options.noises(simulate, sweep), sources))
     loaded, pcm = popword.Rom.load(rom), options.raw_format(raw, rate, channels)
     simulations = options.simulations(simulate, sweep)
     comparisons: list[Comparison] = []

@@ -1,5 +1,6 @@
 """Commands that write a ROM."""
 
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Option
@@ -18,6 +19,7 @@ def _say_size(path: str, rom: "Rom") -> None:
 
 
 def _say_build(path: str, built: "Build") -> None:
+    warn(built.inferred, "inferred")
     warn(built.unusable, "unusable")
     warn(built.suspect, "suspect")
     warn(built.warnings)
@@ -33,6 +35,9 @@ def _say_build(path: str, built: "Build") -> None:
             say(f"  false accepts    {estimate.false_accepts} of {estimate.impostors}")
         else:
             say("  false accepts    all: a classic ROM rejects nothing")
+        if estimate.left_out:
+            words = ", ".join(f'"{word}"' for word in estimate.left_out)
+            say(f"These figures leave out {words}: too few new takes or speakers to hold any out")
     else:
         say("Too few new takes to hold any out: no estimate, and default thresholds")
     for first, second, share in built.confused:
@@ -46,7 +51,7 @@ def demo(
     from popword.rom.format import EXAMPLE_CORPUS
 
     if output:
-        check_output(output)
+        check_output(output, rom=True)
     say("Building from the example corpus, which is synthetic speech")
     with progress_bars() as progress:
         built = popword.build(EXAMPLE_CORPUS / "train", progress=progress)
@@ -97,12 +102,16 @@ def build(
         list[str] | None, Option(help="Keep only this word, and reject the rest; repeatable.")
     ] = None,
     split: options.Split = "train",
+    channel: options.Channel = None,
     simulate: options.Simulate = None,
     credit: Annotated[str, Option(help="A line about the recordings, to store in the ROM.")] = "",
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
     """Make a ROM from recordings."""
-    check_output(output)
+    from popword.corpus.listing import files_of
+
+    simulation = options.simulations(simulate)[""]
+    check_output(output, chain(files_of(corpus, unknown), options.noises(simulate)), rom=True)
     with progress_bars() as progress:
         built = popword.build(
             corpus,
@@ -113,10 +122,11 @@ def build(
             representative=representative,
             templates=templates,
             max_bytes=max_bytes,
-            zones=popword.Rom.load(keep_zones) if keep_zones else None,
+            zones=keep_zones,
             words=word,
             split=split,
-            channel=options.simulations(simulate)[""],
+            audio_channel=channel,
+            channel=simulation,
             credit=credit,
             seed=seed,
             progress=progress,
@@ -137,13 +147,15 @@ def enroll(
     output: options.Output,
     word: Word = None,
     fresh: Annotated[bool, Option("--fresh", help="Drop the ROM's own words first.")] = False,
+    channel: options.Channel = None,
 ) -> None:
     """Add takes to a ROM as a device would, with no training."""
-    from popword.corpus.listing import gather
+    from popword.corpus.listing import files_of, gather
 
-    check_output(output)
-    enrolment = popword.enroll(popword.Rom.load(rom), gather(recordings, word), fresh=fresh)
+    check_output(output, files_of(*recordings), rom=True)
+    enrolment = popword.enroll(rom, gather(recordings, word), fresh=fresh, audio_channel=channel)
     enrolment.rom.save(output)
+    warn(enrolment.inferred, "inferred")
     warn(enrolment.refused, "refused")
     _say_size(output, enrolment.rom)
     say(f"Enrolled {sum(enrolment.enrolled.values())} takes; {len(enrolment.refused)} refused")
@@ -163,16 +175,17 @@ def adapt(
     keep_zones: Annotated[
         bool, Option("--keep-zones", help="So that saved enrolments stay valid; less gain.")
     ] = False,
+    channel: options.Channel = None,
 ) -> None:
     """Make a personal ROM from a few recordings of one speaker."""
-    from popword.corpus.listing import gather
+    from popword.corpus.listing import files_of, gather
 
     if word and unlabelled:
         raise BadParameter("--word is a label, so it cannot go with --unlabelled")
-    check_output(output)
+    check_output(output, files_of(*recordings), rom=True)
     loaded = popword.Rom.load(rom)
     clips = gather(recordings, "" if unlabelled else word, loose="")
-    adapted = popword.adapt(loaded, clips, keep_zones=keep_zones)
+    adapted = popword.adapt(loaded, clips, keep_zones=keep_zones, audio_channel=channel)
     adapted.rom.save(output)
     warn(adapted.unusable, "unusable")
     if adapted.guessed:

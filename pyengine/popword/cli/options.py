@@ -75,3 +75,8 @@ def simulations(
 
     simulation = FrontEnd.parse(simulate or ())
     return dict(simulation.sweep(sweep)) if sweep else {"": simulation}
+
+
+def noises(simulate: list[str] | None, sweep: str | None = None) -> list[str]:
+    """The names that a simulation may read as recordings of noise."""
+    return [each.noise for each in simulations(simulate, sweep).values() if each]

@@ -1,5 +1,6 @@
 """Commands that run or describe a ROM."""
 
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -64,6 +65,7 @@ def why(
     """Draw how one clip came to its answer."""
     from popword.scoring.why import MAX_SECONDS, explain
 
+    check_output(output, [audio])
     samples = popword.read_audio(
         audio, options.raw_format(raw, rate, channels), MAX_SECONDS, channel
     ).samples
@@ -109,6 +111,7 @@ def eval_(
     report: Annotated[str | None, Option(metavar="FILE.html", help="Also write a page.")] = None,
     sensitivity: options.Sensitivity = 50,
     split: options.Split = "test",
+    channel: options.Channel = None,
     simulate: options.Simulate = None,
     sweep: options.Sweep = None,
 ) -> None:
@@ -116,19 +119,23 @@ def eval_(
     if report and sweep:
         raise BadParameter("a report shows one run, so it cannot go with --sweep")
     if report:
-        check_output(report)
+        from popword.corpus.listing import files_of
+
+        check_output(report, chain(files_of(corpus, unknown), options.noises(simulate)))
     loaded = popword.Rom.load(rom)
-    for setting, channel in options.simulations(simulate, sweep).items():
+    for setting, simulation in options.simulations(simulate, sweep).items():
         with progress_bars() as progress:
             evaluation = popword.evaluate(
                 loaded,
                 corpus,
                 unknown,
                 sensitivity=sensitivity,
-                channel=channel,
+                channel=simulation,
+                audio_channel=channel,
                 split=split,
                 progress=progress,
             )
+        warn(evaluation.inferred, "inferred")
         warn(evaluation.unusable, "unusable")
         warn(evaluation.warnings)
         if json:

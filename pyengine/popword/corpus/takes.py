@@ -7,7 +7,7 @@ import numpy as np
 
 from popword._native import lib
 from popword.audio.reading import Quality, read_audio
-from popword.corpus.listing import Clip, Problem
+from popword.corpus.clips import Clip, Problem
 from popword.errors import AudioError
 from popword.rom.format import PATTERN, SAMPLE_RATE, Patterns
 from popword.rom.marks import mark_of
@@ -49,7 +49,7 @@ class Take:
 
 def read_take(clip: Clip, recognizer: Recognizer) -> Take:
     """Raises AudioError where the recording holds no word, or many."""
-    audio = read_audio(clip.path, max_seconds=MAX_CLIP_SECONDS)
+    audio = read_audio(clip.path, max_seconds=MAX_CLIP_SECONDS, channel=clip.channel)
     found = recognizer.recognize(audio.samples)
     seconds = len(audio.samples) / SAMPLE_RATE
     if not (utterance := loudest(found)):

@@ -22,3 +22,9 @@ def pack_marks(marks: Iterable[int], kept: int | None = MARKS_KEPT) -> bytes:
 def marks_in(rom: Rom) -> frozenset[int]:
     marks = np.frombuffer(rom.training_marks, "<u4", len(rom.training_marks) // 4)
     return frozenset(marks.tolist())
+
+
+def marks_behind(rom: Rom) -> frozenset[int]:
+    """Its own marks and, where its credit shows that it began from them, the starting zones'."""
+    starting = Rom.load_starting()
+    return marks_in(rom) | (marks_in(starting) if starting.credit in rom.credit else frozenset())

@@ -10,18 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from popword.audio.reading import Quality, Samples, open_audio, read_audio
-from popword.corpus.listing import (
-    Clip,
-    CorpusLike,
-    Problem,
-    Split,
-    load_corpus,
-    load_rejects,
-    no_takes_error,
-)
+from popword.corpus.clips import Clip, Problem, no_takes_error
+from popword.corpus.listing import CorpusLike, Split, inferences, load_corpus, load_rejects
 from popword.errors import AudioError
-from popword.rom.format import Rom
-from popword.rom.marks import mark_of, marks_in
+from popword.rom.format import Rom, RomLike, as_rom
+from popword.rom.marks import mark_of, marks_behind
 from popword.runtime.recognizer import (
     DEFAULT_SENSITIVITY,
     MAX_SENSITIVITY,
@@ -131,6 +124,7 @@ class Evaluation:
     unusable: Sequence[Problem] = ()
     warnings: Sequence[str] = ()
     trained_on: bool = False
+    inferred: Sequence[str] = ()
 
     @property
     def accuracy(self) -> Rate:
@@ -213,6 +207,7 @@ class Evaluation:
                 for at, right, wrong in (self.curve if self.rejects else ())
             ],
             "trained_on": self.trained_on,
+            "inferred": list(self.inferred),
             "unusable": [{"file": str(each.path), "cause": each.cause} for each in self.unusable],
             "warnings": list(self.warnings),
         }
@@ -231,10 +226,10 @@ def _hear(
 
     try:
         if channel:
-            audio = read_audio(clip.path, max_seconds=MAX_SIMULATED_SECONDS)
+            audio = read_audio(clip.path, max_seconds=MAX_SIMULATED_SECONDS, channel=clip.channel)
             found = recognizer.recognize(channel(audio.samples))
             return Outcome(clip, found), audio.quality, mark_of(audio.samples)
-        with open_audio(clip.path) as source:
+        with open_audio(clip.path, channel=clip.channel) as source:
             found = list(recognizer.fork().stream(marked(source.blocks)))
         return Outcome(clip, found), source.quality, mark
     except AudioError as error:
@@ -247,17 +242,20 @@ def quality_warnings(qualities: Sequence[Quality], rom: Rom) -> list[str]:
 
 
 def evaluate(
-    rom: Rom,
+    rom: RomLike,
     corpus: CorpusLike,
     unknown: CorpusLike | None = None,
     *,
     sensitivity: int = DEFAULT_SENSITIVITY,
     channel: Channel | None = None,
     split: Split = "test",
+    audio_channel: int | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
     """Recognize every clip. Words that the ROM lacks count as words to reject."""
-    clips = load_corpus(corpus, split) + load_rejects(unknown, split)
+    rom = as_rom(rom)
+    clips = load_corpus(corpus, split, channel=audio_channel, known=rom.words)
+    clips += load_rejects(unknown, split)
     recognizer = Recognizer(rom, sensitivity)
     results = map_threads(lambda clip: _hear(clip, recognizer, channel), clips, "Scoring", progress)
     unusable = [each for each in results if isinstance(each, Problem)]
@@ -266,8 +264,16 @@ def evaluate(
         raise no_takes_error({clip.word for clip in clips}, unusable)
     outcomes, qualities, marks = zip(*heard, strict=True)
     warnings = quality_warnings(qualities, rom)
-    if trained_on := not marks_in(rom).isdisjoint(marks):
-        warnings.append("some or all of these clips were in training, so the figures flatter")
+    heard_before = marks_behind(rom)
+    trained_on = {
+        "words' clips" if outcome.clip.word in rom.words else "clips to reject"
+        for outcome, mark in zip(outcomes, marks, strict=True)
+        if mark in heard_before
+    }
+    warnings += [
+        f"some or all of the {kind} were in training, so the figures flatter"
+        for kind in sorted(trained_on)
+    ]
     if lacking := {clip.word for clip in clips if not clip.to_reject} - set(rom.words):
         warnings.append(
             f"not in the ROM, so scored as words to reject: {', '.join(sorted(lacking))}"
@@ -279,5 +285,6 @@ def evaluate(
         sensitivity,
         unusable,
         warnings,
-        trained_on,
+        bool(trained_on),
+        inferences(clips),
     )

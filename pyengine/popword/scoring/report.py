@@ -65,7 +65,7 @@ def _sound(outcome: Outcome) -> str:
     """The part around the answer, since a clip to reject may be an hour long."""
     skip = round(max(outcome.answer.start - 1, 0) * SAMPLE_RATE) if outcome.answer else 0
     kept = np.empty(0, np.int16)
-    with open_audio(outcome.clip.path) as source:
+    with open_audio(outcome.clip.path, channel=outcome.clip.channel) as source:
         for block in source.blocks:
             kept, skip = np.concatenate([kept, block[skip:]]), max(skip - len(block), 0)
             if len(kept) >= _PLAYED_SECONDS * SAMPLE_RATE:

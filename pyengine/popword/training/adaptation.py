@@ -7,10 +7,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from popword import matching
-from popword.corpus.listing import CorpusLike, Problem, load_corpus, no_takes_error
+from popword.corpus.clips import Problem, no_takes_error
+from popword.corpus.listing import CorpusLike, load_corpus
 from popword.corpus.takes import Take, patterns_of, read_takes
 from popword.errors import CorpusError
-from popword.rom.format import ACCEPT_ALL, BANDS, FRAMES, Bits, Rom, Template, pack_bits
+from popword.rom.format import (
+    ACCEPT_ALL,
+    BANDS,
+    FRAMES,
+    Bits,
+    Rom,
+    RomLike,
+    Template,
+    as_rom,
+    pack_bits,
+)
 from popword.rom.marks import marks_in, pack_marks
 from popword.runtime.recognizer import Recognizer, Utterance
 from popword.training.material.batches import Batches
@@ -106,12 +117,16 @@ def _is_sure(utterance: Utterance) -> bool:
     return (utterance.runner_up_distance or np.inf) - utterance.distance >= _SURE_LEAD
 
 
-def adapt(rom: Rom, corpus: CorpusLike, *, keep_zones: bool = False) -> Adaptation:
+def adapt(
+    rom: RomLike, corpus: CorpusLike, *, keep_zones: bool = False, audio_channel: int | None = None
+) -> Adaptation:
     """Retrains where every word has a labelled take, and otherwise adds the takes as templates.
 
     A clip whose word is "" has no label, and is used if the ROM is sure of it.
     """
-    clips = [clip for clip in load_corpus(corpus) if not clip.to_reject]
+    rom = as_rom(rom)
+    listed = load_corpus(corpus, channel=audio_channel, known=rom.words)
+    clips = [clip for clip in listed if not clip.to_reject]
     if not 0 < len(clips) <= MAX_TAKES:
         raise CorpusError(f"adapting takes 1 to {MAX_TAKES} recordings of the ROM's words")
     if foreign := {clip.word for clip in clips} - {"", *rom.words}:

@@ -7,20 +7,14 @@ from itertools import compress
 
 import numpy as np
 
-from popword.corpus.listing import (
-    Clip,
-    CorpusLike,
-    Problem,
-    Split,
-    load_corpus,
-    load_rejects,
-    no_takes_error,
-)
+from popword.corpus.clips import MAX_TAKES, Clip, Problem, no_takes_error
+from popword.corpus.listing import CorpusLike, Split, inferences, load_corpus, load_rejects
+from popword.corpus.speakers import person_of
 from popword.corpus.takes import Take, read_takes
 from popword.errors import CorpusError, PopwordError
-from popword.rom.format import ACCEPT_ALL, MAX_WORDS, Rom
+from popword.rom.format import ACCEPT_ALL, MAX_WORDS, Rom, RomLike, as_rom
 from popword.rom.layers import size_of
-from popword.rom.marks import marks_in, pack_marks
+from popword.rom.marks import MARKS_KEPT, marks_in, pack_marks
 from popword.runtime.recognizer import Recognizer
 from popword.scoring.clips import Channel, evaluate, quality_warnings
 from popword.training import budget, calibration
@@ -35,7 +29,6 @@ from popword.training.review import review
 from popword.work import Progress, silent
 
 MAX_TAKES_A_WORD = 10_000
-MAX_TAKES = 200_000
 _TAKES_FOR_NEW_ZONES = 1500
 _HIDDEN_UNITS = 30, 20, 10
 _HANDICAP = 45  # a raw take lies about this much nearer to its like than a refined template does
@@ -53,6 +46,7 @@ class Build:
     unusable: list[Problem]
     suspect: list[Problem]
     warnings: list[str]
+    inferred: list[str]
 
 
 def _vocabulary(clips: Sequence[Clip]) -> tuple[str, ...]:
@@ -120,9 +114,10 @@ def build(
     representative: Representative = "mean",
     templates: int | None = None,
     max_bytes: int | None = None,
-    zones: Rom | None = None,
+    zones: RomLike | None = None,
     words: Iterable[str] | None = None,
     split: Split = "train",
+    audio_channel: int | None = None,
     channel: Channel | None = None,
     credit: str = "",
     seed: int = 0,
@@ -137,16 +132,18 @@ def build(
         raise PopwordError(
             "a classic build has fixed zones, and trains on the recordings as they are"
         )
-    clips = load_corpus(corpus, split, words) + load_rejects(unknown, split)
+    clips = load_corpus(corpus, split, words, channel=audio_channel) + load_rejects(unknown, split)
     spoken, to_reject = ([c for c in clips if c.to_reject == which] for which in (False, True))
     vocabulary = _vocabulary(spoken)
-    origin = classic_front_end() if classic else zones or Rom.load_starting()
+    origin = classic_front_end() if classic else as_rom(zones) if zones else Rom.load_starting()
     origin = replace(origin, words=(), templates=())
 
     front, takes, unusable = _read(spoken, origin, not zones, progress)
     labels = np.array([vocabulary.index(take.clip.word) for take in takes])
     plans = _plans(replace(front, words=vocabulary), takes, classic or zones is not None)
-    marks = pack_marks(take.mark for take in takes)
+    rejects = read_rejects([] if classic else to_reject, front, progress)
+    unusable += rejects.unusable
+    marks = pack_marks(take.mark for take in takes) + pack_marks(rejects.marks, MARKS_KEPT // 2)
     notes = [" ".join(filter(None, [credit, plan.start.credit])) for plan in plans]
     sizes = [
         (size_of(plan.shape) if plan.shape else len(plan.start.zones)) + len(note.encode())
@@ -158,8 +155,6 @@ def build(
     if classic:
         rom, estimate = _classic(plan, takes, labels, progress)
     else:
-        rejects = read_rejects(to_reject, front, progress)
-        unusable += rejects.unusable
         rom, estimate = learn(plan, takes, labels, rejects, channel, progress)
         rom = _ready_for_enrolment(rom)
 
@@ -173,8 +168,18 @@ def build(
         warnings.append(
             f"the ROM ignores its bands above {rom.top_hz:.0f} Hz, as the corpus lacks them"
         )
-    speakers = len({take.clip.speaker for take in takes} - {""})
-    return Build(rom, len(takes), speakers, estimate, confused, unusable, suspect, warnings)
+    speakers = len({person_of(take.clip) for take in takes} - {""})
+    return Build(
+        rom,
+        len(takes),
+        speakers,
+        estimate,
+        confused,
+        unusable,
+        suspect,
+        warnings,
+        inferences(spoken),
+    )
 
 
 def _ready_for_enrolment(rom: Rom) -> Rom:

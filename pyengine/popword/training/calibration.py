@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from popword import clustering, matching
+from popword.corpus.speakers import person_of
 from popword.corpus.takes import Take, patterns_of
 from popword.rom.format import Patterns, Rom
 from popword.scoring.clips import Channel, Evaluation, Rate, evaluate
@@ -35,6 +37,34 @@ class Estimate:
     false_accepts: Rate | None = None
     impostors: str = ""
 
+    @property
+    def left_out(self) -> list[str]:
+        """The words of which no take was held out, and of which the figures say nothing."""
+        covered = {outcome.clip.word for outcome in self.evaluation.spoken}
+        return [word for word in self.evaluation.rom.words if word not in covered]
+
+
+def _whole_speakers(speakers: NDArray[np.str_], order: NDArray[np.str_], labels: Indices) -> Mask:
+    """A fifth of `order`, and more until every word is among their takes. Every word also stays."""
+    held, words = np.zeros(len(speakers), bool), len(np.unique(labels))
+    wanted = round(len(order) / 5 + 0.3)
+    for name in order:
+        theirs = speakers == name
+        needed = wanted > 0 or not np.isin(labels[theirs], labels[held]).all()
+        if needed and np.count_nonzero(np.bincount(labels[~held & ~theirs])) == words:
+            held, wanted = held | theirs, wanted - 1
+        if wanted <= 0 and np.count_nonzero(np.bincount(labels[held])) == words:
+            break
+    return held
+
+
+def _describe(held: Sequence[Take], speakers_stay: bool) -> str:
+    if speakers_stay:
+        return f"{len(held)} takes by speakers who are also in training"
+    speakers = len({person_of(take.clip) for take in held})
+    doubt = ", if the inferred speakers are right" * any(take.clip.guessed for take in held)
+    return f"{len(held)} takes by {speakers} speakers not in training{doubt}"
+
 
 def hold_out(
     takes: Sequence[Take], labels: Indices, heard: frozenset[int], seed: int
@@ -44,11 +74,11 @@ def hold_out(
     A speaker with a clip in `heard` is known to the zones already, and cannot be held out.
     """
     rng = np.random.default_rng([seed, 4])
-    speakers = np.array([take.clip.speaker for take in takes])
+    speakers = np.array([person_of(take.clip) for take in takes])
     marks = np.array([take.mark for take in takes])
     fresh = ~np.isin(speakers, speakers[np.isin(marks, list(heard))])
     names = np.unique(speakers[fresh & (speakers != "")])
-    by_speaker = np.isin(speakers, rng.permutation(names)[: round(len(names) / 5 + 0.3)])
+    by_speaker = _whole_speakers(speakers, rng.permutation(names), labels)
     by_take = np.zeros(len(takes), bool)
     for word in np.unique(labels):
         members = rng.permutation(np.flatnonzero(fresh & (labels == word)))
@@ -59,12 +89,7 @@ def hold_out(
         if held.sum() >= _FEWEST_HELD_OUT // (1 if held is by_take else 2) and set(
             labels[~held]
         ) == set(labels):
-            whose = (
-                "speakers who are also"
-                if held is by_take
-                else f"{len(set(speakers[held]))} speakers not"
-            )
-            return held, f"{held.sum()} takes by {whose} in training"
+            return held, _describe(list(compress(takes, held)), held is by_take)
     return np.zeros(len(takes), bool), ""
 
 

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from popword.corpus.listing import CorpusLike, Problem, load_corpus, no_takes_error
+from popword.corpus.clips import Problem, no_takes_error
+from popword.corpus.listing import CorpusLike, inferences, load_corpus
 from popword.corpus.takes import read_take
 from popword.errors import AudioError, CorpusError
-from popword.rom.format import Rom
+from popword.rom.format import Rom, RomLike, as_rom
 from popword.rom.marks import marks_in, pack_marks
 from popword.runtime.enroller import Enroller, TakeRefused
+from popword.runtime.recognizer import Recognizer
 
 
 @dataclass(frozen=True)
@@ -15,19 +17,24 @@ class Enrolment:
     rom: Rom
     enrolled: dict[str, int]
     refused: list[Problem]
+    inferred: list[str]
 
 
-def enroll(rom: Rom, corpus: CorpusLike, *, fresh: bool = False) -> Enrolment:
+def enroll(
+    rom: RomLike, corpus: CorpusLike, *, fresh: bool = False, audio_channel: int | None = None
+) -> Enrolment:
     """Enrol each recording as a device would. `fresh` drops the ROM's own words first."""
-    clips = [clip for clip in load_corpus(corpus) if not clip.to_reject]
+    rom = as_rom(rom)
+    listed = load_corpus(corpus, channel=audio_channel, known=() if fresh else rom.words)
+    clips = [clip for clip in listed if not clip.to_reject]
     if not clips:
         raise CorpusError("the corpus has no words to enrol")
     base = replace(rom, words=(), templates=(), training_marks=b"") if fresh else rom
-    enroller = Enroller(base, capacity=1 << 17)
+    enroller, listener = Enroller(base, capacity=1 << 17), Recognizer(base)
     refused, marks = [], set(marks_in(base) if base.words else ())
     for clip in clips:
         try:
-            take = read_take(clip, enroller)
+            take = read_take(clip, listener)
             enroller.enrol(clip.word, take.utterance)
             marks.add(take.mark)
         except (AudioError, TakeRefused) as error:
@@ -36,5 +43,8 @@ def enroll(rom: Rom, corpus: CorpusLike, *, fresh: bool = False) -> Enrolment:
     if missing := {clip.word for clip in clips} - set(enrolled):
         raise no_takes_error(missing, refused)
     return Enrolment(
-        replace(enroller.to_rom(), training_marks=pack_marks(marks, None)), enrolled, refused
+        replace(enroller.to_rom(), training_marks=pack_marks(marks, None)),
+        enrolled,
+        refused,
+        inferences(clips),
     )

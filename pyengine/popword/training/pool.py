@@ -4,14 +4,15 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
-from popword.work import thread_count
+from popword.work import Result, thread_count
 
 _TAKES_WORTH_PROCESSES = 250
 _MOST_PROCESSES = 6  # each takes about 250 MB
@@ -32,6 +33,17 @@ def _start_worker(parent: int) -> None:
     threadpool_limits(1)
 
 
+class _InTurn(Executor):
+    """Even one worker would be a second core, beside the caller's own work."""
+
+    def submit(
+        self, function: Callable[..., Result], /, *args: Any, **kwargs: Any
+    ) -> Future[Result]:
+        done = Future[Result]()
+        done.set_result(function(*args, **kwargs))
+        return done
+
+
 @contextmanager
 def training_pool(takes: int) -> Iterator[Executor]:
     """Training makes many small numpy calls, and threads would lose half their time to the GIL.
@@ -39,7 +51,10 @@ def training_pool(takes: int) -> Iterator[Executor]:
     BLAS is held to one thread throughout: with more, it adds in an order that varies.
     """
     with threadpool_limits(1):
-        if takes < _TAKES_WORTH_PROCESSES or thread_count() == 1:
+        if thread_count() == 1:
+            yield _InTurn()
+            return
+        if takes < _TAKES_WORTH_PROCESSES:
             threads = ThreadPoolExecutor(thread_count())
             try:
                 yield threads

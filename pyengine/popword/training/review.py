@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from popword import matching
-from popword.corpus.listing import Problem
+from popword.corpus.clips import Problem
 from popword.corpus.takes import Take, patterns_of
 from popword.rom.format import Rom
 from popword.scoring.clips import Evaluation

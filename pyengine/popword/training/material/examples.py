@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from popword.audio.reading import Samples, read_audio
-from popword.corpus.listing import Clip, Problem
+from popword.corpus.clips import Clip, Problem
 from popword.corpus.takes import Take, patterns_of
 from popword.errors import AudioError
 from popword.rom.format import SAMPLE_RATE, Patterns, Rom
@@ -59,6 +59,7 @@ class Rejects:
     spoken: list[UnknownWord]
     noises: list[Samples]
     unusable: list[Problem]
+    marks: list[int] = field(default_factory=list)
 
 
 def _around(samples: Samples, utterance: Utterance) -> Samples:
@@ -80,10 +81,13 @@ def read_rejects(clips: Sequence[Clip], front: Rom, progress: Progress) -> Rejec
     for done, clip in enumerate(speech + noise, 1):
         progress("Reading what to reject", done, len(speech + noise))
         try:
-            samples = read_audio(clip.path, max_seconds=MAX_REJECT_SECONDS).samples
+            samples = read_audio(
+                clip.path, max_seconds=MAX_REJECT_SECONDS, channel=clip.channel
+            ).samples
         except AudioError as error:
             rejects.unusable.append(Problem.of(clip, error))
             continue
+        rejects.marks.append(mark := mark_of(samples))
         if clip.is_noise:
             rejects.noises.append(samples[: _MOST_REJECTS * SAMPLE_RATE // len(noise)].copy())
             continue
@@ -92,7 +96,6 @@ def read_rejects(clips: Sequence[Clip], front: Rom, progress: Progress) -> Rejec
             rejects.unusable.append(Problem.of(clip, "no speech found"))
         elif len(samples) <= 3 * SAMPLE_RATE:
             found = [word]
-        mark = mark_of(samples)
         for each in _thinned(found, _MOST_REJECTS // len(speech)):
             rejects.spoken.append(UnknownWord(clip, each, _around(samples, each), mark))
     return rejects
@@ -128,7 +131,10 @@ class _Listener:
     def hear(self, job: _Job) -> Examples:
         rng = np.random.default_rng([self.seed, 3, job.source])
         if isinstance(job.origin, Take):
-            samples = _around(read_audio(job.origin.clip.path).samples, job.origin.utterance)
+            clip = job.origin.clip
+            samples = _around(
+                read_audio(clip.path, channel=clip.channel).samples, job.origin.utterance
+            )
             found, labels = [job.origin.utterance], [job.label]
         else:
             samples, found, labels = job.origin, [], []
