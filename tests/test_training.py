@@ -8,6 +8,8 @@ from popword.corpus.takes import patterns_of, read_takes
 from popword.rom import layers
 from popword.rom.format import Settings
 from popword.training import calibration
+from popword.training.material.batches import Batches, Kind
+from popword.training.material.examples import Examples
 from popword.training.model import quantisation
 from popword.training.model.loss import Loss
 from popword.training.model.network import Layer, Network, run_plain
@@ -111,3 +113,24 @@ def test_whole_speakers_are_held_out_but_none_that_the_zones_have_heard(takes):
     )
     assert not nobody.any()
     assert not description
+
+
+def test_words_made_up_to_reject_are_not_words_of_the_vocabulary(takes, rom):
+    lights = [take for take in takes if take.clip.word.startswith("lights")]
+    labels = np.array([take.clip.word == "lights on" for take in lights], int)
+    examples = Examples(patterns_of(take.utterance for take in lights), labels, labels)
+    batches = Batches(examples, np.random.default_rng(0))
+
+    def nearest(kind):
+        bits = matching.quantise(rom, batches.draw_kinds(500, kind)[0])
+        return matching.word_distances(rom, bits).min(axis=1)
+
+    assert np.mean(nearest(Kind.SPLICED) <= np.median(nearest(Kind.WORD))) < 0.05
+
+
+def test_every_word_with_two_speakers_is_held_out(takes):
+    few = [t for t in takes if t.clip.word == "stop" or t.clip.speaker in ("m1", "f1")]
+    labels = np.unique([take.clip.word for take in few], return_inverse=True)[1]
+    for seed in range(8):
+        held, _ = calibration.hold_out(few, labels, frozenset(), seed)
+        assert set(labels[held]) == set(labels[~held]) == set(range(5))

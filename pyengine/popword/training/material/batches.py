@@ -6,7 +6,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from popword.rom.format import BANDS, FRAMES, PATTERN, Patterns
+from popword import matching
+from popword.rom.format import BANDS, FRAMES, PATTERN, Patterns, Rom
 from popword.training.material.examples import NOISE, UNKNOWN_WORD, Examples
 from popword.training.model.network import Floats
 
@@ -17,6 +18,8 @@ _LAST = FRAMES - 1
 _WARP_FRAMES = 2
 _TEMPO_STEPS = 4
 _CELL_NOISE_STEPS = 3
+_RECIPES = 12_000
+_SAME_WORD = 75  # between mean patterns: "lights on" to "lights off" is 125, and "go" to "no" 133
 
 
 class Kind(IntEnum):
@@ -63,7 +66,7 @@ def _bend(cells: Floats, kinds: Indices, dice: Floats, noise: Floats) -> NDArray
         start, end, bow = (dice[item, 3:6] * 2 - 1) * _WARP_FRAMES
         shift = dice[item, 6] - 0.5
         if kind == Kind.TRANSPOSED:
-            shift = (2 + dice[item, 0]) * (1 if shift > 0 else -1)
+            shift = (2 + dice[item, 0]) * (1 if dice[item, 1] > 0.5 else -1)
         for frame in range(FRAMES):
             part = frame / _LAST
             at = start + (_LAST + end - start) * part + bow * 6 * part * (1 - part)
@@ -80,6 +83,51 @@ def _bend(cells: Floats, kinds: Indices, dice: Floats, noise: Floats) -> NDArray
     return out
 
 
+def _bent(drawn: Patterns, kinds: Indices, dice: Floats, noise: Floats) -> Patterns:
+    out = np.empty(len(kinds), PATTERN)
+    out["cells"] = _bend(np.ascontiguousarray(drawn["cells"]), kinds, dice, noise)
+    longer = 10 * (kinds == Kind.JOINED) - 16 * (kinds == Kind.FRAGMENT)
+    tempo = dice[:, 7] * longer + (2 * dice[:, 8] - 1) * _TEMPO_STEPS
+    out["duration"] = np.rint(drawn["duration"][0] + tempo).clip(0, 255)
+    return out
+
+
+class _Recipes:
+    """Ways to make up a word, without those that would make a real one.
+
+    The start of "lights on" with the end of "lights off" is "lights off". Each way is therefore
+    tried on the words' mean patterns, in which no speaker's voice hides such a likeness.
+    """
+
+    def __init__(self, examples: Examples, words: Indices, rng: np.random.Generator) -> None:
+        means = np.empty(len(words), PATTERN)
+        for index, word in enumerate(words):
+            own = examples.patterns[examples.labels == word]
+            means[index] = np.rint(own["cells"].mean(axis=0)), np.rint(own["duration"].mean())
+        kinds = rng.integers(Kind.REVERSED, len(Kind), _RECIPES)
+        pairs = rng.integers(len(words), size=(2, _RECIPES))
+        dice = np.full((_RECIPES, 9), 0.5, np.float32)
+        dice[:, :3] = rng.random((_RECIPES, 3))
+        judge, no_noise = Rom.load_starting(), np.zeros((_RECIPES, FRAMES, BANDS), np.float32)
+        made, real = (
+            matching.quantise(judge, each)
+            for each in (_bent(means[pairs], kinds, dice, no_noise), means)
+        )
+        nearest = matching.distances(made, real, judge.settings).min(axis=1)
+        mixed = (kinds >= Kind.SPLICED) & (kinds <= Kind.PATCHED)
+        nearest[mixed & (pairs[0] == pairs[1])] = 0
+        kept = np.flatnonzero(nearest >= min(_SAME_WORD, nearest.max()))
+        kept = kept[np.argsort(kinds[kept], kind="stable")]
+        self._kinds, self._labels, self._dice = kinds[kept], words[pairs[:, kept]], dice[kept, :3]
+
+    def draw(self, kinds: Indices, rng: np.random.Generator) -> tuple[Indices, Indices, Floats]:
+        """Kinds, pairs of words and three dice. A kind with no ways gives place to any other."""
+        first, end = self._kinds.searchsorted(kinds), self._kinds.searchsorted(kinds, "right")
+        none = first == end
+        chosen = rng.integers(first * ~none, np.where(none, len(self._kinds), end))
+        return self._kinds[chosen], self._labels[:, chosen], self._dice[chosen]
+
+
 class Batches:
     """Words are drawn evenly, however many takes each has."""
 
@@ -89,6 +137,7 @@ class Batches:
         self._counts = np.bincount(examples.labels - NOISE)
         self._starts = np.cumsum(self._counts) - self._counts
         self._words = np.flatnonzero(self._counts[-NOISE:])
+        self._recipes = _Recipes(examples, self._words, rng)
         shares = _SHARES.copy()
         shares[Kind.UNKNOWN] *= self._counts[UNKNOWN_WORD - NOISE] > 0
         shares[Kind.JUNK] *= self._counts[0] > 0
@@ -105,17 +154,13 @@ class Batches:
     def _make(self, kinds: Indices) -> tuple[Patterns, Indices]:
         rng, size = self._rng, len(kinds)
         labels = self._words[rng.integers(len(self._words), size=(2, size))]
-        mixed = (kinds >= Kind.SPLICED) & (kinds <= Kind.PATCHED)
-        kinds[mixed & (labels[0] == labels[1])] = Kind.REVERSED
+        dice, made_up = rng.random((size, 9), np.float32), kinds >= Kind.REVERSED
+        kinds[made_up], labels[:, made_up], dice[made_up, :3] = self._recipes.draw(
+            kinds[made_up], rng
+        )
         labels[0, kinds == Kind.UNKNOWN] = UNKNOWN_WORD
         labels[0, kinds == Kind.JUNK] = NOISE
         picks = self._starts[labels - NOISE] + rng.integers(self._counts[labels - NOISE])
         drawn = self._patterns.take(self._order[picks])
-        dice = rng.random((size, 9), np.float32)
         noise = self._noise[rng.integers(len(self._noise), size=size)]
-        out = np.empty(size, PATTERN)
-        out["cells"] = _bend(np.ascontiguousarray(drawn["cells"]), kinds, dice, noise)
-        longer = 10 * (kinds == Kind.JOINED) - 16 * (kinds == Kind.FRAGMENT)
-        tempo = dice[:, 7] * longer + (2 * dice[:, 8] - 1) * _TEMPO_STEPS
-        out["duration"] = np.rint(drawn["duration"][0] + tempo).clip(0, 255)
-        return out, np.where(kinds == Kind.WORD, labels[0], REJECT)
+        return _bent(drawn, kinds, dice, noise), np.where(kinds == Kind.WORD, labels[0], REJECT)
