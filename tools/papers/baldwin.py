@@ -2,12 +2,13 @@
 
 import argparse
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from popword import load_corpus
@@ -24,13 +25,25 @@ from popword.speakers import (
 from popword.speakers.hmm import HmmModel
 from popword.speakers.mlp import MlpModel
 from popword.speakers.model import hits
+from popword.speakers.space import Groups
 from popword.training.model.front_ends import classic_front_end
 from popword.training.model.templates import Clustering, cluster_words
 from tools.measuring import mean_and_deviation, print_table
 
 SIDE = 6
 RANDOM_DRAWS = 3
+COMMON = "One recognizer for all"
+COMPARISONS = [
+    *((f"{count} types: bound", COMMON) for count in (2, 4, 8)),
+    *((f"{count} random groups: any", COMMON) for count in (2, 4, 8)),
+    ("8 types: bound", "8 random groups: bound"),
+    ("Map: bound", COMMON),
+    ("Map: other clips", COMMON),
+    ("Map: bound", "Speakers' own: bound"),
+    ("Map: perceptron", COMMON),
+]
 Figures = dict[str, list[float]]
+Fit = Callable[[Speech], Model]
 
 
 def choices(models: Sequence[Model], train: Speech | None, test: Speech) -> Figures:
@@ -60,36 +73,38 @@ def choices(models: Sequence[Model], train: Speech | None, test: Speech) -> Figu
     return figures
 
 
-def experiment(start: Model, train: Speech, test: Speech) -> tuple[dict[str, str], list[Model]]:
-    personal, column = personal_models(start, train), {}
+def pooled(runs: Sequence[Figures]) -> Figures:
+    return {way: np.mean([run[way] for run in runs], axis=0).tolist() for way in runs[0]}
+
+
+def experiment(fit: Fit, train: Speech, test: Speech) -> tuple[Figures, list[Model]]:
+    """Each row of the table, by test speaker. A group's recognizer sees its speakers alone."""
+    common = fit(train)
+    personal = personal_models(common, train)  # from one start, so that parameters compare
     nodes = kohonen_map(list(personal.values()), SIDE)
-    sets = {"Speakers' own": (list(personal.values()), False), "Map": (nodes, True)}
-    column["One recognizer for all"] = mean_and_deviation(
-        choices([start.trained(train)], None, test)["bound"]
-    )
+    rows = {COMMON: choices([common], None, test)["bound"]}
+
+    def add(name: str, figures: Figures) -> None:
+        rows.update({f"{name}: {way}": values for way, values in figures.items()})
+
+    def of_groups(groups: Groups, classifiers: Speech | None = None) -> Figures:
+        return choices([fit(train.by(*group)) for group in groups], classifiers, test)
+
     for count in (each for each in (2, 4, 8) if each <= len(personal)):
         types = speaker_types(personal, count)
-        models = [start.trained(train.by(*group)) for group in types]
-        figures = choices(models, None, test)
-        controls = [
-            choices(
-                [start.trained(train.by(*group)) for group in random_groups(types, seed)],
-                None,
-                test,
-            )
-            for seed in range(RANDOM_DRAWS)
-        ]
-        for way in "bound", "other clips":
-            column[f"{count} types: {way}"] = mean_and_deviation(figures[way])
-            column[f"{count} random groups: {way}"] = mean_and_deviation(
-                np.mean([each[way] for each in controls], axis=0)
-            )
-        if count == 4:
-            sets["4 types"] = models, True
-    for name, (models, with_classifiers) in sets.items():
-        for way, values in choices(models, train if with_classifiers else None, test).items():
-            column[f"{name}: {way}"] = mean_and_deviation(values)
-    return column, nodes
+        add(f"{count} types", of_groups(types, train if count == 4 else None))
+        controls = [of_groups(random_groups(types, seed)) for seed in range(RANDOM_DRAWS)]
+        add(f"{count} random groups", pooled(controls))
+    add("Speakers' own", choices(list(personal.values()), None, test))
+    add("Map", choices(nodes, train, test))
+    return rows, nodes
+
+
+def paired_test(first: Sequence[float], second: Sequence[float]) -> str:
+    """The mean gain in points, and the two-sided p of a paired t-test over the test speakers."""
+    gains = np.subtract(first, second)
+    p = stats.ttest_rel(first, second).pvalue if np.ptp(gains) > 1e-9 else np.nan
+    return f"{gains.mean():+.1f}, p = {p:.3f}"
 
 
 def draw_maps(maps: dict[str, list[Model]], test: Speech, picture: Path) -> None:
@@ -115,18 +130,30 @@ def main() -> None:
     words = sorted({clip.word for clip in load_corpus(arguments.train) if not clip.to_reject})
     rom = replace(classic_front_end(), words=tuple(words))
     train, test = Speech.read(arguments.train, rom), Speech.read(arguments.test, rom)
-    starts: dict[str, Model] = {
-        "HMM": HmmModel.fitted(train),
-        "MLP": MlpModel.fitted(train),
-        "Templates": TemplateModel.of(
-            cluster_words(rom, train.bits, train.labels, 1, Clustering(), 0)
+    fits: dict[str, Fit] = {
+        "HMM": HmmModel.fitted,
+        "MLP": MlpModel.fitted,
+        "Templates": lambda speech: TemplateModel.of(
+            cluster_words(rom, speech.bits, speech.labels, 1, Clustering(), 0)
         ),
     }
     columns, maps = {}, {}
-    for kind, start in starts.items():
-        columns[kind], maps[kind] = experiment(start, train, test)
-    rows = ([row, *(column[row] for column in columns.values())] for row in columns["HMM"])
-    print_table("Accuracy, %, with its deviation over the test speakers", ["", *columns], rows)
+    for kind, fit in fits.items():
+        columns[kind], maps[kind] = experiment(fit, train, test)
+    print_table(
+        "Accuracy, %, with its deviation over the test speakers",
+        ["", *columns],
+        ([row, *(mean_and_deviation(c[row]) for c in columns.values())] for row in columns["HMM"]),
+    )
+    print_table(
+        "Gains in points, with a paired t-test over the test speakers",
+        ["", "Against", *columns],
+        (
+            [first, second, *(paired_test(c[first], c[second]) for c in columns.values())]
+            for first, second in COMPARISONS
+            if first in columns["HMM"]
+        ),
+    )
     draw_maps(maps, test, arguments.picture)
 
 
