@@ -1,6 +1,8 @@
 import os
 import shutil
+import threading
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -16,8 +18,11 @@ from popword import (
     Rom,
     build,
     evaluate,
+    load_corpus,
     write_wav,
 )
+from popword.rom.layers import read_layers
+from popword.training import building, pool
 from support import TEST, TRAIN, WORDS, copy_takes, noise, pcm, popword, say, spoken
 
 
@@ -69,6 +74,37 @@ def test_a_seed_gives_the_same_bytes_with_any_number_of_threads(tmp_path, option
         )
         images.append((tmp_path / "a.rom").read_bytes())
     assert images[0] == images[1] != images[2]
+
+
+def test_worker_processes_give_the_bytes_that_one_thread_gives(monkeypatch):
+    monkeypatch.setattr(pool, "_TAKES_WORTH_PROCESSES", 10)
+    start_processes = Mock(wraps=pool.ProcessPoolExecutor)
+    monkeypatch.setattr(pool, "ProcessPoolExecutor", start_processes)
+    clips = [clip for clip in load_corpus(TRAIN) if clip.word in WORDS[:3]]
+    monkeypatch.setenv("POPWORD_THREADS", "2")
+    spread = build(clips)
+    assert start_processes.call_count == 1
+    assert spread.estimate
+    monkeypatch.setenv("POPWORD_THREADS", "1")
+    monkeypatch.setattr(
+        threading.Thread, "start", Mock(side_effect=AssertionError("a second core"))
+    )
+    assert build(clips).rom.image == spread.rom.image
+
+
+def test_an_estimate_names_the_words_that_it_leaves_out(tmp_path):
+    copy_takes(copy_takes(tmp_path / "takes", WORDS[:3], "*"), WORDS[3:])
+    done = popword("build", tmp_path / "takes", "--classic", "-o", tmp_path / "a.rom")
+    assert 'leave out "lights on", "stop"' in done.stdout
+    assert "inferred: speakers (8): f1, f2" in done.stderr
+
+
+def test_zones_that_do_not_fit_give_way_to_smaller_ones(tmp_path, monkeypatch):
+    monkeypatch.setattr(building, "_TAKES_FOR_NEW_ZONES", 10)
+    rom = build(copy_takes(tmp_path, pattern="[fm][12]_*"), max_bytes=2600).rom
+    assert [len(layer.biases) for layer in read_layers(rom.zones)] == [10, 14]
+    assert len(rom.image) <= 2600
+    assert evaluate(rom, TEST).accuracy.count >= 13
 
 
 @pytest.mark.parametrize("classic", [False, True])
@@ -170,6 +206,8 @@ def test_long_noise_and_long_speech_serve_as_material_to_reject(tmp_path):
     built = build(corpus, tmp_path / "other")
     assert (built.rom.words, built.unusable) == (WORDS[:2], [])
     assert [each.word for each in Recognizer(built.rom).recognize(spoken(*WORDS[2:]))] == [None] * 3
+    scored = evaluate(built.rom, TEST, tmp_path / "other")
+    assert "clips to reject were in training" in scored.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from popword import (
     RomError,
     TakeRefused,
     adapt,
+    build,
     evaluate,
     load_corpus,
 )
@@ -83,15 +84,26 @@ def test_enroll_makes_a_rom_from_the_starting_zones(tmp_path):
     assert evaluate(Rom.load(tmp_path / "a.rom"), others).accuracy.value == 1
 
 
-def test_adapting_brings_a_speakers_words_nearer(rom, tmp_path):
-    before = Recognizer(rom).recognize(say("stop"))[0].distance
-    for options in ["--word", "stop"], ["--unlabelled"], []:
-        popword("adapt", ROM, path_of("stop"), *options, "-o", tmp_path / "a.rom")
-        adapted = Rom.load(tmp_path / "a.rom")
-        (after,) = Recognizer(adapted).recognize(say("stop"))
-        assert after.word == "stop"
-        assert after.distance < before
-        assert (adapted.fingerprint, adapted.templates[:-1]) == (rom.fingerprint, rom.templates)
+@pytest.mark.parametrize("labelled", [True, False])
+def test_adapting_brings_a_speakers_other_takes_nearer(tmp_path, labelled):
+    rom = build(copy_takes(tmp_path / "takes", pattern="m[23]_*"), classic=True).rom
+    rom.save(path := tmp_path / "a.rom")
+    given = copy_takes(tmp_path / "given", WORDS[1:], "f3_1.*")
+    popword("adapt", path, given, *["--unlabelled"] * (not labelled), "-o", path)
+    adapted, others = Rom.load(path), copy_takes(tmp_path / "others", WORDS[1:], "f3_2.*")
+    before, after = (evaluate(each, others).spoken for each in (rom, adapted))
+    assert all(each.correct for each in after)
+    assert sum(each.answer.distance for each in after) < sum(e.answer.distance for e in before)
+    assert (adapted.fingerprint, adapted.templates[:-4]) == (rom.fingerprint, rom.templates)
+
+
+def test_the_spellings_of_a_word_enrol_as_one():
+    enroller = Enroller(ROM)
+    for name, audio in ("Stop", say("stop")), *[(e, say("dimmer")[::-1]) for e in ("É", "e\u0301")]:
+        enroller.enrol(name, audio)
+    assert enroller.enrolled() == {"stop": 1, "É": 2}
+    enroller.remove("é")
+    assert enroller.enrolled() == {"stop": 1}
 
 
 def test_a_take_of_every_word_retrains_unless_the_zones_are_kept(rom):

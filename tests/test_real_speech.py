@@ -69,13 +69,15 @@ def test_the_shipped_roms(corpora, rom, name, accuracy, accepts):
 
 
 def test_three_takes_by_build_and_by_enrolment(corpora):
-    enrolled = []
+    enrolled, classic, built = [], [], []
     for rounds in numbered_takes(load_corpus(corpora / "arabic/test.csv")).values():
         given, rest = (list(chain(*part)) for part in (rounds[:3], rounds[3:]))
-        enrolled.append(evaluate(enroll(Rom.load_starting(), given).rom, rest).accuracy.value)
+        enrolled.append(evaluate(enroll("starting", given).rom, rest).accuracy.value)
+        classic.append(evaluate(build(given, classic=True).rom, rest).accuracy.value)
+        built.append(evaluate(build(given).rom, rest).accuracy.value)
     assert np.mean(enrolled) >= 0.96
-    classic, default = (evaluate(build(given, classic=each).rom, rest) for each in (True, False))
-    assert default.accuracy.value >= max(classic.accuracy.value, 0.93)
+    assert np.mean(built) >= max(np.mean(classic), 0.97)
+    assert min(built) >= 0.93
 
 
 def test_speakers_that_the_starting_zones_heard_give_no_estimate(corpora):

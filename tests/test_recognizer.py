@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from popword import AudioError, PopwordError, Recognizer, Rom, write_wav
-from support import REPOSITORY, ROM, WORDS, run, say, spoken
+from popword import AudioError, PopwordError, Recognizer, Rom, RomError, write_wav
+from support import REPOSITORY, ROM, WORDS, path_of, run, say, spoken
 
 STOP = say("stop")
 
@@ -25,7 +25,8 @@ STOP = say("stop")
     ],
 )
 def test_other_forms_of_an_array_convert_rightly(recognizer, audio):
-    assert recognizer.recognize(audio) == recognizer.recognize(STOP) != []
+    assert recognizer.recognize(audio) == recognizer.recognize(STOP)
+    assert [each.word for each in recognizer.recognize(audio)] == ["stop"]
 
 
 @pytest.mark.parametrize(
@@ -80,10 +81,20 @@ def test_sensitivity_and_the_mask_change_at_run_time(recognizer):
 
 
 def test_recognizing_imports_no_heavy_library():
-    script = "import sys, popword.cli; popword.Recognizer; print(*sys.modules)"
-    assert {"numba", "scipy", "matplotlib"}.isdisjoint(
-        run(sys.executable, "-c", script).stdout.split()
-    )
+    script = """if True:
+        import atexit, sys, popword.cli
+        atexit.register(lambda: print(*sys.modules))
+        popword.cli.main()"""
+    printed = run(sys.executable, "-c", script, "recognize", ROM, path_of("stop")).stdout.split()
+    assert {"stop", "soundfile"} <= set(printed)
+    assert {"numba", "scipy", "matplotlib"}.isdisjoint(printed)
+
+
+def test_a_rom_may_be_given_by_its_name_or_path():
+    assert Recognizer("english").rom == Rom.load("english")
+    assert Recognizer(ROM).recognize(STOP)[0].word == "stop"
+    with pytest.raises(RomError, match="not bytes"):
+        Recognizer(ROM.read_bytes())
 
 
 def test_the_wake_word_examples_open_the_commands_for_a_while(tmp_path):
