@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 import textwrap
+from dataclasses import replace
 
 import pytest
 
@@ -30,12 +31,14 @@ def pages_with(language):
 @pytest.fixture
 def desk(tmp_path):
     """The files that the examples name."""
-    shutil.copy(ROM, tmp_path / "lights.rom")
+    replace(Rom.load(ROM), training_marks=b"").save(tmp_path / "lights.rom")
     copy_takes(tmp_path / "takes")
     copy_takes(tmp_path / "new-takes", pattern="f1_*")
     shutil.copytree(
         TEST / "_unknown_", tmp_path / "other-words", ignore=shutil.ignore_patterns("m4_3.*")
     )
+    (tmp_path / "new-other-words").mkdir()
+    write_wav(tmp_path / "new-other-words" / "backwards.wav", say("dimmer")[::-1])
     write_wav(tmp_path / "hello.wav", read_audio(TEST / "_unknown_" / "m4_3.flac").samples)
     write_wav(tmp_path / "clip.wav", say("stop"))
     write_wav(tmp_path / "long.wav", spoken(*["stop"] * 3))
@@ -46,7 +49,9 @@ def desk(tmp_path):
 @pages_with("sh")
 def test_shell_examples(page, desk):
     path = f"{POPWORD.parent}{os.pathsep}{os.environ['PATH']}"
-    assert run("sh", "-ec", blocks(page, "sh"), cwd=desk, env=os.environ | {"PATH": path}).stdout
+    done = run("sh", "-ec", blocks(page, "sh"), cwd=desk, env=os.environ | {"PATH": path})
+    assert done.stdout
+    assert "were in training" not in done.stderr
 
 
 @pages_with("python")

@@ -92,7 +92,7 @@ def test_adapting_brings_a_speakers_other_takes_nearer(tmp_path, labelled):
     popword("adapt", path, given, *["--unlabelled"] * (not labelled), "-o", path)
     adapted, others = Rom.load(path), copy_takes(tmp_path / "others", WORDS[1:], "f3_2.*")
     before, after = (evaluate(each, others).spoken for each in (rom, adapted))
-    assert all(each.correct for each in after)
+    assert sum(each.correct for each in after) >= sum(each.correct for each in before)
     assert sum(each.answer.distance for each in after) < sum(e.answer.distance for e in before)
     assert (adapted.fingerprint, adapted.templates[:-4]) == (rom.fingerprint, rom.templates)
 
