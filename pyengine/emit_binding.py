@@ -10,7 +10,7 @@ from cffi import FFI
 def declarations(header: Path) -> str:
     """The header without the preprocessor lines that cffi cannot read."""
     text = re.sub(r"#ifdef __cplusplus.*?#endif", "", header.read_text(), flags=re.DOTALL)
-    return re.sub(r"^#(?!define \w+ \d+$).*", "", text, flags=re.MULTILINE)
+    return re.sub(r"^#(?!define \w+ \d+$)(.*\\\n)*.*", "", text, flags=re.MULTILINE)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def test_the_c_tests_pass(tmp_path, name):
         need(program, package)
     run("cmake", "-S", REPOSITORY, "-B", tmp_path, *options)
     run("cmake", "--build", tmp_path)
-    assert "out of 6" in run("ctest", "--test-dir", tmp_path, "--output-on-failure").stdout
+    assert "out of 7" in run("ctest", "--test-dir", tmp_path, "--output-on-failure").stdout
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_the_engine_calls_no_c_library_whatever_the_flags(tmp_path, compiler, le
     assert run("nm", "--undefined-only", tmp_path / "engine.o").stdout == ""
 
 
-@pytest.mark.parametrize("target", ["rom", "enrolment", "protocol"])
+@pytest.mark.parametrize("target", ["rom", "spotter", "enrolment", "protocol"])
 def test_a_short_fuzz_finds_nothing(tmp_path, target):
     need("clang", "clang and libclang-rt-dev")
     done = tool("fuzz", target, "--runs", 2000, cwd=tmp_path)

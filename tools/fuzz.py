@@ -1,4 +1,4 @@
-"""Fuzz the ROM loader, the enrolment restore and the serial protocol, under ASan and UBSan."""
+"""Fuzz both ROM loaders, the enrolment restore and the serial protocol, under ASan and UBSan."""
 
 import argparse
 import struct
@@ -12,10 +12,20 @@ import numpy as np
 
 from popword import Rom
 from popword.hil.link import Request
+from popword.rom.causal_layers import FIRST_INPUTS, Shape
 from tools.corpora import REPOSITORY
 
-TARGETS = "rom", "enrolment", "protocol"
+TARGETS = "rom", "spotter", "enrolment", "protocol"
 RELEASED = REPOSITORY / "tests" / "released"
+
+
+def tiny_spotter() -> Rom:
+    """Zones of 8 units, so that mutations reach the other sections as often."""
+    rom, shape = Rom.load(RELEASED / "format-2.rom"), Shape(8, (1,))
+    zones = bytearray(np.random.default_rng(0).bytes(shape.bytes))
+    zones[0], zones[1], zones[2 + (FIRST_INPUTS + 2) * shape.units] = shape.units, 1, 1
+    templates = tuple(each._replace(threshold=230) for each in rom.templates)
+    return replace(rom, zones=bytes(zones), templates=templates, credit="x")
 
 
 def seeds(target: str) -> list[bytes]:
@@ -24,21 +34,29 @@ def seeds(target: str) -> list[bytes]:
     fixed = replace(learned, zones=b"")
     if target == "rom":
         return [learned.image, fixed.image]
+    if target == "spotter":
+        return [tiny_spotter().image]
     if target == "enrolment":
         return [(RELEASED / "format-1.enrolment").read_bytes()]
+    return [session_with(each) for each in (fixed, tiny_spotter())]
+
+
+def session_with(rom: Rom) -> bytes:
     noise = np.random.default_rng(0).bytes(1280)
     session = [
         (Request.HELLO, b""),
-        (Request.WRITE_ROM, bytes(4) + fixed.image + bytes(-len(fixed.image) % 4)),
+        (Request.WRITE_ROM, bytes(4) + rom.image + bytes(-len(rom.image) % 4)),
         (Request.OPEN_ROM, b""),
         (Request.CONFIGURE, b"\x32" + bytes(32)),
+        (Request.TUNE, b"\1\x50"),
+        (Request.OPEN_COMMANDS, b""),
         *((Request.AUDIO, audio) for audio in (bytes(320), noise, noise)),
         (Request.FLUSH, b""),
         (Request.ENROL, b"new\0"),
         (Request.FORGET, b"\5"),
         (Request.COSTS, b""),
     ]
-    return [b"".join(struct.pack("<BH", kind, len(payload)) + payload for kind, payload in session)]
+    return b"".join(struct.pack("<BH", kind, len(payload)) + payload for kind, payload in session)
 
 
 def fuzz(target: str, folder: Path, limit: str) -> int:

@@ -1,7 +1,7 @@
 #ifndef POPWORD_KERNELS_H
 #define POPWORD_KERNELS_H
 
-#include "../src/stages.h"
+#include "../src/spot_stages.h"
 #include "popword_host.h"
 
 #if defined(__x86_64__) && defined(__GNUC__)
@@ -14,5 +14,7 @@ typedef void popword_batch_kernel(const uint16_t *a, size_t a_count, const uint1
                                   size_t b_count, unsigned step_cost, unsigned skip_cost,
                                   uint16_t *out);
 popword_batch_kernel popword_batch_dtw_avx2, popword_batch_dtw_neon;
+
+extern const popword_spot_kernels popword_spot_kernels_avx2, popword_spot_kernels_neon;
 
 #endif

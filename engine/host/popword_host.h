@@ -2,7 +2,7 @@
 #ifndef POPWORD_HOST_H
 #define POPWORD_HOST_H
 
-#include "popword.h"
+#include "popword_spot.h"
 
 #define POPWORD_PATH_CELLS 60
 
@@ -36,5 +36,49 @@ void popword_fork(popword_engine *fork, const popword_engine *engine);
 /* As popword_enrol, for an utterance that another engine with the same ROM decided. */
 popword_status popword_enrol_heard(popword_engine *engine, const char *name, const uint16_t *bits,
                                    uint32_t level, uint32_t floor, uint8_t clipped_frames);
+
+/* ---- Spotting. Frames are 20 ms, and `packed` templates have 4 spare bytes after them. ---- */
+
+void popword_spot_use_kernel(popword_spotter *spotter, popword_kernel kernel);
+
+/* As popword_fork and popword_enrol_heard. */
+void popword_spot_fork(popword_spotter *fork, const popword_spotter *spotter);
+popword_status popword_spot_enrol_heard(popword_spotter *spotter, const char *name,
+                                        const uint16_t *bits, uint32_t level, uint32_t floor,
+                                        uint8_t clipped_frames, uint8_t pace);
+
+/* The 14 energies of each whole frame in `samples`. `bank` starts as zeros. */
+void popword_batch_energies(popword_filterbank *bank, const uint8_t *image, const int16_t *samples,
+                            size_t frames, uint32_t *energies);
+
+/* The zones' inputs for each frame's energies. A stream begins at each of `starts`, which rise
+ * from 0 and end with the number of frames. */
+void popword_batch_normalise(const uint32_t *energies, const int64_t *starts, size_t streams,
+                             uint8_t *inputs);
+
+/* Each frame's bits, with no gate. */
+void popword_batch_codes(popword_spotter *spotter, const uint8_t *inputs, size_t frames,
+                         uint16_t *codes);
+
+/* Each template's distance at each frame, to out[template * frames + frame]. It is
+ * POPWORD_SPOT_FAR at the frames that its pace skips. */
+void popword_batch_spot(popword_kernel kernel, const uint16_t *codes, size_t frames,
+                        const uint8_t *packed, size_t templates, unsigned step_cost, uint8_t *out);
+
+/* For each pair (template, frame), the 30 frames that the best path to there meets. */
+void popword_batch_spot_paths(const uint16_t *codes, const uint8_t *packed, const int64_t *pairs,
+                              size_t count, unsigned step_cost, int64_t *paths);
+
+/* Runs a stream as popword_spot does, but writes each frame's `code` and matches nothing. Returns
+ * how many frames there were. */
+size_t popword_spot_record(popword_spotter *spotter, const int16_t *samples, size_t count,
+                           uint16_t *codes);
+
+/* Writes the POPWORD_SPOT_DRAINED_FRAMES codes that popword_spot_flush would match. */
+void popword_spot_record_end(popword_spotter *spotter, uint16_t *codes);
+
+/* Matches such codes. Returns how many words were heard, which is at most `frames`. */
+size_t popword_spot_replay(popword_spotter *spotter, const uint16_t *codes, size_t frames,
+                           popword_result *results);
 
 #endif

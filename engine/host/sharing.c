@@ -11,13 +11,34 @@ void popword_fork(popword_engine *fork, const popword_engine *engine) {
     }
 }
 
-popword_status popword_enrol_heard(popword_engine *engine, const char *name, const uint16_t *bits,
-                                   uint32_t level, uint32_t floor, uint8_t clipped_frames) {
-    engine->utterance.level = level;
+static void set_take(popword_engine *engine, const uint16_t *bits, uint32_t floor,
+                     uint8_t clipped_frames) {
     engine->utterance.floor = floor;
     engine->utterance.clipped_frames = clipped_frames;
     for (unsigned frame = 0; frame < POPWORD_PATTERN_FRAMES; frame++) {
-        engine->zones.bits[frame] = bits[frame] & ((1U << POPWORD_BANDS) - 1);
+        engine->zones.bits[frame] = bits[frame] & CODE_MASK;
     }
+}
+
+popword_status popword_enrol_heard(popword_engine *engine, const char *name, const uint16_t *bits,
+                                   uint32_t level, uint32_t floor, uint8_t clipped_frames) {
+    set_take(engine, bits, floor, clipped_frames);
+    engine->utterance.level = level;
     return popword_enrol(engine, name);
+}
+
+void popword_spot_fork(popword_spotter *fork, const popword_spotter *spotter) {
+    popword_fork(&fork->engine, &spotter->engine);
+    popword_copy(fork->sensitivities, spotter->sensitivities, sizeof fork->sensitivities);
+    popword_spot_clear_paths(fork, 0);
+    fork->open_frames = spotter->open_frames;
+}
+
+popword_status popword_spot_enrol_heard(popword_spotter *spotter, const char *name,
+                                        const uint16_t *bits, uint32_t level, uint32_t floor,
+                                        uint8_t clipped_frames, uint8_t pace) {
+    set_take(&spotter->engine, bits, floor, clipped_frames);
+    spotter->take_level = level;
+    spotter->take_pace = pace & 15;
+    return popword_spot_enrol(spotter, name);
 }

@@ -38,7 +38,7 @@ extern "C" {
 typedef enum {
     POPWORD_OK = 0,
     POPWORD_ERROR_MAGIC,     /* not this kind of image */
-    POPWORD_ERROR_VERSION,   /* a newer format than this engine reads */
+    POPWORD_ERROR_VERSION,   /* a format that this call does not read */
     POPWORD_ERROR_TRUNCATED, /* shorter than its header says */
     POPWORD_ERROR_CRC,       /* damaged */
     POPWORD_ERROR_MALFORMED, /* the CRC holds, but a field is out of range */
@@ -48,7 +48,8 @@ typedef enum {
     POPWORD_REFUSED_QUIET,
     POPWORD_REFUSED_CLIPPED,
     POPWORD_REFUSED_UNLIKE, /* far from the word's other enrolled takes */
-    POPWORD_REFUSED_CLASH   /* too like another word */
+    POPWORD_REFUSED_CLASH,  /* too like another word */
+    POPWORD_REFUSED_WAKE    /* a wake phrase cannot be enrolled */
 } popword_status;
 
 /* ---- ROM ---- */
@@ -65,7 +66,8 @@ typedef struct {
 } popword_rom;
 
 /* Checks every byte of `image`, which may have any alignment. `size` may exceed the image, as a
- * flash region's does. On an error `rom` must not be used. */
+ * flash region's does. On an error `rom` must not be used. A ROM with wake phrases gives
+ * POPWORD_ERROR_VERSION here: it is for popword_spot.h. */
 popword_status popword_rom_open(popword_rom *rom, const void *image, size_t size);
 
 /* The CRC-32 of zlib. Start with crc = 0; pass a result back in to continue. */

@@ -8,7 +8,7 @@ enum { FRAMES = POPWORD_PATTERN_FRAMES, BAND = POPWORD_DTW_BAND, SKIP = POPWORD_
 #define ONES_2(n) n, (n) + 1, (n) + 1, (n) + 2
 #define ONES_4(n) ONES_2(n), ONES_2((n) + 1), ONES_2((n) + 1), ONES_2((n) + 2)
 #define ONES_6(n) ONES_4(n), ONES_4((n) + 1), ONES_4((n) + 1), ONES_4((n) + 2)
-static const uint8_t ones_in[128] = {ONES_6(0), ONES_6(1)};
+const uint8_t popword_ones_in[128] = {ONES_6(0), ONES_6(1)};
 
 void popword_pack(const uint16_t *frames, uint8_t *packed) {
     uint32_t pending = 0;
@@ -41,8 +41,7 @@ void popword_unpack(const uint8_t *packed, uint16_t *frames) {
 /* Turns one cell of the previous row into this row's, in place. A row is stored by diagonal: a
  * cell comes from itself, from the next cell, which is above it, and from the one on its left. */
 #define ADVANCE(k)                                                                                 \
-    cost = frame ^ b[k];                                                                           \
-    cost = (uint32_t)ones_in[cost & 127] + ones_in[cost >> 7];                                     \
+    cost = popword_ones(frame ^ b[k]);                                                             \
     diagonal = above + cost;                                                                       \
     above = cell[(k) + 1];                                                                         \
     left = min_u32(min_u32(left, above) + step_cost, diagonal) + cost;                             \

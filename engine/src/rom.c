@@ -1,29 +1,25 @@
 /* Validates a ROM image, so that no later stage has to. */
 #include "stages.h"
 
-static bool settings_valid(const uint8_t *image) {
+bool popword_rom_valid(const popword_rom *rom, const uint8_t *names_end) {
     uint32_t halvings = POPWORD_RATES - 1;
     for (unsigned band = 0; band < POPWORD_BANDS; band++) {
-        uint32_t next = image[ROM_BANDS + band * BAND_BYTES + BAND_HALVINGS];
+        uint32_t next = rom->image[ROM_BANDS + band * BAND_BYTES + BAND_HALVINGS];
         if (next > halvings) {
             return false;
         }
         halvings = next;
     }
-    return read_u16(image + ROM_WORD_COUNT) <= POPWORD_MAX_WORDS;
-}
-
-static bool words_valid(const popword_rom *rom, const uint8_t *end) {
-    for (const uint8_t *record = rom->templates; record != rom->names; record += RECORD_BYTES) {
-        if (record[RECORD_WORD] >= rom->word_count) {
+    for (unsigned index = 0; index < rom->template_count; index++) {
+        if (rom->templates[index * RECORD_BYTES + RECORD_WORD] >= rom->word_count) {
             return false;
         }
     }
     unsigned names = 0;
-    for (const uint8_t *byte = rom->names; byte != end && names < rom->word_count; byte++) {
+    for (const uint8_t *byte = rom->names; byte != names_end && names < rom->word_count; byte++) {
         names += !*byte;
     }
-    return names == rom->word_count;
+    return names == read_u16(rom->image + ROM_WORD_COUNT);
 }
 
 popword_status popword_check_envelope(const uint8_t *bytes, size_t size, uint32_t magic,
@@ -65,7 +61,7 @@ popword_status popword_rom_open(popword_rom *rom, const void *image, size_t size
     rom->templates = bytes + templates;
     rom->names = bytes + names;
     rom->fingerprint = popword_crc32(0, bytes + ROM_PREEMPHASIS_Q8, templates - ROM_PREEMPHASIS_Q8);
-    bool valid = settings_valid(bytes) && words_valid(rom, bytes + body) &&
+    bool valid = popword_rom_valid(rom, bytes + body) &&
                  popword_zones_valid(bytes + ROM_ZONES, templates - ROM_ZONES);
     return valid ? POPWORD_OK : POPWORD_ERROR_MALFORMED;
 }

@@ -10,14 +10,17 @@ typedef char popword_needs_32_bit_int[sizeof(int) >= 4 ? 1 : -1];
 typedef char popword_needs_arithmetic_shift[(-3 >> 1) == -2 ? 1 : -1];
 typedef char popword_needs_wrapping_casts[(int32_t)0xFFFFFFFFU == -1 ? 1 : -1];
 
-/* NOINLINE keeps a hot loop's registers apart from its caller's. SETTLE has a sum finished here:
- * left alone, GCC adds an unrolled loop's terms up last, and spills them all until then. It also
- * keeps a loop from becoming a call of the C library's memset or strlen. */
+/* NOINLINE keeps a hot loop's registers apart from its caller's, and INLINE holds under -Os too.
+ * SETTLE has a sum finished here: left alone, GCC adds an unrolled loop's terms up last, and spills
+ * them all until then. It also keeps a loop from becoming a call of the C library's memset or
+ * strlen. */
 #ifdef __GNUC__
 #define POPWORD_NOINLINE __attribute__((noinline))
+#define POPWORD_INLINE __attribute__((always_inline)) static inline
 #define POPWORD_SETTLE(value) __asm__ volatile("" : "+r"(value))
 #else
 #define POPWORD_NOINLINE
+#define POPWORD_INLINE static inline
 #define POPWORD_SETTLE(value) (void)(value)
 #endif
 
@@ -51,6 +54,9 @@ static inline uint32_t popword_expand(uint32_t code) {
 /* Checks the magic, version, size and CRC that ROMs and saved enrolments have in common. */
 popword_status popword_check_envelope(const uint8_t *bytes, size_t size, uint32_t magic,
                                       uint32_t newest_version, uint32_t header_bytes);
+
+/* Checks the bands, the templates' words and the names, which both ROM formats have. */
+bool popword_rom_valid(const popword_rom *rom, const uint8_t *names_end);
 
 /* Takes samples up to the end of the frame, and returns how many. If any were taken and `filled`
  * is 0 afterwards, `energy` holds a new frame. */
@@ -88,6 +94,9 @@ void popword_layer_inputs(const popword_zones *zones, uint32_t mean_q8,
 /* As popword_zones_step, for learned zones, once `band_sums` is filled. */
 bool popword_layers_step(popword_zones *zones, const uint8_t *layers,
                          const popword_pattern *pattern, unsigned step);
+
+extern const uint8_t popword_ones_in[128];
+#define popword_ones(bits) ((uint32_t)popword_ones_in[(bits)&127] + popword_ones_in[(bits) >> 7])
 
 void popword_pack(const uint16_t *frames, uint8_t *packed);
 void popword_unpack(const uint8_t *packed, uint16_t *frames);

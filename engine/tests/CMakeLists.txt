@@ -1,5 +1,6 @@
-foreach(name basics dtw enrolment input rom stream)
+set(released ${PROJECT_SOURCE_DIR}/tests/released)
+foreach(name basics dtw enrolment input rom spot stream)
   add_executable(test_${name} test_${name}.c fixtures.c)
   target_link_libraries(test_${name} PRIVATE popword_host)
-  add_test(NAME ${name} COMMAND test_${name} ${PROJECT_SOURCE_DIR}/tests/released/format-1.rom)
+  add_test(NAME ${name} COMMAND test_${name} ${released}/format-1.rom ${released}/format-2.rom)
 endforeach()

@@ -5,6 +5,7 @@
 
 uint8_t rom_image[16384];
 popword_rom rom;
+uint8_t spotting_image[16384];
 
 void check(bool holds, const char *condition, const char *file, int line) {
     if (!holds) {
@@ -50,13 +51,16 @@ unsigned hear(popword_engine *engine, const int16_t *samples, size_t count, size
     return found + popword_decide(engine, found ? &later : results);
 }
 
+static void load(const char *path, uint8_t *image) {
+    FILE *file = fopen(path, "rb");
+    CHECK(file != NULL && fread(image, 1, sizeof rom_image, file) && fclose(file) == 0);
+}
+
 int main(int count, char **arguments) {
-    CHECK(count == 2);
-    FILE *file = fopen(arguments[1], "rb");
-    CHECK(file != NULL);
-    size_t size = fread(rom_image, 1, sizeof rom_image, file);
-    CHECK(fclose(file) == 0);
-    CHECK(popword_rom_open(&rom, rom_image, size) == POPWORD_OK);
+    CHECK(count == 3);
+    load(arguments[1], rom_image);
+    load(arguments[2], spotting_image);
+    CHECK(popword_rom_open(&rom, rom_image, sizeof rom_image) == POPWORD_OK);
     run_tests();
     return EXIT_SUCCESS;
 }

@@ -1,4 +1,4 @@
-/* What the engine's tests share. Each test defines run_tests, and gets a ROM's path. */
+/* What the engine's tests share. Each test defines run_tests, and gets two ROMs' paths. */
 #ifndef FIXTURES_H
 #define FIXTURES_H
 
@@ -13,6 +13,7 @@ void run_tests(void);
 
 extern uint8_t rom_image[16384];
 extern popword_rom rom;
+extern uint8_t spotting_image[16384];
 
 uint32_t random_below(uint32_t limit);
 

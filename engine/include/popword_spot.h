@@ -1,0 +1,123 @@
+/* popword's second way of listening: wake phrases in running speech, and commands after them.
+ *
+ * The rules of popword.h hold here too. Firmware that does not call these links none of them. */
+#ifndef POPWORD_SPOT_H
+#define POPWORD_SPOT_H
+
+#include "popword.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define POPWORD_SPOT_ROM_VERSION 2
+#define POPWORD_SPOT_FRAME_SAMPLES 320
+#define POPWORD_SPOT_INPUTS 15
+#define POPWORD_SPOT_SPAN 3
+#define POPWORD_SPOT_MOST_UNITS 96
+#define POPWORD_SPOT_MOST_BLOCKS 8
+#define POPWORD_SPOT_PATH_BYTES 64
+#define POPWORD_SPOT_FAR 255
+#define POPWORD_SPOT_DRAINED_FRAMES 32
+/* In place of a frame's 14 bits, where the room was too quiet to compute them. */
+#define POPWORD_SPOT_GATED 65535
+
+/* ---- State. Read it to trace a stage; change it only through calls. ---- */
+
+typedef struct {
+    uint32_t smoothed[POPWORD_BANDS], noise[POPWORD_BANDS];
+    uint32_t peak;
+} popword_spot_levels;
+
+/* The inner loops. A host puts vector forms here, which give the same bits. */
+typedef struct {
+    void (*dense)(const uint8_t *layer, const uint8_t *in, unsigned inputs, uint8_t *out,
+                  unsigned units, void *scratch);
+    void (*depthwise)(const uint8_t *layer, const uint8_t *now, const uint8_t *earlier,
+                      uint8_t *earliest, uint8_t *out, unsigned units);
+    unsigned (*advance)(uint8_t *paths, const uint8_t *packed, unsigned code, unsigned step_cost);
+} popword_spot_kernels;
+
+typedef struct {
+    uint32_t first, last; /* counts of coded frames */
+    uint32_t peak, floor;
+    uint8_t clipped_frames;
+    bool sounding;
+} popword_spot_sound;
+
+typedef struct {
+    uint32_t coded;         /* frames of 20 ms that passed the gate; wraps */
+    uint16_t code;          /* the last frame's 14 bits, or POPWORD_SPOT_GATED */
+    uint16_t distance_sum;  /* of the templates that the last frame was matched with */
+    uint16_t open_frames;   /* for which commands are still heard */
+    uint8_t gate_frames;    /* for which the gate stays open */
+    uint8_t waited_frames;  /* since the candidate last improved */
+    uint8_t drained_frames; /* by popword_spot_flush */
+    uint8_t take_pace;
+    uint8_t takes;  /* sounds between pauses, the last of which can be enrolled; wraps */
+    int16_t margin; /* of the candidate, under its threshold */
+    uint32_t take_level;
+    uint32_t matched_bytes; /* of the enrolment, when its paths were last cleared */
+    const uint8_t *settings, *zones;
+    uint8_t *history, *paths, *enrolled_paths;
+    popword_spot_kernels kernels;
+    popword_spot_sound sound;
+    uint8_t cursors[POPWORD_SPOT_MOST_BLOCKS];
+    uint8_t inputs[POPWORD_SPOT_SPAN][POPWORD_SPOT_INPUTS];
+    popword_rom rom;
+    popword_spot_levels levels;
+    uint8_t sensitivities[POPWORD_MAX_WORDS];
+    /* Pass it to the calls of popword.h for names, masks, sensitivity, saving and the meter. */
+    popword_engine engine;
+} popword_spotter;
+
+/* ---- Listening ---- */
+
+/* Checks every byte of a ROM with wake phrases, and starts a stream with its stored sensitivities.
+ * `image` and `memory` may have any alignment and must outlive the spotter, which must not move.
+ * `popword export` and `popword inspect` give the memory's size; less is POPWORD_ERROR_FULL. */
+popword_status popword_spot_open(popword_spotter *spotter, const void *image, size_t size,
+                                 void *memory, size_t memory_bytes);
+
+/* How much of its memory an open spotter uses. */
+size_t popword_spot_memory_bytes(const popword_spotter *spotter);
+
+/* As popword_hear, but a result is always an accepted word: a wake phrase, or a command while
+ * commands are open. Its start is an estimate, and it has no runner-up. */
+bool popword_spot(popword_spotter *spotter, const int16_t **samples, size_t *count,
+                  popword_result *result);
+
+/* Ends the stream. Call it until it returns false, for the words in the stream's last moments.
+ * Later audio starts a new stream. */
+bool popword_spot_flush(popword_spotter *spotter, popword_result *result);
+
+/* Opens the commands for a few seconds, as a wake phrase does. For a button. */
+void popword_spot_open_commands(popword_spotter *spotter);
+
+/* For a light that shows that the device is listening for a command. */
+bool popword_spot_commands_open(const popword_spotter *spotter);
+
+bool popword_spot_is_wake(const popword_spotter *spotter, unsigned word);
+
+/* The word's own sensitivity, 0 to 100. popword_set_sensitivity moves it by as much as the
+ * engine's differs from 50. Takes POPWORD_ALL_WORDS, and does nothing for POPWORD_NO_WORD. */
+void popword_spot_set_sensitivity(popword_spotter *spotter, unsigned word, unsigned sensitivity);
+
+/* ---- Enrolling commands. To list, remove, save and restore them, use popword.h. ---- */
+
+/* The buffer for this many takes. A storage slot needs only POPWORD_ENROLMENT_BYTES. */
+#define POPWORD_SPOT_ENROLMENT_BYTES(takes, name_bytes)                                            \
+    (POPWORD_ENROLMENT_BYTES(takes, name_bytes) * 17 / 8 + 17)
+
+/* As popword_enrolment_attach, which leaves no room to match the takes in. */
+popword_status popword_spot_attach(popword_spotter *spotter, void *buffer, size_t capacity);
+
+/* Adds the last sound between two pauses as a take of the command `name`. Call it when `takes` has
+ * changed. A wake phrase's name gives POPWORD_REFUSED_WAKE: only training can make those sure. */
+popword_status popword_spot_enrol(popword_spotter *spotter, const char *name);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

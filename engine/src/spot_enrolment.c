@@ -1,0 +1,91 @@
+/* Takes for the spotter: a sound between pauses, as 30 of the frames that the zones made of it. */
+#include "spot_stages.h"
+
+enum { PAUSE_FRAMES = 12, SHORTEST_FRAMES = 6, LONGEST_FRAMES = 104, LEAST_SPAN = 24 };
+enum { RANGE_STEPS = 72 }; /* a word's ends are at most 27 dB below its peak */
+
+static void keep_take(popword_spotter *spotter) {
+    const popword_spot_sound *sound = &spotter->sound;
+    uint32_t faint = max_u32(popword_log2_q4(sound->peak), RANGE_STEPS) - RANGE_STEPS;
+    uint32_t first = sound->first;
+    if (sound->last - first >= LONGEST_FRAMES) {
+        return;
+    }
+    while (first != sound->last && 2U * recent_frame(spotter, first)[RECENT_LEVEL] < faint) {
+        first++;
+    }
+    if (sound->last - first < SHORTEST_FRAMES) {
+        return;
+    }
+    popword_engine *engine = &spotter->engine;
+    uint32_t span = max_u32(sound->last - first + 3, LEAST_SPAN);
+    uint32_t end = sound->last + 1 + min_u32(spotter->settings[SPOT_LAG], PAUSE_FRAMES - 2);
+    for (unsigned frame = 0; frame < POPWORD_PATTERN_FRAMES; frame++) {
+        uint32_t back = (POPWORD_PATTERN_FRAMES - 1 - frame) * span * 2185 >> 16; /* over 30 */
+        engine->zones.bits[frame] = (uint16_t)read_u16(recent_frame(spotter, end - back));
+    }
+    spotter->take_pace = 0;
+    while (span * (15U - spotter->take_pace) >= 16 * POPWORD_PATTERN_FRAMES) {
+        spotter->take_pace++;
+    }
+    engine->utterance.end = engine->endpointer.frame - 2 * PAUSE_FRAMES;
+    engine->utterance.start = engine->utterance.end - 2 * (sound->last - first + 1);
+    engine->utterance.floor = sound->floor;
+    engine->utterance.clipped_frames = sound->clipped_frames;
+    spotter->take_level = sound->peak;
+    spotter->takes++;
+}
+
+void popword_spot_follow_sound(popword_spotter *spotter) {
+    popword_spot_sound *sound = &spotter->sound;
+    const popword_endpointer *ends = &spotter->engine.endpointer;
+    uint32_t level = ends->level[0] + ends->level[1] + 1;
+    uint32_t floor = ends->floor[0] + ends->floor[1];
+    recent_frame(spotter, spotter->coded)[RECENT_LEVEL] = (uint8_t)(popword_log2_q4(level) / 2);
+    if (!sound->sounding) {
+        sound->first = spotter->coded;
+        sound->floor = floor;
+        sound->peak = sound->clipped_frames = 0;
+    }
+    if (level > max_u32(3 * max_u32(sound->floor, floor >> 1), sound->peak / 32)) {
+        sound->sounding = true;
+        sound->last = spotter->coded;
+        sound->peak = max_u32(sound->peak, level);
+    } else if (sound->sounding && spotter->coded - sound->last >= PAUSE_FRAMES) {
+        sound->sounding = false;
+        keep_take(spotter);
+    }
+}
+
+/* A record has at least 58 bytes and its paths 64, so 8/17 of the buffer is the records'. */
+popword_status popword_spot_attach(popword_spotter *spotter, void *buffer, size_t capacity) {
+    size_t records = (capacity >> 16) * 30841 + ((capacity & 0xFFFF) * 30841 >> 16);
+    popword_status status = popword_enrolment_attach(&spotter->engine, buffer, records);
+    if (status == POPWORD_OK) {
+        spotter->enrolled_paths = (uint8_t *)buffer + records;
+    }
+    return status;
+}
+
+popword_status popword_spot_enrol(popword_spotter *spotter, const char *name) {
+    popword_engine *engine = &spotter->engine;
+    if (name && popword_spot_is_wake(spotter, popword_find_word(engine, name))) {
+        return POPWORD_REFUSED_WAKE;
+    }
+    if (!spotter->enrolled_paths) {
+        return POPWORD_ERROR_FULL;
+    }
+    uint8_t *record = engine->enrolment + ENROLMENT_RECORDS + engine->enrolled_bytes;
+    bool new_word = name && popword_find_word(engine, name) == POPWORD_NO_WORD;
+    engine->utterance.level = spotter->take_level;
+    popword_status status = popword_enrol(engine, name);
+    engine->utterance.level = 0; /* so that popword_enrol itself has no take to add */
+    if (status == POPWORD_OK) {
+        record[RECORD_BYTES - 1] |= (uint8_t)(spotter->take_pace << 4);
+        spotter->take_level = 0;
+        if (new_word) {
+            spotter->sensitivities[record[RECORD_WORD]] = POPWORD_DEFAULT_SENSITIVITY;
+        }
+    }
+    return status;
+}

@@ -1,0 +1,79 @@
+/* The layers of the causal zones, for any processor. About half of a layer's inputs are 0 after a
+ * ReLU, so a dense layer first lists the others, and weighs only those.
+ *
+ * Scaling and overflow: activations are 0 to 255, and dense weights are stored plus 128, because a
+ * Cortex-M0 loads unsigned bytes faster. A sum has at most 96 products. */
+#include "spot_stages.h"
+
+void popword_spot_depthwise(const uint8_t *layer, const uint8_t *now, const uint8_t *earlier,
+                            uint8_t *earliest, uint8_t *out, unsigned units) {
+    const int8_t *taps = (const int8_t *)layer + DEPTHWISE_BYTES * units;
+    do {
+        taps -= DEPTHWISE_BYTES;
+        units--;
+        int32_t sum = taps[0] * earliest[units];
+        sum += taps[1] * earlier[units];
+        sum += taps[2] * (earliest[units] = now[units]);
+        out[units] = clamp_byte((sum >> DEPTHWISE_SHIFT) + 4 * taps[3]);
+    } while (units);
+}
+
+#ifndef POPWORD_SPOT_DSP /* which has spot_layers_dsp.c instead */
+
+#ifndef POPWORD_SPOT_THUMB1 /* which has this in spot_layers_m0.c */
+void popword_spot_weigh(const uint8_t *weights, const uint16_t *terms, const uint16_t *end,
+                        int32_t *sums) {
+#define EACH_UNIT(step) step(0), step(1), step(2), step(3), step(4), step(5), step(6), step(7)
+#define CLEAR(unit) totals[unit] = 0
+#define WEIGH(unit) totals[unit] += row[unit] * value
+#define STORE(unit) sums[unit] = totals[unit]
+    int32_t totals[WEIGHED_UNITS];
+    EACH_UNIT(CLEAR);
+    do {
+        const uint8_t *row = weights + terms[0];
+        int32_t value = terms[1];
+        EACH_UNIT(WEIGH);
+        terms += 2;
+    } while (terms != end);
+    EACH_UNIT(STORE);
+}
+#endif
+
+POPWORD_NOINLINE static void activate_all(const int32_t *sums, int32_t offset, const uint8_t *head,
+                                          uint8_t *out) {
+    const uint8_t *last = out + WEIGHED_UNITS;
+    do {
+        *out = activate(*sums++ - offset, head, *out);
+        head += HEAD_BYTES;
+    } while (++out != last);
+}
+
+void popword_spot_dense(const uint8_t *layer, const uint8_t *in, unsigned inputs, uint8_t *out,
+                        unsigned units, void *scratch) {
+    uint16_t *terms = (uint16_t *)scratch;
+    uint16_t *end = terms;
+    uint32_t row = inputs * units;
+    const uint8_t *head = layer + row;
+    int32_t offset = 0;
+    do {
+        int32_t value = in[--inputs];
+        row -= units;
+        if (value) {
+            end[0] = (uint16_t)row;
+            end[1] = (uint16_t)value;
+            end += 2;
+            offset += value;
+        }
+        POPWORD_SETTLE(row);
+    } while (inputs);
+    while (end == terms || (end - terms) % 4) {
+        *end++ = 0;
+    }
+    for (unsigned unit = 0; unit < units; unit += WEIGHED_UNITS) {
+        int32_t sums[WEIGHED_UNITS];
+        popword_spot_weigh(layer + unit, terms, end, sums);
+        activate_all(sums, offset * POPWORD_ZONE_ZERO, head + HEAD_BYTES * unit, out + unit);
+    }
+}
+
+#endif
