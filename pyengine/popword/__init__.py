@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from popword.errors import AudioError, CorpusError, DeviceError, PopwordError, RomError
     from popword.exporting import export
     from popword.rom.format import Rom
+    from popword.rom.tuning import tune
     from popword.runtime.enroller import Enroller, TakeRefused
     from popword.runtime.recognizer import Recognizer, Utterance, best_of
-    from popword.scoring.clips import Evaluation, evaluate
+    from popword.scoring.clips import Evaluation
+    from popword.scoring.evaluating import evaluate
     from popword.training.adaptation import adapt
     from popword.training.building import Build, build
     from popword.training.enrolling import enroll
@@ -46,17 +48,19 @@ __all__ = [
     "export",
     "load_corpus",
     "read_audio",
+    "tune",
     "write_wav",
 ]
 _LIGHTEST_FIRST = (
     "errors",
     "rom.format",
+    "rom.tuning",
     "corpus.clips",
     "corpus.listing",
     "audio.reading",
     "runtime.recognizer",
     "runtime.enroller",
-    "scoring.clips",
+    "scoring.evaluating",
     "training.enrolling",
     "exporting",
     "audio.simulation",

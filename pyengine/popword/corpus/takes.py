@@ -15,6 +15,7 @@ from popword.runtime.recognizer import FRAME_RATE, Recognizer, Utterance, loudes
 from popword.work import Progress, map_threads, silent
 
 MAX_CLIP_SECONDS = 60
+PAUSED = "two sounds with a pause between them; the louder was used"
 _LONGEST_WORD_SECONDS = 2.4
 
 
@@ -40,17 +41,20 @@ def flaws_of(utterance: Utterance, seconds: float) -> list[str]:
 
 @dataclass(frozen=True)
 class Take:
+    """`span` is in seconds, and has both parts of a phrase that was said with a pause."""
+
     clip: Clip
     utterance: Utterance
     quality: Quality
     mark: int
     flaws: tuple[str, ...]
+    span: tuple[float, float]
 
 
 def read_take(clip: Clip, recognizer: Recognizer) -> Take:
     """Raises AudioError where the recording holds no word, or many."""
     audio = read_audio(clip.path, max_seconds=MAX_CLIP_SECONDS, channel=clip.channel)
-    found = recognizer.recognize(audio.samples)
+    found = recognizer.sounds(audio.samples)
     seconds = len(audio.samples) / SAMPLE_RATE
     if not (utterance := loudest(found)):
         if not audio.samples.any():
@@ -62,8 +66,10 @@ def read_take(clip: Clip, recognizer: Recognizer) -> Take:
         raise AudioError(f"holds {len(rivals)} takes, not one; cut it with `popword split`")
     flaws = flaws_of(utterance, seconds)
     if len(rivals) == 2:
-        flaws.append("two sounds with a pause between them; the louder was used")
-    return Take(clip, utterance, audio.quality, mark_of(audio.samples), tuple(flaws))
+        flaws.append(PAUSED)
+    sounds = [utterance, *rivals]
+    span = min(each.start for each in sounds), max(each.end for each in sounds)
+    return Take(clip, utterance, audio.quality, mark_of(audio.samples), tuple(flaws), span)
 
 
 def read_takes(

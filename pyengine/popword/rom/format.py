@@ -21,14 +21,15 @@ BANDS: int = lib.POPWORD_BANDS
 FRAMES: int = lib.POPWORD_PATTERN_FRAMES
 SAMPLE_RATE: int = lib.POPWORD_SAMPLE_RATE
 FRAME_SAMPLES: int = lib.POPWORD_FRAME_SAMPLES
-FORMAT_VERSION: int = lib.POPWORD_ROM_VERSION
+SPOT_FRAME_SAMPLES: int = lib.POPWORD_SPOT_FRAME_SAMPLES
+SPOT_FRAME_RATE = SAMPLE_RATE // SPOT_FRAME_SAMPLES
 MAX_WORDS: int = lib.POPWORD_MAX_WORDS
 MAX_TEMPLATES = 65535
 ACCEPT_ALL = 65535
 DATA = Path(__file__).parent.parent / "data"
 BUNDLED = Path(inspect.getfile(sys.modules["popword._native"])).parent / "bundled"
 EXAMPLE_CORPUS = BUNDLED / "examples" / "corpus"
-SHIPPED_ROMS = ("english", "arabic", "starting")
+SHIPPED_ROMS = ("english", "arabic", "starting", "computer")
 
 Bits = NDArray[np.uint16]
 """Rows of 30 frames, with band or output b in bit b of each."""
@@ -40,6 +41,9 @@ Patterns = NDArray[np.void]
 _HEADER = struct.Struct("<4sHHIHH")
 _SETTINGS = struct.Struct("<3H3BH10B")
 _BAND = struct.Struct("<BBhh")
+_SECTION = struct.Struct("<4sI")
+_SPOTTING = struct.Struct("<BH7B")
+_MOST_HISTORY = 32 * lib.POPWORD_SPOT_MOST_BLOCKS * lib.POPWORD_SPOT_MOST_UNITS
 _MAX_IMAGE_BYTES = 1 << 23
 RECORD = struct.Struct(f"<BBH{lib.POPWORD_TEMPLATE_BYTES}s")
 _FAULTS = {
@@ -96,10 +100,31 @@ class Template(NamedTuple):
     threshold: int
     packed: bytes
 
+    @property
+    def pace(self) -> int:
+        """How many frames of every 16 a spotter skips for it, so that it spans a longer phrase."""
+        return self.packed[-1] >> 4
 
-def pack_bits(frames: Bits) -> bytes:
+
+@dataclass(frozen=True)
+class Spotting:
+    """The SPOT section's fields, in its order. Frames are 20 ms, and wake phrases come first."""
+
+    wake_count: int = 0
+    open_frames: int = 200
+    wake_wait: int = 4
+    command_wait: int = 8
+    lag: int = 5
+    step_cost: int = 1
+    opening_q4: int = 44
+    staying_q4: int = 36
+    hang_frames: int = 22
+    sensitivities: tuple[int, ...] = ()  # words past its end have the default
+
+
+def pack_bits(frames: Bits, pace: int = 0) -> bytes:
     cells = frames[:, None] >> np.arange(BANDS) & 1
-    return np.packbits(cells.astype(bool), bitorder="little").tobytes()
+    return np.packbits(np.r_[cells.flat, pace >> np.arange(4) & 1], bitorder="little").tobytes()
 
 
 def unpack_bits(packed: bytes) -> Bits:
@@ -107,12 +132,42 @@ def unpack_bits(packed: bytes) -> Bits:
     return (cells.reshape(FRAMES, BANDS) @ (1 << np.arange(BANDS))).astype(np.uint16)
 
 
-def _open(image: bytes) -> Any:
-    """The engine's view of `image`, which the caller keeps alive."""
-    view = ffi.new("popword_rom *")
-    if status := lib.popword_rom_open(view, ffi.from_buffer(image), len(image)):
+def _check(status: int) -> None:
+    if status:
         raise RomError(_FAULTS[status])
-    return view
+
+
+def open_spotter(image: bytes, memory_bytes: int) -> tuple[Any, Any]:
+    """A `popword_spotter *` with its memory. The caller keeps both alive, and `image` too."""
+    spotter, memory = ffi.new("popword_spotter *"), ffi.new("uint8_t[]", memory_bytes)
+    _check(lib.popword_spot_open(spotter, ffi.from_buffer(image), len(image), memory, memory_bytes))
+    lib.popword_spot_use_kernel(spotter, lib.popword_best_kernel())
+    return spotter, memory
+
+
+class _Opened(NamedTuple):
+    view: Any
+    memory_bytes: int
+    alive: object
+
+
+def _open(image: bytes) -> _Opened:
+    if image[4:6] == struct.pack("<H", lib.POPWORD_SPOT_ROM_VERSION):
+        spotter, memory = open_spotter(image, _MOST_HISTORY + 2 * len(image))
+        needed = lib.popword_spot_memory_bytes(spotter)
+        return _Opened(ffi.addressof(spotter, "rom"), needed, (image, spotter, memory))
+    view = ffi.new("popword_rom *")
+    _check(lib.popword_rom_open(view, ffi.from_buffer(image), len(image)))
+    return _Opened(view, 0, image)
+
+
+def _sections_in(content: bytes) -> dict[bytes, bytes]:
+    sections, at = {}, 0
+    while at < len(content):
+        tag, size = _SECTION.unpack_from(content, at)
+        at += _SECTION.size + size
+        sections[tag] = content[at - size : at]
+    return sections
 
 
 @dataclass(frozen=True)
@@ -126,6 +181,39 @@ class Rom:
     templates: tuple[Template, ...] = field(default=(), repr=False)
     credit: str = ""
     training_marks: bytes = field(default=b"", repr=False)
+    spotting: Spotting | None = field(default=None, repr=False)
+    other_sections: tuple[tuple[bytes, bytes], ...] = field(default=(), repr=False)
+
+    @property
+    def format_version(self) -> int:
+        """A ROM without wake phrases stays in format 1, which every release's firmware reads."""
+        return lib.POPWORD_SPOT_ROM_VERSION if self.spotting else lib.POPWORD_ROM_VERSION
+
+    @property
+    def wake_phrases(self) -> tuple[str, ...]:
+        return self.words[: self.spotting.wake_count] if self.spotting else ()
+
+    @property
+    def sensitivities(self) -> tuple[int, ...]:
+        """Each word's own, as stored."""
+        stored = self.spotting.sensitivities[: len(self.words)] if self.spotting else ()
+        return stored + (lib.POPWORD_DEFAULT_SENSITIVITY,) * (len(self.words) - len(stored))
+
+    def _content(self) -> bytes:
+        """What follows the bands."""
+        templates = b"".join(RECORD.pack(*template) for template in self.templates)
+        names = b"".join(word.encode() + b"\0" for word in self.words)
+        if not self.spotting:
+            notes = self.credit.encode() + b"\0" + self.training_marks
+            return self.zones + templates + names + notes
+        settings = _SPOTTING.pack(*astuple(self.spotting)[:-1]) + bytes(self.sensitivities)
+        needed = {b"SPOT": settings, b"ZONE": self.zones, b"TMPL": templates, b"NAME": names}
+        optional = {b"cred": self.credit.encode(), b"mark": self.training_marks}
+        sections = [*needed.items(), *(each for each in optional.items() if each[1])]
+        return b"".join(
+            _SECTION.pack(tag, len(content)) + content
+            for tag, content in (*sections, *self.other_sections)
+        )
 
     @cached_property
     def image(self) -> bytes:
@@ -135,19 +223,12 @@ class Rom:
         if len(self.bands) != BANDS or any("\0" in word for word in self.words):
             raise RomError(f"a ROM needs {BANDS} bands, and word names without NUL")
         try:
-            credit = self.credit.encode()
-            parts = [
-                _SETTINGS.pack(*astuple(self.settings)),
-                *(_BAND.pack(*band) for band in self.bands),
-                self.zones,
-                *(RECORD.pack(*template) for template in self.templates),
-                *(word.encode() + b"\0" for word in self.words),
-                credit + b"\0" + self.training_marks,
-            ]
-            size = _HEADER.size + sum(map(len, parts)) + 4
-            counts = len(self.words), size, len(self.templates), len(self.zones)
-            body = _HEADER.pack(ROM_MAGIC, FORMAT_VERSION, *counts) + b"".join(parts)
-        except (struct.error, UnicodeError) as error:
+            bands = b"".join(_BAND.pack(*band) for band in self.bands)
+            rest = _SETTINGS.pack(*astuple(self.settings)) + bands + self._content()
+            size, zones_size = _HEADER.size + len(rest) + 4, 0 if self.spotting else len(self.zones)
+            counts = len(self.words), size, len(self.templates), zones_size
+            body = _HEADER.pack(ROM_MAGIC, self.format_version, *counts) + rest
+        except (struct.error, ValueError) as error:
             raise RomError(f"a field does not fit the ROM format: {error}") from error
         return body + struct.pack("<I", zlib.crc32(body))
 
@@ -157,14 +238,18 @@ class Rom:
         return replace(self, training_marks=b"").image
 
     @cached_property
-    def _opened(self) -> tuple[bytes, Any]:
-        image = self.image
-        return image, _open(image)
+    def _opened(self) -> _Opened:
+        return _open(self.image)
 
     @property
     def view(self) -> Any:
         """The engine's `popword_rom *`, valid while this object lives."""
-        return self._opened[1]
+        return self._opened.view
+
+    @property
+    def memory_bytes(self) -> int:
+        """What `popword_spot_open` needs beside the spotter; 0 without wake phrases."""
+        return self._opened.memory_bytes
 
     @property
     def fingerprint(self) -> int:
@@ -188,22 +273,39 @@ class Rom:
     def from_bytes(cls, data: bytes | bytearray | memoryview) -> "Rom":
         image = bytes(data)
         _open(image)
-        _, _, word_count, size, template_count, zones_size = _HEADER.unpack_from(image)
+        _, version, word_count, size, template_count, zones_size = _HEADER.unpack_from(image)
         bands = _HEADER.size + _SETTINGS.size
-        zones = bands + BANDS * _BAND.size
-        templates = zones + zones_size
-        names = templates + template_count * RECORD.size
-        *words, notes = image[names : size - 4].split(b"\0", word_count)
-        credit, _, marks = notes.partition(b"\0")
+        content = image[bands + BANDS * _BAND.size : size - 4]
+        spotting, sections = None, {}
+        if version == lib.POPWORD_SPOT_ROM_VERSION:
+            sections = _sections_in(content)
+            settings, zones, records, names = map(
+                sections.pop, [b"SPOT", b"ZONE", b"TMPL", b"NAME"]
+            )
+            credit, marks = sections.pop(b"cred", b""), sections.pop(b"mark", b"")
+            words = names.split(b"\0")[:word_count]
+            spotting = replace(
+                Spotting(*_SPOTTING.unpack_from(settings)),
+                sensitivities=tuple(settings[_SPOTTING.size :]),
+            )
+        else:
+            end = zones_size + template_count * RECORD.size
+            zones, records = content[:zones_size], content[zones_size:end]
+            *words, notes = content[end:].split(b"\0", word_count)
+            credit, _, marks = notes.partition(b"\0")
         try:
             return cls(
-                bands=tuple(map(Band._make, _BAND.iter_unpack(image[bands:zones]))),
+                bands=tuple(
+                    map(Band._make, _BAND.iter_unpack(image[bands:][: BANDS * _BAND.size]))
+                ),
                 settings=Settings(*_SETTINGS.unpack_from(image, _HEADER.size)),
-                zones=image[zones:templates],
+                zones=zones,
                 words=tuple(word.decode() for word in words),
-                templates=tuple(map(Template._make, RECORD.iter_unpack(image[templates:names]))),
+                templates=tuple(map(Template._make, RECORD.iter_unpack(records))),
                 credit=credit.decode(),
                 training_marks=marks,
+                spotting=spotting,
+                other_sections=tuple(sections.items()),
             )
         except UnicodeError as error:
             raise RomError("the ROM is malformed: a name is not UTF-8") from error

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from popword.rom.format import FORMAT_VERSION, Rom
+from popword.rom.format import Rom
 
 
 def describe(rom: Rom) -> dict[str, Any]:
@@ -12,7 +12,7 @@ def describe(rom: Rom) -> dict[str, Any]:
     for template in rom.templates:
         thresholds[rom.words[template.word]].append(template.threshold)
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": rom.format_version,
         "bytes": len(rom.image),
         "fingerprint": f"{rom.fingerprint:08x}",
         "zones": "learned" if rom.zones else "fixed",
@@ -22,5 +22,9 @@ def describe(rom: Rom) -> dict[str, Any]:
         "templates": len(rom.templates),
         "thresholds": thresholds,
         "settings": asdict(rom.settings),
+        "wake_phrases": list(rom.wake_phrases),
+        "sensitivities": dict(zip(rom.words, rom.sensitivities, strict=True)),
+        "spotting": asdict(rom.spotting) if rom.spotting else None,
+        "memory_bytes": rom.memory_bytes,
         "credit": rom.credit,
     }

@@ -1,7 +1,7 @@
 """How a ROM remembers its training clips: by the smallest CRC-32s of their samples."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,18 @@ MARKS_KEPT = 48
 
 def mark_of(samples: NDArray[np.int16], so_far: int = 0) -> int:
     return zlib.crc32(samples.astype("<i2", copy=False).tobytes(), so_far)
+
+
+class Marked:
+    """A stream's blocks. `mark` is that of all that have passed."""
+
+    def __init__(self, blocks: Iterable[NDArray[np.int16]]) -> None:
+        self._blocks, self.mark = blocks, 0
+
+    def __iter__(self) -> Iterator[NDArray[np.int16]]:
+        for block in self._blocks:
+            self.mark = mark_of(block, self.mark)
+            yield block
 
 
 def pack_marks(marks: Iterable[int], kept: int | None = MARKS_KEPT) -> bytes:

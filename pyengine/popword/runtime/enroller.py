@@ -19,6 +19,7 @@ REFUSALS = {
     lib.POPWORD_REFUSED_CLIPPED: "clipped",
     lib.POPWORD_REFUSED_UNLIKE: REFUSED_UNLIKE,
     lib.POPWORD_REFUSED_CLASH: REFUSED_CLASH,
+    lib.POPWORD_REFUSED_WAKE: "a wake phrase cannot be enrolled; add its takes to `popword build`",
 }
 _RESTORE_FAULTS = {
     lib.POPWORD_ERROR_MAGIC: "not a saved enrolment",
@@ -52,19 +53,19 @@ class Enroller(Recognizer):
         self, rom: RomLike, sensitivity: int = DEFAULT_SENSITIVITY, capacity: int = 1 << 16
     ) -> None:
         super().__init__(rom, sensitivity)
-        self._buffer = ffi.new("uint8_t[]", max(capacity, 0))
-        if lib.popword_enrolment_attach(self._state, self._buffer, len(self._buffer)):
+        self._capacity, self._buffer = capacity, self._engine.attach(max(capacity, 0))
+        if self._buffer is None:
             raise PopwordError(f"{capacity} bytes cannot hold an enrolment")
 
     def enrol(self, word: str, take: Utterance | ArrayLike) -> None:
         """Add an utterance heard with this ROM, or a clip's loudest one, or raise TakeRefused."""
-        heard = take if isinstance(take, Utterance) else loudest(self.recognize(take))
+        heard = take if isinstance(take, Utterance) else loudest(self.sounds(take))
         if not heard:
             raise TakeRefused(REFUSALS[lib.POPWORD_REFUSED_NO_TAKE])
         measures = heard.bits.tolist(), heard.level, heard.floor, heard.clipped_frames
         with self._lock:
             name = encode_name(spelled_as(word, self.words))
-            if status := lib.popword_enrol_heard(self._state, name, *measures):
+            if status := self._engine.enrol(name, *measures, pace=heard.pace):
                 raise TakeRefused(REFUSALS[status])
 
     def enrolled(self) -> dict[str, int]:
@@ -114,4 +115,4 @@ class Enroller(Recognizer):
         return replace(self.rom, words=tuple(words), templates=tuple(templates))
 
     def _blank(self) -> Recognizer:
-        return Enroller(self.rom, capacity=len(self._buffer))
+        return Enroller(self.rom, capacity=self._capacity)

@@ -2,17 +2,29 @@
 
 import threading
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from popword._native import ffi, lib
-from popword.audio.reading import RawFormat, as_samples, open_audio
+from popword.audio.reading import RawFormat, Samples, as_samples, open_audio
 from popword.errors import PopwordError
 from popword.files import PathLike
-from popword.rom.format import FRAME_SAMPLES, PATTERN, SAMPLE_RATE, Bits, Rom, RomLike, as_rom
+from popword.rom.format import (
+    FRAME_SAMPLES,
+    FRAMES,
+    PATTERN,
+    SAMPLE_RATE,
+    Bits,
+    Rom,
+    RomLike,
+    as_rom,
+)
 from popword.rom.names import spelled_as
+from popword.rom.tuning import NEEDS_WAKE_PHRASES, checked_sensitivity
+from popword.runtime.engines import engine_for
 
 DEFAULT_SENSITIVITY: int = lib.POPWORD_DEFAULT_SENSITIVITY
 MAX_SENSITIVITY: int = lib.POPWORD_MAX_SENSITIVITY
@@ -21,7 +33,10 @@ FRAME_RATE = SAMPLE_RATE // FRAME_SAMPLES
 
 @dataclass(frozen=True)
 class Utterance:
-    """One sound that the endpointer found. Times are in seconds; `word` is None if rejected."""
+    """A sound between pauses, or a spotted word. Times are in seconds; `word` is None if rejected.
+
+    A spotted word has no runner-up, and zeros from `level` on.
+    """
 
     start: float
     end: float
@@ -31,11 +46,16 @@ class Utterance:
     runner_up: str | None
     runner_up_distance: int | None
     threshold: int
-    level: int
-    floor: int
-    clipped_frames: int
-    pattern: np.void = field(repr=False, compare=False)
-    bits: Bits = field(repr=False, compare=False)
+    level: int = 0
+    floor: int = 0
+    clipped_frames: int = 0
+    pattern: np.void = field(
+        default_factory=lambda: np.zeros(1, PATTERN)[0], repr=False, compare=False
+    )
+    bits: Bits = field(
+        default_factory=lambda: np.zeros(FRAMES, np.uint16), repr=False, compare=False
+    )
+    pace: int = field(default=0, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -58,14 +78,23 @@ def loudest(utterances: Iterable[Utterance]) -> Utterance | None:
     return max(utterances, key=lambda each: each.level, default=None)
 
 
+def in_frames(samples: Samples) -> Iterator[Samples]:
+    return (samples[at : at + FRAME_SAMPLES] for at in range(0, len(samples), FRAME_SAMPLES))
+
+
+def with_last_pause(samples: Samples) -> Samples:
+    """A spotter keeps a take only after a pause, which a clip may have been cut before."""
+    return np.pad(samples, (0, SAMPLE_RATE // 2), "edge") if len(samples) else samples
+
+
 class Recognizer:
     """One engine. `feed` and `flush` run a stream; `recognize` leaves that stream alone."""
 
     def __init__(self, rom: RomLike, sensitivity: int = DEFAULT_SENSITIVITY) -> None:
         self._rom = as_rom(rom)
         self._lock = threading.RLock()
-        self._state = ffi.new("popword_engine *")
-        lib.popword_init(self._state, self._rom.view)
+        self._engine = engine_for(self._rom)
+        self._state = self._engine.state
         self.sensitivity = sensitivity
         self._frames_heard = 0
 
@@ -80,10 +109,31 @@ class Recognizer:
 
     @sensitivity.setter
     def sensitivity(self, value: int) -> None:
-        if value not in range(MAX_SENSITIVITY + 1):
-            raise PopwordError(f"sensitivity is a whole number from 0 to {MAX_SENSITIVITY}")
         with self._lock:
-            lib.popword_set_sensitivity(self._state, int(value))
+            lib.popword_set_sensitivity(self._state, checked_sensitivity(value))
+
+    @property
+    def spotter(self) -> Any:
+        """The engine's `popword_spotter *`, to read and not to change."""
+        if self._engine.spotter is None:
+            raise PopwordError(NEEDS_WAKE_PHRASES)
+        return self._engine.spotter
+
+    def set_sensitivity(self, word: str, value: int) -> None:
+        """One word's own. `sensitivity` moves it by as much as that differs from 50."""
+        with self._lock:
+            lib.popword_spot_set_sensitivity(
+                self.spotter, self.word_index(word), checked_sensitivity(value)
+            )
+
+    def open_commands(self) -> None:
+        """For a few seconds, as a wake phrase does. A fork starts with them open too."""
+        with self._lock:
+            lib.popword_spot_open_commands(self.spotter)
+
+    @property
+    def commands_open(self) -> bool:
+        return not self._rom.spotting or bool(lib.popword_spot_commands_open(self.spotter))
 
     @property
     def words(self) -> list[str]:
@@ -129,24 +179,23 @@ class Recognizer:
 
     def feed(self, audio: ArrayLike) -> list[Utterance]:
         """Take any amount of 16 kHz audio, and return the utterances that ended in it."""
-        samples = as_samples(audio)
-        found = []
+        samples, result, found = as_samples(audio), ffi.new("popword_result *"), []
         with self._lock:
-            start = ffi.from_buffer("int16_t[]", samples)
-            used = 0
-            while used < len(samples):
+            buffer = ffi.from_buffer("int16_t[]", samples)
+            cursor, count = ffi.new("int16_t **", buffer), ffi.new("size_t *", len(samples))
+            while count[0]:
                 before = self._state.endpointer.frame
-                used += lib.popword_listen(self._state, start + used, len(samples) - used)
+                heard = self._engine.hear(cursor, count, result)
                 self._frames_heard += (self._state.endpointer.frame - before) % 2**32
-                found += self._decide(self._state.endpointer.frame)
+                if heard:
+                    found.append(self._utterance(result, self._state.endpointer.frame))
         return found
 
     def flush(self) -> list[Utterance]:
         """End the stream, and return the utterance in progress, if any. Times restart at 0."""
+        result = ffi.new("popword_result *")
         with self._lock:
-            counter = self._state.endpointer.frame
-            lib.popword_flush(self._state)
-            found = self._decide(counter)
+            found = [self._utterance(result, counter) for counter in self._engine.flush(result)]
             self._frames_heard = 0
         return found
 
@@ -160,6 +209,23 @@ class Recognizer:
         """The utterances of one clip."""
         return list(self.fork().stream([audio]))
 
+    def sounds(self, audio: ArrayLike) -> list[Utterance]:
+        """A clip's sounds between pauses, which can be enrolled."""
+        if not self._rom.spotting:
+            return self.recognize(audio)
+        fork, found, samples = self.fork(), [], as_samples(audio)
+        for block in in_frames(with_last_pause(samples)):
+            takes = fork.spotter.takes
+            fork.feed(block)
+            if fork.spotter.takes != takes:
+                heard = fork._state.utterance
+                times = heard.start / FRAME_RATE, heard.end / FRAME_RATE
+                sound = fork._measured(Utterance(*times, None, None, None, None, None, 0))
+                found.append(
+                    replace(sound, level=fork.spotter.take_level, pace=fork.spotter.take_pace)
+                )
+        return found
+
     def recognize_file(
         self, path: PathLike, raw: RawFormat | None = None, channel: int | None = None
     ) -> Iterator[Utterance]:
@@ -171,7 +237,7 @@ class Recognizer:
         """A recognizer with the same settings, at the start of a stream of its own."""
         with self._lock:
             fork = self._blank()
-            lib.popword_fork(fork._state, self._state)
+            fork._engine.take_over(self._engine)
         return fork
 
     def _blank(self) -> "Recognizer":
@@ -181,18 +247,19 @@ class Recognizer:
         name = lib.popword_word_name(self._state, word)
         return ffi.string(name).decode(errors="replace") if name else None
 
-    def _decide(self, counter: int) -> list[Utterance]:
+    def _utterance(self, result: Any, counter: int) -> Utterance:
         """`counter` is the engine's frame count now; it wraps, and ours does not."""
-        if not lib.popword_deciding(self._state):
-            return []
-        result = ffi.new("popword_result *")
-        lib.popword_decide(self._state, result)
         start, end = (
-            self._frames_heard - (counter - at) % 2**32 for at in (result.start, result.end)
+            self._frames_heard - (counter - at + 2**31) % 2**32 + 2**31
+            for at in (result.start, result.end)
         )
+        utterance = self.named(result, start, end)
+        return utterance if self._rom.spotting else self._measured(utterance)
+
+    def named(self, result: Any, start: int, end: int) -> Utterance:
+        """A `popword_result` with its words' names, at these frames."""
         nearest, runner_up = self._name(result.nearest), self._name(result.runner_up)
-        heard = self._state.utterance
-        utterance = Utterance(
+        return Utterance(
             start=start / FRAME_RATE,
             end=end / FRAME_RATE,
             word=nearest if result.word == result.nearest else None,
@@ -201,10 +268,15 @@ class Recognizer:
             runner_up=runner_up,
             runner_up_distance=None if runner_up is None else result.runner_up_distance,
             threshold=result.threshold,
+        )
+
+    def _measured(self, utterance: Utterance) -> Utterance:
+        heard = self._state.utterance
+        return replace(
+            utterance,
             level=heard.level,
             floor=heard.floor,
             clipped_frames=heard.clipped_frames,
             pattern=np.frombuffer(ffi.buffer(ffi.addressof(heard, "pattern"))[:], PATTERN)[0],
             bits=np.frombuffer(ffi.buffer(self._state.zones.bits)[:], np.uint16),
         )
-        return [utterance]

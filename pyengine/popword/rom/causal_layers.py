@@ -1,0 +1,36 @@
+"""The bytes of a spotter's zones, as docs/rom-format.md specifies them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from popword._native import lib
+from popword.rom.layers import ZERO
+
+FIRST_INPUTS: int = lib.POPWORD_SPOT_SPAN * lib.POPWORD_SPOT_INPUTS
+OUTPUTS = 16
+DEPTHWISE_SHIFT = 6
+DEPTHWISE_BIAS_STEP = 4
+LARGEST_SHIFT, LARGEST_BIAS = 15, 2047
+
+
+class Shape(NamedTuple):
+    units: int
+    dilations: tuple[int, ...]
+
+    @property
+    def bytes(self) -> int:
+        block = 1 + (self.units + 6) * self.units
+        ends = (FIRST_INPUTS + 2) * self.units + (self.units + 2) * OUTPUTS
+        return 2 + ends + block * len(self.dilations)
+
+
+def dense_bytes(weights: NDArray[Any], shifts: NDArray[Any], biases: NDArray[Any]) -> bytes:
+    heads = biases.clip(-LARGEST_BIAS, LARGEST_BIAS) * 16 + shifts
+    return (weights + ZERO).astype(np.uint8).tobytes() + heads.astype("<i2").tobytes()
+
+
+def depthwise_bytes(dilation: int, taps: NDArray[Any], biases: NDArray[Any]) -> bytes:
+    """`taps` is (3, units), with the earliest frame's first."""
+    return bytes([dilation]) + np.c_[taps.T, biases].clip(-127, 127).astype(np.int8).tobytes()
