@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 
 from popword import read_audio
+from popword.hil import Board
 
 REPOSITORY = Path(__file__).parent.parent
 RELEASED = REPOSITORY / "tests" / "released"
 ROM = RELEASED / "format-1.rom"
+WAKE_ROM = RELEASED / "format-2.rom"
 TRAIN, TEST = (REPOSITORY / "examples" / "corpus" / part for part in ("train", "test"))
 WORDS = "brighter", "dimmer", "lights off", "lights on", "stop"
 POPWORD = Path(sys.executable).with_name("popword")
@@ -44,6 +46,29 @@ def spoken(*words, pause=0.5):
     return pcm(speech + noise(len(speech) / 16000, 3))
 
 
+def tight(word):
+    """With no silence at either end."""
+    loud = np.flatnonzero(abs(say(word)) > 100)
+    return say(word)[loud[0] : loud[-1]]
+
+
+def chatter(seconds):
+    """Other words with no pause between them."""
+    others = [np.trim_zeros(read_audio(path).samples) for path in sorted(TEST.glob("_unknown_/*"))]
+    return np.resize(np.concatenate(others), round(seconds * 16000))
+
+
+def numeric_gradient(function, values, rng, step=1e-6):
+    """Along a random direction, which is returned too."""
+    direction = rng.normal(size=values.shape)
+    values += step * direction
+    above = function()
+    values -= 2 * step * direction
+    below = function()
+    values += step * direction
+    return (above - below) / (2 * step), direction
+
+
 def run(*command, status=0, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, timeout=600, **options)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
@@ -64,6 +89,12 @@ def tool(name, *arguments, **options):
 def need(program, package):
     if not shutil.which(program):
         pytest.skip(f"needs {program}: install {package}")
+
+
+def available(name):
+    if missing := Board.named(name).missing_tools:
+        pytest.skip(missing)
+    return name
 
 
 def copy_takes(folder, words=WORDS, pattern="m1_*"):

@@ -12,6 +12,10 @@ MAX_RECORDINGS = 400_000
 _NOISE_WORDS = {"_silence_", "_background_noise_", "_noise_"}
 
 
+class UnnamedError(CorpusError):
+    """Nothing tells a recording's word."""
+
+
 def names_rejects(word: str) -> bool:
     return len(word) > 2 and word[0] == word[-1] == "_"
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from popword.corpus.clips import Clip, check_count, names_rejects
+from popword.corpus.clips import Clip, UnnamedError, check_count, names_rejects
 from popword.corpus.lists import open_text
 from popword.corpus.speakers import is_numbered_speaker, without_occasion
 from popword.errors import CorpusError
@@ -90,7 +90,7 @@ def split_flat_name(path: Path) -> tuple[str, str]:
     kept = without_occasion(fields)
     *word, speaker = kept if len(kept) > 1 else [*fields[:1], ""]  # yes_take_1 names no one
     if len(fields) < 2 or not any(word) or (len(word) > 1 and is_numbered_speaker(word[-1])):
-        raise CorpusError(
+        raise UnnamedError(
             f"{path}: cannot tell its word. Put it in a folder named after the word, "
             "or name it WORD_SPEAKER_TAKE"
         )

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from popword.corpus.clips import MAX_RECORDINGS, UNKNOWN, Clip, check_count
+from popword.corpus.clips import MAX_RECORDINGS, UNKNOWN, Clip, UnnamedError, check_count
 from popword.corpus.folders import PART_LISTS, read_folder, split_flat_name
+from popword.corpus.labels import label_file
 from popword.corpus.lists import read_list
 from popword.corpus.speakers import person_of
 from popword.errors import CorpusError
@@ -105,6 +106,21 @@ def load_rejects(source: CorpusLike | None, split: Split = "all") -> list[Clip]:
     return [clip if clip.to_reject else replace(clip, word=UNKNOWN) for clip in clips]
 
 
+def load_to_score(
+    source: CorpusLike, split: Split, channel: int | None, known: Iterable[str]
+) -> list[Clip]:
+    """As `load_corpus`, but recordings whose names tell no word get "" as theirs."""
+    several = isinstance(source, Iterable) and not isinstance(source, str)
+    items: Iterable[Any] = source if several else [source]  # type: ignore[assignment]
+    clips = []
+    for item in islice(items, MAX_RECORDINGS + 1):
+        try:
+            clips += _clips_in([item], split, None)
+        except UnnamedError:
+            clips += _clips_in([item], split, "")
+    return load_corpus(clips, channel=channel, known=known)
+
+
 def gather(sources: Iterable[PathLike], word: str | None, loose: str | None = None) -> list[Clip]:
     """Corpora and audio files as one list, all of `word` if it is given. "" means no label.
 
@@ -118,10 +134,11 @@ def files_of(*sources: PathLike | None) -> Iterator[PathLike]:
     """Every file that reading these corpora or recordings would open."""
     for source in filter(None, sources):
         yield from (source, *(Path(source) / name for name in PART_LISTS.values()))
-        yield from (clip.path for clip in _clips_in([source], "all", ""))
+        for clip in _clips_in([source], "all", ""):
+            yield from filter(None, (clip.path, label_file(clip.path)))
 
 
-def _some(names: Iterable[str]) -> str:
+def some_of(names: Iterable[str]) -> str:
     listed = sorted(names)
     rest = len(listed) - _NAMES_SHOWN
     return ", ".join(listed[:_NAMES_SHOWN]) + f" and {rest} more" * (rest > 0)
@@ -137,4 +154,4 @@ def inferences(clips: Sequence[Clip]) -> list[str]:
         "words": {clip.word for clip in guessed} - {""},
         "speakers": set(map(person_of, guessed)) - {""},
     }
-    return [f"{kind} ({len(names)}): {_some(names)}" for kind, names in found.items() if names]
+    return [f"{kind} ({len(names)}): {some_of(names)}" for kind, names in found.items() if names]

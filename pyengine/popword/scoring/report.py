@@ -3,6 +3,7 @@
 import base64
 import io
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,17 @@ from numpy.typing import NDArray
 
 from popword import matching
 from popword.audio.reading import encode_wav, open_audio
+from popword.corpus.clips import Clip
 from popword.files import PathLike, write_atomically
-from popword.rom.format import SAMPLE_RATE
+from popword.rom.format import SAMPLE_RATE, Rom
+from popword.runtime.hearing import needed_sensitivity
+from popword.runtime.recognizer import Utterance
 from popword.scoring.clips import Evaluation, Outcome
+from popword.scoring.streams import Streams
 
 _WORST_CLIPS = 12
-_PLAYED_SECONDS = 4
+_MOST_PLAYED = 200
+_PLAYED_SECONDS = 3
 
 
 def _data_url(kind: str, content: bytes) -> str:
@@ -45,7 +51,7 @@ def _clusters(evaluation: Evaluation) -> dict[str, list[dict[str, Any]]]:
     rom, members = evaluation.rom, defaultdict(list)
     owners = np.array([rom.words[template.word] for template in rom.templates])
     answered = [(each.clip.word, each.answer.bits) for each in evaluation.spoken if each.answer]
-    if answered:
+    if answered and not rom.spotting:
         distances = matching.template_distances(rom, [bits for _, bits in answered])
         for (word, bits), row in zip(answered, distances, strict=True):
             members[int(np.where(owners == word, row, np.inf).argmin())].append(
@@ -61,16 +67,31 @@ def _clusters(evaluation: Evaluation) -> dict[str, list[dict[str, Any]]]:
     return clusters
 
 
-def _sound(outcome: Outcome) -> str:
-    """The part around the answer, since a clip to reject may be an hour long."""
-    skip = round(max(outcome.answer.start - 1, 0) * SAMPLE_RATE) if outcome.answer else 0
-    kept = np.empty(0, np.int16)
-    with open_audio(outcome.clip.path, channel=outcome.clip.channel) as source:
+def _excerpts(clip: Clip, starts: Sequence[float]) -> list[str]:
+    """The sound from a second before each of `starts`, in one pass, as a file may be hours long."""
+    firsts = [round(max(start - 1, 0) * SAMPLE_RATE) for start in starts]
+    parts, at, length = [[np.empty(0, np.int16)] for _ in firsts], 0, _PLAYED_SECONDS * SAMPLE_RATE
+    with open_audio(clip.path, channel=clip.channel) as source:
         for block in source.blocks:
-            kept, skip = np.concatenate([kept, block[skip:]]), max(skip - len(block), 0)
-            if len(kept) >= _PLAYED_SECONDS * SAMPLE_RATE:
+            for first, kept in zip(firsts, parts, strict=True):
+                if first - len(block) < at < first + length:
+                    kept.append(block[max(first - at, 0) : first + length - at])
+            if (at := at + len(block)) >= max(firsts) + length:
                 break
-    return _data_url("audio/wav", encode_wav(kept[: _PLAYED_SECONDS * SAMPLE_RATE]))
+    return [_data_url("audio/wav", encode_wav(np.concatenate(kept))) for kept in parts]
+
+
+def _false_accepts(streams: Streams, rom: Rom) -> list[tuple[Clip, Utterance, str]]:
+    """With their sounds: false wakes first, and the surest of each kind first."""
+    ranked = sorted(
+        streams.mistakes,
+        key=lambda each: (each[1].word not in rom.wake_phrases, needed_sensitivity(each[1])),
+    )[:_MOST_PLAYED]
+    sounds = {}
+    for clip in {clip for clip, _ in ranked}:
+        starts = [heard.start for other, heard in ranked if other == clip]
+        sounds[clip] = iter(_excerpts(clip, starts))
+    return [(clip, heard, next(sounds[clip])) for clip, heard in ranked]
 
 
 def _worst(evaluation: Evaluation) -> list[Outcome]:
@@ -88,12 +109,19 @@ def write_report(evaluation: Evaluation, path: PathLike, title: str = "popword")
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
     )
     environment.filters["percent"] = "{:.1%}".format
+    environment.filters["log10"] = np.log10
     page = environment.get_template("report.html.jinja").render(
         title=title,
         evaluation=evaluation,
         by_word=evaluation.accuracy_by("word"),
         confusions=evaluation.confusions,
+        false_accepts=_false_accepts(evaluation.streams, evaluation.rom)
+        if evaluation.streams
+        else [],
         clusters=_clusters(evaluation),
-        worst=[(each, _sound(each)) for each in _worst(evaluation)],
+        worst=[
+            (each, *_excerpts(each.clip, [each.answer.start if each.answer else 0]))
+            for each in _worst(evaluation)
+        ],
     )
     write_atomically(path, page.encode(errors="replace"))

@@ -1,6 +1,7 @@
 """Why this answer? One clip's way through the engine, as a picture."""
 
 import io
+import textwrap
 import warnings
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from popword import matching
+from popword.audio.reading import as_samples
 from popword.errors import PopwordError
 from popword.files import PathLike, check_output, write_atomically
 from popword.rom.format import BANDS, FRAMES, Bits, Rom
@@ -22,6 +24,7 @@ from popword.runtime.recognizer import (
     best_of,
 )
 from popword.runtime.tracing import Trace, trace
+from popword.scoring.why_spotted import draw_spotting
 
 MAX_SECONDS = 60
 _BIT_COLOURS = ListedColormap(
@@ -98,19 +101,9 @@ def _verdict(answer: Utterance | None) -> str:
     return f'{outcome} "{answer.nearest}": distance {answer.distance}, threshold {answer.threshold}'
 
 
-def explain(
-    rom: Rom, audio: ArrayLike, path: PathLike, sensitivity: int = DEFAULT_SENSITIVITY
-) -> str:
-    """Write the picture as PNG, SVG or PDF, and return its headline."""
-    check_output(path)
-    if (kind := Path(path).suffix.lower()[1:]) not in ("png", "svg", "pdf"):
-        raise PopwordError(f"{path}: a picture ends in .png, .svg or .pdf")
-    heard = trace(Recognizer(rom, sensitivity), audio)
-    if not len(heard.frames):
-        raise PopwordError("the clip is shorter than one frame")
+def _between_pauses(rom: Rom, heard: Trace) -> tuple[Figure, str]:
     answer = best_of(heard.utterances)
     figure = Figure((11, 8 if answer else 3.5), layout="constrained")
-    figure.suptitle(_verdict(answer), parse_math=False, fontweight="bold")
     top, *bottom = figure.subfigures(2 if answer else 1, squeeze=False)[:, 0]
     energies, levels = top.subplots(1, 2)
     _draw_energies(energies, rom, heard)
@@ -118,8 +111,29 @@ def explain(
     _draw_levels(levels, rom, heard)
     if answer:
         _draw_matches(bottom[0], rom, answer)
+    return figure, _verdict(answer)
+
+
+def explain(
+    rom: Rom, audio: ArrayLike, path: PathLike, sensitivity: int = DEFAULT_SENSITIVITY
+) -> str:
+    """Write the picture as PNG, SVG or PDF, and return its headline."""
+    check_output(path)
+    if (kind := Path(path).suffix.lower()[1:]) not in ("png", "svg", "pdf"):
+        raise PopwordError(f"{path}: a picture ends in .png, .svg or .pdf")
+    heard = trace(recognizer := Recognizer(rom, sensitivity), audio)
+    if not len(heard.frames):
+        raise PopwordError("the clip is shorter than one frame")
+    if rom.spotting:
+        figure = Figure((11, 8), layout="constrained")
+        energies, *others = figure.subplots(3, sharex=True, height_ratios=[2, 2, 3])
+        _draw_energies(energies, rom, heard)
+        verdict = draw_spotting(others, recognizer, as_samples(audio), heard)
+    else:
+        figure, verdict = _between_pauses(rom, heard)
+    figure.suptitle(textwrap.shorten(verdict, 110), parse_math=False, fontweight="bold")
     file = io.BytesIO()
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # a script the font lacks
         figure.savefig(file, format=kind, dpi=90)
     write_atomically(path, file.getvalue())
-    return _verdict(answer)
+    return verdict

@@ -1,0 +1,157 @@
+"""Runs a ROM over clips and long recordings, through the streaming engine."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from popword.audio.reading import Quality, Samples, as_samples, open_audio, read_audio
+from popword.corpus.clips import Clip, Problem, no_takes_error
+from popword.corpus.labels import Label, label_file, read_labels
+from popword.corpus.listing import (
+    CorpusLike,
+    Split,
+    inferences,
+    load_rejects,
+    load_to_score,
+    some_of,
+)
+from popword.errors import AudioError, CorpusError
+from popword.rom.format import Rom, RomLike, as_rom
+from popword.rom.marks import Marked, mark_of, marks_behind
+from popword.rom.names import spelled_as
+from popword.runtime.hearing import Hearing
+from popword.runtime.recognizer import DEFAULT_SENSITIVITY, Recognizer
+from popword.scoring.clips import Evaluation, Outcome
+from popword.scoring.streams import Recording, Streams
+from popword.work import Progress, map_threads, silent
+
+Channel = Callable[[Samples], Samples]
+"""Changes a clip on its way to the engine, as a `FrontEnd` does."""
+
+MAX_SIMULATED_SECONDS = 600
+LONGEST_CLIP_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class _Scored:
+    """`others` are the words of its labels that the ROM lacks."""
+
+    result: Outcome | Recording
+    quality: Quality
+    mark: int
+    others: frozenset[str] = frozenset()
+
+
+def _listen(
+    clip: Clip, recognizer: Recognizer, channel: Channel | None
+) -> tuple[Hearing, Quality, int]:
+    if channel:
+        audio = read_audio(clip.path, max_seconds=MAX_SIMULATED_SECONDS, channel=clip.channel)
+        hearing = Hearing(recognizer, [as_samples(channel(audio.samples))])
+        return hearing, audio.quality, mark_of(audio.samples)
+    with open_audio(clip.path, channel=clip.channel) as source:
+        blocks = Marked(source.blocks)
+        return Hearing(recognizer, blocks), source.quality, blocks.mark
+
+
+def _labels(clip: Clip, seconds: float, rom: Rom) -> list[Label] | None:
+    """None for a clip. A text file beside one may well be a transcript, and is not read."""
+    if clip.word and seconds <= LONGEST_CLIP_SECONDS:
+        return None
+    if not (path := label_file(clip.path)):
+        return None if clip.word in rom.words else []
+    labels = read_labels(path)
+    if labels and labels[-1].start > seconds:
+        raise CorpusError(f"{path}: a label starts after its recording ends, at {seconds:.1f} s")
+    if any(not label.word for label in labels) and len(rom.wake_phrases or rom.words) != 1:
+        raise CorpusError(f"{path}: a label has no text, so its word is not known")
+    words = {
+        text: spelled_as(text or rom.words[0], rom.words) for text in {each.word for each in labels}
+    }
+    return [label._replace(word=words[label.word]) for label in labels]
+
+
+def _outcome(clip: Clip, hearing: Hearing, rom: Rom, sensitivity: int) -> Outcome:
+    """A spotter hears a command's clip as if a button had opened the commands."""
+    opened = clip.word in rom.words and clip.word not in rom.wake_phrases
+    found = hearing.at(sensitivity, opened)
+    if rom.spotting and not found and (miss := hearing.nearest_miss(opened)):
+        found = [miss]
+    return Outcome(clip, found, dict(zip(rom.words, rom.sensitivities, strict=True)))
+
+
+def _score(clip: Clip, recognizer: Recognizer, channel: Channel | None) -> _Scored | Problem:
+    rom, sensitivity = recognizer.rom, recognizer.sensitivity
+    try:
+        hearing, quality, mark = _listen(clip, recognizer, channel)
+    except AudioError as error:
+        return Problem.of(clip, error)
+    if (labels := _labels(clip, hearing.seconds, rom)) is None:
+        return _Scored(_outcome(clip, hearing, rom, sensitivity), quality, mark)
+    if not hearing.seconds:
+        return Problem.of(clip, "empty")
+    known = [label for label in labels if label.word in rom.words]
+    others = frozenset(label.word for label in labels) - set(rom.words)
+    return _Scored(Recording.scored(clip, known, hearing, rom, sensitivity), quality, mark, others)
+
+
+def quality_warnings(qualities: Sequence[Quality], rom: Rom) -> list[str]:
+    shortfalls = Counter(each.shortfall(rom) for each in qualities)
+    return [f"{count} of {len(qualities)} clips: {why}" for why, count in shortfalls.items() if why]
+
+
+def evaluate(
+    rom: RomLike,
+    corpus: CorpusLike,
+    unknown: CorpusLike | None = None,
+    *,
+    sensitivity: int = DEFAULT_SENSITIVITY,
+    channel: Channel | None = None,
+    split: Split = "test",
+    audio_channel: int | None = None,
+    progress: Progress = silent,
+) -> Evaluation:
+    """Recognize every clip and long recording. Words that the ROM lacks count as ones to reject."""
+    rom = as_rom(rom)
+    clips = load_to_score(corpus, split, audio_channel, rom.words) + load_rejects(unknown, split)
+    recognizer = Recognizer(rom, sensitivity)
+    results = map_threads(
+        lambda clip: _score(clip, recognizer, channel), clips, "Scoring", progress
+    )
+    unusable = [each for each in results if isinstance(each, Problem)]
+    scored = [each for each in results if isinstance(each, _Scored)]
+    if not scored:
+        raise no_takes_error({clip.word for clip in clips}, unusable)
+    outcomes = [each.result for each in scored if isinstance(each.result, Outcome)]
+    recordings = [each.result for each in scored if isinstance(each.result, Recording)]
+
+    warnings, heard_before = (
+        quality_warnings([each.quality for each in scored], rom),
+        marks_behind(rom),
+    )
+    trained_on = {
+        "words' clips" if each.result.clip.word in rom.words else "clips to reject"
+        for each in scored
+        if each.mark in heard_before
+    }
+    warnings += [
+        f"some or all of the {kind} were in training, so the figures flatter"
+        for kind in sorted(trained_on)
+    ]
+    lacking = {each.clip.word for each in outcomes if not each.clip.to_reject} - set(rom.words)
+    if lacking := lacking.union(*(each.others for each in scored)):
+        warnings.append(f"not in the ROM, so scored as words to reject: {some_of(lacking)}")
+    inferred = inferences([each.clip for each in outcomes])
+    if unlabelled := sum(not label_file(each.clip.path) for each in recordings):
+        inferred.append(f"{unlabelled} recordings have no label file, so all in them is to reject")
+    return Evaluation(
+        rom,
+        [each for each in outcomes if each.clip.word in rom.words],
+        [each for each in outcomes if each.clip.word not in rom.words],
+        sensitivity,
+        unusable,
+        warnings,
+        bool(trained_on),
+        inferred,
+        Streams(rom.words, recordings) if recordings else None,
+    )

@@ -1,0 +1,63 @@
+"""A spotter's part of the `why` picture: its bits, and each word's distance over time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from popword import matching
+from popword.audio.reading import Samples
+from popword.rom.format import BANDS, SPOT_FRAME_RATE, Spotting
+from popword.runtime.hearing import Hearing
+from popword.runtime.recognizer import Recognizer
+from popword.runtime.tracing import Trace
+
+_WORDS_DRAWN = 6
+
+
+def _verdict(hearing: Hearing, heard: Trace) -> str:
+    if heard.utterances:
+        words = (f'"{each.word}" at {each.end:.2f} s' for each in heard.utterances)
+        return f"Heard {', '.join(words)}"
+    if not (miss := hearing.nearest_miss()):
+        return "Nothing heard: the clip has too little sound to match"
+    nearest = f'"{miss.nearest}" came nearest at {miss.end:.2f} s'
+    return (
+        f"No wake phrase: {nearest}, with distance {miss.distance} and threshold {miss.threshold}"
+    )
+
+
+def _draw_distances(axes: Any, recognizer: Recognizer, hearing: Hearing, times: np.ndarray) -> None:
+    rom, (frames, distances) = recognizer.rom, hearing.template_distances()
+    shares = np.full((len(rom.words), len(times)), np.inf)
+    for template, row in zip(rom.templates, distances, strict=True):
+        percent = np.clip(rom.sensitivities[template.word] + recognizer.sensitivity, 50, 150)
+        held = np.minimum(row, np.roll(row, 1))  # over the frames that its pace skips
+        share = 100 * held / max(template.threshold * percent / 100, 1)
+        shares[template.word, frames] = np.minimum(shares[template.word, frames], share)
+    wakes, least = len(rom.wake_phrases), shares.min(axis=1)
+    for word in sorted(range(len(shares)), key=lambda w: (w >= wakes, least[w]))[:_WORDS_DRAWN]:
+        label = " " + rom.words[word].replace("$", r"\$")  # a leading _ would hide it
+        axes.plot(times, shares[word], "-" if word < wakes else "--", label=label)
+    axes.axhline(100, color="black", linewidth=1)
+    axes.set(ylim=(0, 200), xlabel="Time (s)", ylabel="Distance, % of the threshold")
+    axes.set_title("The nearest words. Commands are dashed, and count only in the green span")
+    axes.legend(fontsize="small", loc="lower left")
+
+
+def draw_spotting(
+    axes: Sequence[Any], recognizer: Recognizer, samples: Samples, heard: Trace
+) -> str:
+    """Draws on two axes, and returns the headline."""
+    hearing, (bits, distances) = Hearing(recognizer, [samples]), axes
+    lag = (recognizer.rom.spotting or Spotting()).lag
+    times = (np.arange(len(hearing.codes)) + 1 - lag) / SPOT_FRAME_RATE
+    cells = np.where(hearing.codes[:, None] >> BANDS, 0.25, matching.to_cells(hearing.codes))
+    extent = times[0], times[-1], 0, BANDS
+    bits.imshow(cells.T, origin="lower", aspect="auto", extent=extent, cmap="Greys", vmin=0, vmax=1)
+    bits.set(yticks=[], title="The 14 bits of each frame; grey where the gate was shut")
+    _draw_distances(distances, recognizer, hearing, times)
+    opened = heard.spot_frames["open_frames"] > 0
+    distances.fill_between(times[: len(opened)], 0, 200, where=opened, color="#dcfce7")
+    distances.set_xlim(0, hearing.seconds + 0.2)
+    return _verdict(hearing, heard)

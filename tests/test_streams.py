@@ -1,0 +1,92 @@
+import json
+
+import pytest
+
+from popword import CorpusError, Utterance, evaluate, write_wav
+from popword.corpus.labels import Label
+from popword.scoring.rates import Hourly
+from popword.scoring.streams import pair_up
+from support import ROM, TEST, WAKE_ROM, noise, pcm, popword, say, spoken
+
+SAID = "brighter", "stop", "brighter", "dimmer"
+
+
+@pytest.fixture
+def room(tmp_path):
+    """A recording of 36 s, and lines that label all but its last word."""
+    parts = [pcm(say(word), noise(2 - len(say(word)) / 16000, 3)) for word in SAID]
+    write_wav(tmp_path / "room.wav", pcm(*parts, noise(28, 3)))
+    return tmp_path / "room.wav", [f"{2 * n}.2\t{2 * n}.9\t{w}" for n, w in enumerate(SAID[:-1])]
+
+
+@pytest.mark.parametrize("rom", [ROM, WAKE_ROM])
+def test_labels_give_hits_and_the_rest_false_accepts_an_hour(room, rom):
+    path, lines = room
+    assert evaluate(rom, path).streams.false_accepts().value == pytest.approx(400)
+    path.with_suffix(".txt").write_text("\n".join([*lines, "20\t21\tstop", "25\t26\tcough"]))
+    scored = json.loads(popword("eval", rom, path.parent, "--json").stdout)
+    streams = scored["streams"]
+    assert (streams["hits"]["count"], streams["hits"]["total"]) == (3, 4)
+    assert streams["false_accepts_an_hour"]["value"] == pytest.approx(100)
+    assert [each["word"] for each in streams["false_accepts"]] == ["dimmer"]
+    assert streams["curve"][0]["hits"] < streams["curve"][-1]["hits"]
+    assert "cough" in scored["warnings"][0]
+    popword("eval", rom, path, "--report", path.with_suffix(".html"))
+    assert path.with_suffix(".html").read_text().count("<audio") == 1
+    assert (
+        "input" in popword("eval", rom, path, "--report", path.with_suffix(".txt"), status=1).stderr
+    )
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.replace(".", ",").upper().encode(),
+        lambda text: text.replace("\n", "\n\\\t100.0\t4000.0\n\n").encode(),
+        lambda text: "\n".join(reversed(text.splitlines())).replace("\t", " ").encode(),
+    ],
+)
+def test_labels_as_people_save_them(room, save):
+    path, lines = room
+    path.with_suffix(".txt").write_bytes(save("\n".join(lines)))
+    hits = evaluate(WAKE_ROM, path).streams.hits()
+    assert (hits.count, hits.total) == (3, 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a transcript", "line 1"),
+        ("2\t1\tstop", "before it starts"),
+        ("99\t100\tstop", "after"),
+        ("1\t2\t", "no text"),
+    ],
+)
+def test_bad_labels_name_their_cause(room, text, cause):
+    room[0].with_suffix(".txt").write_text(text)
+    with pytest.raises(CorpusError, match=cause):
+        evaluate(ROM, room[0])
+
+
+def test_a_long_recording_to_reject_is_no_single_clip(tmp_path):
+    write_wav(tmp_path / "tv.wav", spoken(*["stop"] * 8))
+    scored = evaluate(ROM, TEST, unknown=tmp_path)
+    assert (scored.false_accepts.total, scored.streams.false_accepts("stop").count) == (4, 8)
+
+
+def test_a_label_is_hit_once():
+    heard = [Utterance(at, at + 0.5, "a", "a", 0, None, None, 0) for at in (1, 1.4, 5)]
+    assert pair_up([Label(1, 2, "a"), Label(5, 6, "b")], heard) == ([True, False], heard[1:])
+
+
+def test_the_interval_is_poissons():
+    assert Hourly(0, 1).interval == pytest.approx((0, 3.689), abs=1e-3)
+    assert Hourly(10, 2).interval == pytest.approx((4.795 / 2, 18.390 / 2), abs=1e-3)
+
+
+def test_a_spotters_clips_are_scored_with_commands_open():
+    scored = evaluate(WAKE_ROM, TEST)
+    assert scored.correct_accepts.value > 0.85
+    assert (scored.false_accepts.count, scored.false_accepts.total) == (0, 4)
