@@ -10,6 +10,7 @@ from pathlib import Path
 from popword.corpus.clips import Clip
 
 REPOSITORY = Path(__file__).parent.parent
+DATA = REPOSITORY / "pyengine" / "popword" / "data"
 CREDITS = {
     "commands": "Speech Commands v0.02 (Warden)",
     "arabic": "Arabic Speech Commands (Ghandoura, Hjabo, Al Dakkak)",
