@@ -13,20 +13,9 @@ from popword.training.material.examples import Examples
 from popword.training.model import quantisation
 from popword.training.model.loss import Loss
 from popword.training.model.network import Layer, Network, run_plain
-from support import TRAIN
+from support import TRAIN, numeric_gradient
 
 LABELS, OWNERS = np.array([0, 1, 2, -1, 1, -1]), np.array([0, 0, 1, 2, 2, 2])
-
-
-def numeric_gradient(function, values, rng, step=1e-6):
-    """Along a random direction, which is returned too."""
-    direction = rng.normal(size=values.shape)
-    values += step * direction
-    above = function()
-    values -= 2 * step * direction
-    below = function()
-    values += step * direction
-    return (above - below) / (2 * step), direction
 
 
 def test_the_networks_gradients_match_finite_differences():

@@ -10,7 +10,7 @@ from popword import matching
 from popword.corpus.clips import Problem, no_takes_error
 from popword.corpus.listing import CorpusLike, load_corpus
 from popword.corpus.takes import Take, patterns_of, read_takes
-from popword.errors import CorpusError
+from popword.errors import CorpusError, PopwordError
 from popword.rom.format import (
     ACCEPT_ALL,
     BANDS,
@@ -125,6 +125,11 @@ def adapt(
     A clip whose word is "" has no label, and is used if the ROM is sure of it.
     """
     rom = as_rom(rom)
+    if rom.spotting:
+        raise PopwordError(
+            "a ROM with wake phrases cannot be adapted. Enrol its commands, or build it again "
+            "with the new takes in the corpus"
+        )
     listed = load_corpus(corpus, channel=audio_channel, known=rom.words)
     clips = [clip for clip in listed if not clip.to_reject]
     if not 0 < len(clips) <= MAX_TAKES:

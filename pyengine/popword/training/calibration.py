@@ -11,7 +11,9 @@ from popword import clustering, matching
 from popword.corpus.speakers import person_of
 from popword.corpus.takes import Take, patterns_of
 from popword.rom.format import Patterns, Rom
-from popword.scoring.clips import Channel, Evaluation, Rate, evaluate
+from popword.scoring.clips import Evaluation
+from popword.scoring.evaluating import Channel, evaluate
+from popword.scoring.rates import Rate
 from popword.training.material.batches import Batches, Indices, Kind
 from popword.training.material.examples import Examples
 

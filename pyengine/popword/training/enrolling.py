@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from popword.corpus.clips import Problem, no_takes_error
 from popword.corpus.listing import CorpusLike, inferences, load_corpus
 from popword.corpus.takes import read_take
-from popword.errors import AudioError, CorpusError
+from popword.errors import AudioError, CorpusError, PopwordError
 from popword.rom.format import Rom, RomLike, as_rom
 from popword.rom.marks import marks_in, pack_marks
 from popword.runtime.enroller import Enroller, TakeRefused
@@ -25,6 +25,10 @@ def enroll(
 ) -> Enrolment:
     """Enrol each recording as a device would. `fresh` drops the ROM's own words first."""
     rom = as_rom(rom)
+    if fresh and rom.spotting:
+        raise PopwordError(
+            "wake phrases cannot be enrolled, so a ROM that has them cannot start fresh"
+        )
     listed = load_corpus(corpus, channel=audio_channel, known=() if fresh else rom.words)
     clips = [clip for clip in listed if not clip.to_reject]
     if not clips:

@@ -11,7 +11,7 @@ from popword.corpus.takes import Take, patterns_of
 from popword.rom.format import Patterns, Rom
 from popword.rom.layers import INPUTS, Shape
 from popword.rom.marks import marks_in
-from popword.scoring.clips import Channel
+from popword.scoring.evaluating import Channel
 from popword.training import calibration
 from popword.training.calibration import Estimate
 from popword.training.material.batches import Batches, Indices

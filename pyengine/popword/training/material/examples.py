@@ -15,7 +15,7 @@ from popword.errors import AudioError
 from popword.rom.format import SAMPLE_RATE, Patterns, Rom
 from popword.rom.marks import mark_of
 from popword.runtime.recognizer import Recognizer, Utterance, loudest
-from popword.scoring.clips import Channel
+from popword.scoring.evaluating import Channel
 from popword.training.material.augment import Augmenter
 from popword.work import Item, Progress, silent
 

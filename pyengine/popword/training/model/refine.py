@@ -3,19 +3,18 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 
 from popword import matching
 from popword.rom.format import BANDS, FRAMES, Rom, pack_bits
 from popword.training.material.batches import Batches
 from popword.training.model import quantisation
 from popword.training.model.loss import Loss
-from popword.training.model.network import Floats, Network
+from popword.training.model.network import Network
+from popword.training.model.optimiser import AdamW, pace_at, signs_of, through_signs
 from popword.work import Progress, silent
 
 BATCH = 48
 SAMPLE = 1500  # patterns, to settle the normalisation on
-_WARM_UP_STEPS = 100
 
 
 @dataclass(frozen=True)
@@ -27,33 +26,6 @@ class Recipe:
     dropout: float = 0.07
     sign_noise: float = 0.3  # keeps sums away from 0, where a bit would flip with any change
     loss: Loss = Loss()  # noqa: RUF009
-
-
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _adam_step(
-    values: Floats, gradient: Floats, moments: Floats, rate: float, shrink: float
-) -> None:
-    mean, square = moments[0], moments[1]
-    for i in range(len(values)):
-        # The small term keeps an idle moment from decaying into slow denormal numbers.
-        mean[i] += np.float32(0.1) * (gradient[i] - mean[i]) + np.float32(1e-20)
-        square[i] += np.float32(0.01) * (gradient[i] * gradient[i] - square[i]) + np.float32(1e-20)
-        values[i] = values[i] * np.float32(shrink) - np.float32(rate) * mean[i] / np.sqrt(square[i])
-
-
-class _AdamW:
-    def __init__(self, values: Floats, rate: float, decay: float = 0) -> None:
-        self._values, self._rate, self._decay = values.reshape(-1, copy=False), rate, decay
-        self._moments = np.zeros((2, values.size), np.float32)
-
-    def step(self, gradient: Floats, pace: float, step: int) -> None:
-        rate = pace * self._rate
-        unbiased = rate * (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
-        _adam_step(self._values, gradient.ravel(), self._moments, unbiased, 1 - rate * self._decay)
-
-
-def _signs(values: Floats) -> Floats:
-    return np.copysign(np.float32(1), values)
 
 
 def refine(
@@ -70,9 +42,9 @@ def refine(
     """
     owners = np.array([template.word for template in rom.templates])
     latent = matching.to_cells(rom.template_bits).astype(np.float32) * 0.6 - 0.3
-    templates = _AdamW(latent, recipe.template_rate)
+    templates = AdamW(latent, recipe.template_rate)
     parameters = [
-        _AdamW(values, recipe.zone_rate, recipe.weight_decay * (values.ndim > 1))
+        AdamW(values, recipe.zone_rate, recipe.weight_decay * (values.ndim > 1))
         for values in (network.parameters if network else [])
     ]
     keep = ((rng.random(1 << 19) > recipe.dropout) / (1 - recipe.dropout)).astype(np.float32)
@@ -88,17 +60,13 @@ def refine(
         else:
             sums = matching.to_cells(matching.quantise(rom, patterns)) - np.float32(0.5)
         gradient, template_gradient = recipe.loss.gradients(
-            _signs(sums), _signs(latent), labels, owners, rom.settings
+            signs_of(sums), signs_of(latent), labels, owners, rom.settings
         )
-        pace = (
-            min((step + 1) / _WARM_UP_STEPS, 1)
-            * (1 + float(np.cos(np.pi * step / recipe.steps)))
-            / 2
-        )
+        pace = pace_at(step, recipe.steps)
         templates.step(template_gradient, pace, step)
         latent.clip(-1, 1, out=latent)
         if network:
-            gradient *= np.maximum(1 - np.abs(sums) / 2, 0)  # straight through the sign, near 0
+            gradient *= through_signs(sums)
             for parameter, its_gradient in zip(parameters, network.backward(gradient), strict=True):
                 parameter.step(its_gradient, pace, step)
 
