@@ -4,6 +4,7 @@
 
 #include "audio.h"
 #include "link.h"
+#include "popword_spot.h"
 
 typedef struct {
     uint32_t listening, longest_listen, longest_step; /* in board ticks */
@@ -11,9 +12,8 @@ typedef struct {
 } costs;
 
 typedef struct {
-    popword_engine engine;
-    popword_rom rom;
-    uint8_t enrolment[POPWORD_ENROLMENT_BYTES(48, 23)];
+    popword_spotter spotter; /* a ROM without wake phrases uses only its `rom` and `engine` */
+    uint8_t memory[7000];    /* a spotter's own, and then the enrolment buffer */
     audio_buffers audio;
     serial_link link;
     costs costs;
@@ -22,7 +22,7 @@ typedef struct {
     const uint8_t *unheard; /* the request's samples that are not in `audio` yet */
     size_t unheard_count;
     uint16_t sequence;
-    bool greeted, rom_open, reply_due;
+    bool greeted, rom_open, spotting, reply_due;
 } firmware;
 
 /* One turn of the main loop. `self` starts as all zeros. */
@@ -35,5 +35,7 @@ void firmware_serve(firmware *self, size_t size);
 void firmware_listen(firmware *self, const audio_block *block);
 void firmware_flush(firmware *self);
 void firmware_decide(firmware *self);
+void firmware_spot(firmware *self, const audio_block *block);
+void firmware_flush_spotter(firmware *self);
 
 #endif

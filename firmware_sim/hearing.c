@@ -2,7 +2,9 @@
 #include "board.h"
 #include "firmware.h"
 
-enum { FRAME_EVENT = 'F', UTTERANCE_EVENT = 'U', PAINTED_WORDS = 256 };
+enum { FRAME_EVENT = 'F', UTTERANCE_EVENT = 'U' };
+enum { SPOT_FRAME_EVENT = 'S', WORD_EVENT = 'W', TAKE_EVENT = 'T' };
+enum { PAINTED_WORDS = 256 };
 #define PAINT 0x5AC3A53CUL
 
 static void raise_to(uint32_t *largest, uint32_t value) {
@@ -42,7 +44,7 @@ static void report_frame(serial_link *link, const popword_engine *engine) {
 }
 
 void firmware_listen(firmware *self, const audio_block *block) {
-    popword_engine *engine = &self->engine;
+    popword_engine *engine = &self->spotter.engine;
     uint32_t frame = engine->endpointer.frame;
     for (size_t used = 0; used < block->count;) {
         uint32_t ticks = 0;
@@ -57,7 +59,7 @@ void firmware_listen(firmware *self, const audio_block *block) {
 
 void firmware_flush(firmware *self) {
     uint32_t ticks = 0;
-    MEASURE(self, ticks, popword_flush(&self->engine));
+    MEASURE(self, ticks, popword_flush(&self->spotter.engine));
     count_listening(self, ticks);
 }
 
@@ -65,7 +67,7 @@ void firmware_decide(firmware *self) {
     popword_result result;
     bool decided = false;
     uint32_t ticks = 0;
-    MEASURE(self, ticks, decided = popword_decide_step(&self->engine, &result));
+    MEASURE(self, ticks, decided = popword_decide_step(&self->spotter.engine, &result));
     self->deciding_ticks += ticks;
     raise_to(&self->costs.longest_step, ticks);
     if (!decided) {
@@ -75,12 +77,12 @@ void firmware_decide(firmware *self) {
     link_put(link, UTTERANCE_EVENT, 1);
     link_put(link, result.start, 4);
     link_put(link, result.end, 4);
-    link_put(link, self->engine.utterance.level, 4);
-    link_put(link, self->engine.utterance.floor, 4);
-    link_put(link, self->engine.utterance.clipped_frames, 1);
-    link_put_bytes(link, &self->engine.utterance.pattern, sizeof(popword_pattern));
+    link_put(link, self->spotter.engine.utterance.level, 4);
+    link_put(link, self->spotter.engine.utterance.floor, 4);
+    link_put(link, self->spotter.engine.utterance.clipped_frames, 1);
+    link_put_bytes(link, &self->spotter.engine.utterance.pattern, sizeof(popword_pattern));
     for (unsigned frame = 0; frame < POPWORD_PATTERN_FRAMES; frame++) {
-        link_put(link, self->engine.zones.bits[frame], 2);
+        link_put(link, self->spotter.engine.zones.bits[frame], 2);
     }
     link_put(link, result.distance, 2);
     link_put(link, result.runner_up_distance, 2);
@@ -90,4 +92,58 @@ void firmware_decide(firmware *self) {
     link_put(link, result.runner_up, 1);
     link_put(link, self->deciding_ticks, 4);
     self->deciding_ticks = 0;
+}
+
+static void report_word(serial_link *link, const popword_result *result) {
+    link_put(link, WORD_EVENT, 1);
+    link_put(link, result->start, 4);
+    link_put(link, result->end, 4);
+    link_put(link, result->distance, 2);
+    link_put(link, result->threshold, 2);
+    link_put(link, result->word, 1);
+}
+
+static void report_spot_frame(serial_link *link, const popword_spotter *spotter) {
+    link_put(link, SPOT_FRAME_EVENT, 1);
+    link_put_bytes(link, spotter->inputs[POPWORD_SPOT_SPAN - 1], POPWORD_SPOT_INPUTS);
+    link_put(link, spotter->gate_frames, 1);
+    link_put(link, spotter->code, 2);
+    link_put(link, spotter->distance_sum, 2);
+    link_put(link, spotter->open_frames, 2);
+}
+
+void firmware_spot(firmware *self, const audio_block *block) {
+    popword_spotter *spotter = &self->spotter;
+    uint32_t frame = spotter->engine.endpointer.frame;
+    uint8_t takes = spotter->takes;
+    const int16_t *samples = block->samples;
+    for (size_t count = block->count; count;) {
+        popword_result result;
+        bool heard = false;
+        uint32_t ticks = 0;
+        MEASURE(self, ticks, heard = popword_spot(spotter, &samples, &count, &result));
+        count_listening(self, ticks);
+        if (heard) {
+            report_word(&self->link, &result);
+        }
+    }
+    if (spotter->engine.endpointer.frame != frame) {
+        report_frame(&self->link, &spotter->engine);
+        if (frame & 1) {
+            report_spot_frame(&self->link, spotter);
+        }
+    }
+    if (spotter->takes != takes) {
+        link_put(&self->link, TAKE_EVENT, 1);
+        link_put(&self->link, spotter->take_level, 4);
+    }
+}
+
+/* Not counted: it hears frames that no audio stands for, and a device that is left on never does.
+ */
+void firmware_flush_spotter(firmware *self) {
+    popword_result result;
+    while (popword_spot_flush(&self->spotter, &result)) {
+        report_word(&self->link, &result);
+    }
 }

@@ -34,10 +34,10 @@ void firmware_turn(firmware *self) {
     produce_audio(self);
     const audio_block *block = audio_to_drain(&self->audio);
     if (block) {
-        firmware_listen(self, block);
+        (self->spotting ? firmware_spot : firmware_listen)(self, block);
         audio_drained(&self->audio);
     }
-    if (popword_deciding(&self->engine)) {
+    if (popword_deciding(&self->spotter.engine)) {
         firmware_decide(self);
     } else if (!block) {
         attend_to_link(self);

@@ -3,9 +3,21 @@
 #include "firmware.h"
 
 enum { PROTOCOL_VERSION = 1, REPLY_FLAG = 0x80 };
-enum { HELLO = 1, WRITE_ROM, OPEN_ROM, AUDIO, FLUSH, CONFIGURE, ENROL, FORGET, COSTS };
+enum {
+    HELLO = 1,
+    WRITE_ROM,
+    OPEN_ROM,
+    AUDIO,
+    FLUSH,
+    CONFIGURE,
+    ENROL,
+    FORGET,
+    COSTS,
+    OPEN_COMMANDS,
+    TUNE
+};
 enum { DONE, NOT_GREETED, BAD_REQUEST, NO_ROM };
-enum { MASK_BYTES = 32 };
+enum { MASK_BYTES = 32, ENROLMENT_BYTES = POPWORD_ENROLMENT_BYTES(48, 23) };
 
 static void hello(firmware *self) {
     uint32_t capacity = 0;
@@ -15,8 +27,8 @@ static void hello(firmware *self) {
     link_put(&self->link, PROTOCOL_VERSION, 1);
     link_put(&self->link, LINK_MAX_PAYLOAD, 2);
     link_put(&self->link, capacity, 4);
-    link_put(&self->link, sizeof self->engine + sizeof self->rom, 4);
-    link_put(&self->link, sizeof self->enrolment, 4);
+    link_put(&self->link, sizeof self->spotter.engine + sizeof self->spotter.rom, 4);
+    link_put(&self->link, ENROLMENT_BYTES, 4);
     for (const char *letter = board_name; *letter; letter++) {
         link_put(&self->link, (uint8_t)*letter, 1);
     }
@@ -39,13 +51,35 @@ static unsigned write_rom(firmware *self, const uint8_t *payload, size_t size) {
     return DONE;
 }
 
+static void open_spotter(firmware *self, const uint8_t *image) {
+    popword_spotter *spotter = &self->spotter;
+    size_t most = sizeof self->memory - POPWORD_SPOT_ENROLMENT_BYTES(0, 0);
+    popword_status status =
+        popword_spot_open(spotter, image, self->rom_written, self->memory, most);
+    self->rom_open = self->spotting = status == POPWORD_OK;
+    link_put(&self->link, status, 1);
+    if (self->rom_open) {
+        size_t used = popword_spot_memory_bytes(spotter);
+        popword_spot_attach(spotter, self->memory + used, sizeof self->memory - used);
+        link_put(&self->link, (uint32_t)(sizeof *spotter + used), 4);
+        link_put(&self->link, spotter->engine.enrolment_capacity + POPWORD_ENROLMENT_BYTES(0, 0),
+                 4);
+    }
+}
+
 static void open_rom(firmware *self) {
     uint32_t capacity = 0;
-    popword_status status = popword_rom_open(&self->rom, board_rom(&capacity), self->rom_written);
+    const uint8_t *image = board_rom(&capacity);
+    popword_status status = popword_rom_open(&self->spotter.rom, image, self->rom_written);
+    if (status == POPWORD_ERROR_VERSION) {
+        open_spotter(self, image);
+        return;
+    }
+    self->spotting = false;
     self->rom_open = status == POPWORD_OK;
     if (self->rom_open) {
-        popword_init(&self->engine, &self->rom);
-        popword_enrolment_attach(&self->engine, self->enrolment, sizeof self->enrolment);
+        popword_init(&self->spotter.engine, &self->spotter.rom);
+        popword_enrolment_attach(&self->spotter.engine, self->memory, ENROLMENT_BYTES);
     }
     link_put(&self->link, status, 1);
 }
@@ -66,21 +100,32 @@ static void report_costs(firmware *self) {
     }
 }
 
+static void enrol(firmware *self, const char *name) {
+    popword_engine *engine = &self->spotter.engine;
+    link_put(
+        &self->link,
+        self->spotting ? popword_spot_enrol(&self->spotter, name) : popword_enrol(engine, name), 1);
+    link_put(&self->link, popword_find_word(engine, name), 1);
+}
+
 static unsigned use_engine(firmware *self, unsigned type, const uint8_t *payload, size_t size) {
     if (type == AUDIO && size % 2 == 0) {
         self->unheard = payload;
         self->unheard_count = size / 2;
     } else if (type == FLUSH) {
-        firmware_flush(self);
+        (self->spotting ? firmware_flush_spotter : firmware_flush)(self);
     } else if (type == CONFIGURE && size == 1 + MASK_BYTES) {
-        configure(&self->engine, payload);
+        configure(&self->spotter.engine, payload);
     } else if (type == ENROL && size && !payload[size - 1]) {
-        link_put(&self->link, popword_enrol(&self->engine, (const char *)payload), 1);
-        link_put(&self->link, popword_find_word(&self->engine, (const char *)payload), 1);
+        enrol(self, (const char *)payload);
     } else if (type == FORGET && size == 1) {
-        popword_enrolment_remove(&self->engine, payload[0]);
+        popword_enrolment_remove(&self->spotter.engine, payload[0]);
     } else if (type == COSTS) {
         report_costs(self);
+    } else if (type == OPEN_COMMANDS && self->spotting) {
+        popword_spot_open_commands(&self->spotter);
+    } else if (type == TUNE && self->spotting && size == 2) {
+        popword_spot_set_sensitivity(&self->spotter, payload[0], payload[1]);
     } else {
         return BAD_REQUEST;
     }

@@ -17,15 +17,9 @@ from serial import rfc2217
 from popword import DeviceError, Rom, TakeRefused, load_corpus, read_audio
 from popword.hil import BOARDS, Board, Device, Rig, connect
 from popword.hil.link import END
-from support import REPOSITORY, ROM, WORDS, path_of, popword, say, spoken
+from support import REPOSITORY, ROM, WORDS, available, path_of, popword, say, spoken
 
 BUDGETS = {"microbit": (2_000_000, 1_200_000), "mps2-an386": (1_200_000, 700_000)}
-
-
-def available(name):
-    if missing := Board.named(name).missing_tools:
-        pytest.skip(missing)
-    return name
 
 
 @pytest.mark.parametrize("board", BOARDS)

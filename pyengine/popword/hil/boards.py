@@ -1,6 +1,7 @@
 """Builds the reference firmware for a board, and runs it behind a pseudo-terminal."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -24,6 +25,9 @@ _QEMU = [
     *("-nodefaults", "-display", "none", "-nic", "none"),
     *("-icount", "shift=7,align=off,sleep=off"),
 ]
+_BETWEEN_PAUSES = {
+    f"popword_{name}" for name in ("rom_open", "hear", "listen", "flush", "decide", "decide_step")
+}
 _OVER_UART = ["-chardev", "stdio,id=link,signal=off", "-serial", "chardev:link"]
 _OVER_SEMIHOSTING = ["-semihosting-config", "enable=on,target=native"]
 
@@ -65,11 +69,12 @@ class Board:
             return None
         return f"{self.name} needs {' and '.join(missing)}: on Debian, install {self.packages}"
 
-    def _compile(self, output: Path, *more: str | Path) -> None:
+    def _compile(self, output: Path, *more: str | Path, spotting: bool = True) -> None:
         if self.missing_tools:
             raise DeviceError(self.missing_tools)
         if not (sources := sorted((self.engine / "src").glob("*.c"))):
             raise DeviceError(f"{self.engine} is not a copy of the engine: it has no src/*.c")
+        sources = [path for path in sources if spotting or not path.name.startswith("spot_")]
         bare = _BARE_METAL if self.emulator else []
         flags = ["-std=c99", *bare, "-I", str(self.engine / "include")]
         _run(*self.compiler, *flags, *sources, *more, *(["-lgcc"] if bare else []), "-o", output)
@@ -83,12 +88,20 @@ class Board:
             linking += [str(shared / "semihosting.c"), "-Wl,--wrap=board_read,--wrap=board_write"]
         self._compile(output, "-I", _FIRMWARE, "-I", shared, *sorted(sources), *linking)
 
-    def footprint(self) -> tuple[int, list[str]]:
-        """A cross-compiled engine's bytes with its compiler helpers, and every symbol it uses."""
-        tool = self.compiler[0].removesuffix("gcc")
+    def footprint(self, spotting: bool = False) -> tuple[int, list[str]]:
+        """A cross-compiled engine's bytes with its compiler helpers, and every symbol it uses.
+
+        It has every call that applies to that way of listening.
+        """
+        tool, options = self.compiler[0].removesuffix("gcc"), ["-Wl,--entry=popword_listen"]
+        if spotting:
+            headers = "".join(path.read_text() for path in self.engine.glob("include/*.h"))
+            calls = sorted(set(re.findall(r"(popword_\w+)\(", headers)) - _BETWEEN_PAUSES)
+            options = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
+            options += ["-Wl,--entry=popword_spot", *(f"-Wl,--undefined={each}" for each in calls)]
         with tempfile.TemporaryDirectory() as folder:
             linked = Path(folder) / "engine.elf"
-            self._compile(linked, "-Wl,--entry=popword_listen")
+            self._compile(linked, *options, spotting=spotting)
             sizes = _run(tool + "size", linked).splitlines()[1].split()
             return int(sizes[3]), _run(tool + "nm", "--just-symbols", linked).split()
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -26,6 +27,13 @@ Listening  {listening_a_second:,} {unit} a second of audio; {longest_listen:,} i
 Deciding   {deciding_mean:,} a word, {deciding_worst:,} at worst; {longest_step:,} in the worst call
 RAM        {state_bytes:,} bytes of state and {stack_bytes:,} of stack"""
 _ENDPOINTS = ("start", "end", "level", "floor", "clipped_frames")
+_SPOTTING_STAGES = (
+    ("inputs", "inputs"),
+    ("gate", "gate_frames"),
+    ("zones", "code"),
+    ("matching", "distance_sum"),
+    ("commands", "open_frames"),
+)
 _RESULT = ("word", "nearest", "distance", "runner_up", "runner_up_distance", "threshold")
 
 
@@ -72,7 +80,21 @@ def _differing_fields(
         yield Difference(stage, round(host.start * FRAME_RATE), ours, theirs)
 
 
-def _differences(host: Trace, device: Trace) -> Iterator[Difference]:
+def _spotting_differences(host: Trace, device: Trace) -> Iterator[Difference]:
+    for stage, name in _SPOTTING_STAGES:
+        rows = (each.spot_frames[name].tolist() for each in (host, device))
+        for difference in _differing_rows(stage, *rows):
+            yield replace(difference, frame=2 * difference.frame + 1)
+    if len(host.spot_frames) != len(device.spot_frames):
+        yield Difference(
+            "inputs", 0, *(f"{len(each.spot_frames)} frames" for each in (host, device))
+        )
+    for ours, theirs in zip_longest(host.utterances, device.utterances):
+        if ours != theirs:
+            yield Difference("words", round((ours or theirs).start * FRAME_RATE), ours, theirs)
+
+
+def _differences(host: Trace, device: Trace, spotting: bool) -> Iterator[Difference]:
     """Stage by stage, since a fault in one shows in all that follow."""
     both = host.frames, device.frames
     yield from _differing_rows("filterbank", *(each["energy"].tolist() for each in both))
@@ -80,6 +102,9 @@ def _differences(host: Trace, device: Trace) -> Iterator[Difference]:
         yield Difference(
             "filterbank", min(map(len, both)), *(f"{len(each)} frames" for each in both)
         )
+    if spotting:
+        yield from _spotting_differences(host, device)
+        return
     yield from _differing_rows(
         "endpointer", *(np.c_[each["floor"], each["phase"]].tolist() for each in both)
     )
@@ -104,15 +129,17 @@ class Rig:
         self.device, self.board = device, board
         self.host = Enroller(device.rom, capacity=device.enrolment_bytes)
 
-    def compare(self, audio: ArrayLike, name: str = "") -> Comparison:
-        samples = as_samples(audio)
-        heard, costs = self.device.trace(samples)
-        difference = next(_differences(trace(self.host, samples), heard), None)
+    def compare(self, audio: ArrayLike, name: str = "", open_commands: bool = False) -> Comparison:
+        samples, host = as_samples(audio), self.host.fork()
+        if open_commands:
+            host.open_commands()
+        heard, costs = self.device.trace(samples, open_commands)
+        difference = next(_differences(trace(host, samples), heard, bool(host.rom.spotting)), None)
         return Comparison(name, len(samples) / SAMPLE_RATE, heard.utterances, difference, costs)
 
-    def recognize(self, audio: ArrayLike) -> list[Utterance]:
+    def recognize(self, audio: ArrayLike, open_commands: bool = False) -> list[Utterance]:
         """The device's utterances. Raises DeviceError if any stage differs from the host's."""
-        comparison = self.compare(audio)
+        comparison = self.compare(audio, open_commands=open_commands)
         if comparison.difference:
             raise DeviceError(str(comparison.difference))
         return comparison.utterances
@@ -123,6 +150,10 @@ class Rig:
         self.host.sensitivity = sensitivity
         self.host.set_active(active)
         self.device.configure(sensitivity, self.host.inactive)
+
+    def set_sensitivity(self, word: str, value: int) -> None:
+        self.host.set_sensitivity(word, value)
+        self.device.set_sensitivity(self.host.word_index(word), value)
 
     def enrol(self, word: str, audio: ArrayLike) -> None:
         """Raises TakeRefused if both refuse the take, and DeviceError if they disagree."""
@@ -162,14 +193,15 @@ class Rig:
         }
 
     def describe_costs(self, comparisons: Sequence[Comparison]) -> str:
-        costs = self.summarise(comparisons)
+        costs, spotting = self.summarise(comparisons), bool(self.device.rom.spotting)
         lines = [
             f"{self.device.name}: {self.device.link.retries} retries, {self.device.restarts} resets"
         ]
         if costs["listening_a_second"]:
-            lines.append(_COSTS.format(unit="instructions" if self.board else "ticks", **costs))
+            text = _COSTS.format(unit="instructions" if self.board else "ticks", **costs)
+            lines += [each for each in text.splitlines() if not spotting or "a word" not in each]
         if self.board and self.board.emulator:
-            lines.append(f"Code       {self.board.footprint()[0]:,} bytes, without the ROM")
+            lines.append(f"Code       {self.board.footprint(spotting)[0]:,} bytes, without the ROM")
         return "\n".join(lines)
 
 

@@ -16,15 +16,28 @@ from popword.errors import DeviceError
 from popword.hil.link import DeviceReset, Link, Request
 from popword.rom.format import FRAMES, PATTERN, Rom
 from popword.runtime.enroller import REFUSALS, TakeRefused, encode_name
-from popword.runtime.recognizer import FRAME_RATE, Utterance, loudest
-from popword.runtime.tracing import FRAME, Trace
+from popword.runtime.recognizer import FRAME_RATE, Utterance, with_last_pause
+from popword.runtime.tracing import FRAME, SPOT_FRAME, Trace
 
 Result = TypeVar("Result")
 
 _UTTERANCE = struct.Struct(f"<4IB{PATTERN.itemsize}s{2 * FRAMES}s3H3BI")
+_WORD = struct.Struct("<2I2HB")
+_EVENT_BYTES = {
+    b"F": FRAME.itemsize,
+    b"U": _UTTERANCE.size,
+    b"S": SPOT_FRAME.itemsize,
+    b"W": _WORD.size,
+    b"T": 4,
+}
 _HELLO = struct.Struct("<BH3I")
 _PROTOCOL_VERSION = 1
 _RESTARTS = 3
+_REQUESTS_A_READING = 50  # of the costs, before a board's sum of ticks can wrap
+_REFUSALS = {
+    lib.POPWORD_ERROR_VERSION: "as its firmware is too old for that format",
+    lib.POPWORD_ERROR_FULL: "as it has too little memory for so many templates",
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +53,10 @@ class Costs:
 
 @dataclass
 class _Events:
+    """`takes` has the level of each sound that could have been enrolled."""
+
+    takes: list[int] = field(default_factory=list)
+    spot_frames: bytearray = field(default_factory=bytearray)
     frames: bytearray = field(default_factory=bytearray)
     utterances: list[Utterance] = field(default_factory=list)
     deciding: list[int] = field(default_factory=list)
@@ -56,8 +73,11 @@ class Device:
         self._ready = False
         self._attempt(lambda: None)
 
-    def trace(self, audio: ArrayLike) -> tuple[Trace, Costs]:
-        return self._attempt(partial(self._trace, as_samples(audio)))
+    def trace(self, audio: ArrayLike, open_commands: bool = False) -> tuple[Trace, Costs]:
+        return self._attempt(partial(self._trace, as_samples(audio), open_commands))
+
+    def set_sensitivity(self, word: int, value: int) -> None:
+        self._remember(partial(self.link.ask, Request.TUNE, bytes([word, value])))
 
     def configure(self, sensitivity: int, inactive: Iterable[int] = ()) -> None:
         mask = sum(1 << word for word in set(inactive)).to_bytes(32, "little")
@@ -107,8 +127,13 @@ class Device:
         step = payload // 4 * 4 - 4
         for at in range(0, len(image), step):
             self.link.ask(Request.WRITE_ROM, struct.pack("<I", at) + image[at : at + step])
-        if (status := self.link.ask(Request.OPEN_ROM)) != b"\0":
-            raise DeviceError(f"the device refused the ROM with status {status.hex()}")
+        status, *sizes = self.link.ask(Request.OPEN_ROM)
+        if status:
+            raise DeviceError(
+                f"the device refused the ROM {_REFUSALS.get(status, f'with status {status:02x}')}"
+            )
+        if self.rom.spotting:
+            self.state_bytes, self.enrolment_bytes = struct.unpack("<2I", bytes(sizes))
         self._names = dict(enumerate(self.rom.words))
         for action in self._history:
             action()
@@ -122,25 +147,37 @@ class Device:
         self._read_events(self.link.ask(Request.FLUSH), events)
         yield
 
-    def _trace(self, samples: Samples) -> tuple[Trace, Costs]:
+    def _trace(self, samples: Samples, open_commands: bool) -> tuple[Trace, Costs]:
         events = _Events()
+        if open_commands:
+            self.link.ask(Request.OPEN_COMMANDS)
         self.link.ask(Request.COSTS)
-        for _ in self._stream(samples, events):
-            pass
-        listening, listen, step, stack = struct.unpack("<4I", self.link.ask(Request.COSTS))
-        costs = Costs(listening, listen, step, stack, tuple(events.deciding))
-        return Trace(np.frombuffer(events.frames, FRAME), events.utterances), costs
+        readings = [
+            self.link.ask(Request.COSTS)
+            for requests, _ in enumerate(self._stream(samples, events), 1)
+            if requests % _REQUESTS_A_READING == 0
+        ] + [self.link.ask(Request.COSTS)]
+        listening, *peaks = zip(*(struct.unpack("<4I", each) for each in readings), strict=True)
+        listen, step, stack = map(max, peaks)
+        costs = Costs(sum(listening), listen, step, stack, tuple(events.deciding))
+        frames = np.frombuffer(events.frames, FRAME)
+        return Trace(
+            frames, events.utterances, np.frombuffer(events.spot_frames, SPOT_FRAME)
+        ), costs
 
     def _enrol(self, name: bytes, samples: Samples) -> int:
         """The device enrols what it heard last, so the clip is played again up to its best."""
-        best = loudest(self._trace(samples)[0].utterances)
+        samples, first = with_last_pause(samples) if self.rom.spotting else samples, _Events()
+        for _ in self._stream(samples, first):
+            pass
+        wanted = int(np.argmax(first.takes)) + 1 if first.takes else None
         status, events = int(lib.POPWORD_REFUSED_NO_TAKE), _Events()
-        for _ in self._stream(samples, events) if best else ():
-            if best and events.utterances[-1:] == [best]:
+        for _ in self._stream(samples, events) if wanted else ():
+            if len(events.takes) == wanted:
                 status, word = self.link.ask(Request.ENROL, name + b"\0")
                 if not status:
                     self._names[word] = name.decode()
-                best = None
+                wanted = None
         return status
 
     def _name(self, word: int) -> str | None:
@@ -148,14 +185,23 @@ class Device:
 
     def _read_events(self, reply: bytes, events: _Events) -> None:
         while reply:
-            size = {b"F": FRAME.itemsize, b"U": _UTTERANCE.size}.get(reply[:1], len(reply))
+            kind, size = reply[:1], _EVENT_BYTES.get(reply[:1], len(reply))
             if len(body := reply[1 : 1 + size]) != size:
                 raise ValueError("an unknown or short event")
-            if reply[:1] == b"F":
+            if kind == b"F":
                 events.frames += body
+            elif kind == b"S":
+                events.spot_frames += body
+            elif kind == b"T":
+                events.takes.append(int.from_bytes(body, "little"))
             else:
-                self._read_utterance(body, events)
+                (self._read_word if kind == b"W" else self._read_utterance)(body, events)
             reply = reply[1 + size :]
+
+    def _read_word(self, body: bytes, events: _Events) -> None:
+        start, end, distance, threshold, word = _WORD.unpack(body)
+        times, name = (start / FRAME_RATE, end / FRAME_RATE), self._name(word)
+        events.utterances.append(Utterance(*times, name, name, distance, None, None, threshold))
 
     def _read_utterance(self, body: bytes, events: _Events) -> None:
         start, end, level, floor, clipped, pattern, bits, *rest = _UTTERANCE.unpack(body)
@@ -177,3 +223,4 @@ class Device:
         )
         events.utterances.append(utterance)
         events.deciding.append(ticks)
+        events.takes.append(level)

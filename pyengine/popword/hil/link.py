@@ -30,6 +30,8 @@ class Request(IntEnum):
     ENROL = 7
     FORGET = 8
     COSTS = 9
+    OPEN_COMMANDS = 10
+    TUNE = 11
 
 
 class DeviceReset(DeviceError):
