@@ -44,7 +44,7 @@ def test_inspect_and_version():
         (["inspect", path_of("stop")], 1, "not a popword ROM"),
         (["inspect", TEST], 1, "Is a directory"),
         (["eval", ROM, "missing"], 1, "No such file"),
-        (["eval", ROM, path_of("stop")], 1, "a corpus is a folder"),
+        (["build", path_of("stop"), "-o", "a.rom"], 1, "a corpus is a folder"),
         (["build", TRAIN, "-o", "a.rom", "--criterion", "FZ11"], 1, "no criterion"),
         (["build", TRAIN], 2, "Missing option"),
         (["build", TRAIN, "-o", "a.rom", "--method", "kmeans"], 2, "cex"),

@@ -22,7 +22,10 @@ def test_a_sample_laid_out_as_downloaded_is_cut_into_the_same_lists(corpora, tmp
     def rows(clips):
         return {(clip.path.name, clip.word, clip.speaker) for clip in clips}
 
-    lists = {path.relative_to(corpora): load_corpus(path)[::7] for path in corpora.glob("*/*.csv")}
+    paths = [
+        path for name in ("commands", "arabic", "digits") for path in corpora.glob(f"{name}/*.csv")
+    ]
+    lists = {path.relative_to(corpora): load_corpus(path)[::7] for path in paths}
     for name, clips in lists.items():
         for clip in clips:
             link(f"{name.parent}/{name_in_download(name.parent.name, clip)}", clip.path)

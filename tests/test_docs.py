@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from popword import Rom, export, read_audio, write_wav
-from support import POPWORD, REPOSITORY, ROM, TEST, copy_takes, run, say, spoken
+from support import POPWORD, REPOSITORY, ROM, TEST, WAKE_ROM, copy_takes, run, say, spoken
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 
@@ -32,6 +32,9 @@ def pages_with(language):
 def desk(tmp_path):
     """The files that the examples name."""
     replace(Rom.load(ROM), training_marks=b"").save(tmp_path / "lights.rom")
+    shutil.copy(WAKE_ROM, tmp_path / "lamp.rom")
+    write_wav(tmp_path / "room.wav", spoken("brighter", "stop"))
+    (tmp_path / "room.txt").write_text("0.7\t1.2\tbrighter\n")
     copy_takes(tmp_path / "takes")
     copy_takes(tmp_path / "new-takes", pattern="f1_*")
     shutil.copytree(
@@ -64,7 +67,7 @@ def test_python_examples(page, desk):
 
 @pages_with("c")
 def test_c_examples(page, tmp_path):
-    export(Rom.load(ROM), "c", tmp_path)
+    export(WAKE_ROM if page.name == "wake-phrases.md" else ROM, "c", tmp_path)
     (tmp_path / "page.c").write_text('#include "popword_image.h"\n' + blocks(page, "c"))
     assert not run("cc", "-std=c99", "-Wall", "-Wextra", "-c", "page.c", cwd=tmp_path).stderr
 

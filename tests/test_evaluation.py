@@ -6,7 +6,7 @@ from scipy import stats
 
 from popword import Clip, FrontEnd, PopwordError, evaluate, write_wav
 from popword.audio.simulation import PRESETS
-from popword.scoring.clips import Rate
+from popword.scoring.rates import Rate
 from support import ROM, TEST, TRAIN, path_of, popword, spoken
 
 

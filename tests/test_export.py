@@ -6,7 +6,7 @@ import pytest
 
 from popword import PopwordError, Rom, export
 from popword.exporting.identifiers import identifiers
-from support import REPOSITORY, ROM, WORDS, need, popword, run, say, spoken
+from support import REPOSITORY, ROM, WAKE_ROM, WORDS, need, popword, run, say, spoken
 
 NAMES = (
     "*/ #error x /*",
@@ -95,15 +95,20 @@ int main() { for (setup(); !feof(stdin);) loop(); }
 """
 
 
+def sketch_in(library):
+    (library / "main.cpp").write_text(ARDUINO)
+    run("cc", "-c", *library.glob("src/*.c"), cwd=library)
+    run("c++", *STRICT, "-Isrc", "main.cpp", *library.glob("*.o"), "-o", "sketch", cwd=library)
+    return library / "sketch"
+
+
 def test_the_arduino_sketch_runs_against_a_stand_in_for_serial(tmp_path):
     need("c++", "build-essential")
     popword("export", ROM, "--format", "arduino", "-o", tmp_path)
     properties = (tmp_path / "library.properties").read_text()
     assert re.search("^url=https://", properties, re.MULTILINE)
     assert not re.search(r"architectures=.*(\*|avr)", properties)
-    (tmp_path / "main.cpp").write_text(ARDUINO)
-    run("cc", "-c", *tmp_path.glob("src/*.c"), cwd=tmp_path)
-    run("c++", *STRICT, "-Isrc", "main.cpp", *tmp_path.glob("*.o"), "-o", "sketch", cwd=tmp_path)
+    sketch_in(tmp_path)
     audio = spoken(*WORDS).tobytes()
     in_8_bits = (spoken(*WORDS) & -256).tobytes()
     for stream in audio, audio[1:], audio[:5001] + audio[5002:]:
@@ -133,21 +138,32 @@ def test_exporting_again_keeps_the_users_edits(rom, tmp_path):
     assert not list(tmp_path.glob("**/example.c"))
 
 
-def test_the_engine_builds_through_fetchcontent(tmp_path):
+def test_the_engine_builds_through_fetchcontent_and_links_no_spotting_unasked(tmp_path):
+    export(ROM, "c", tmp_path / "voice")
+    assert not list(tmp_path.glob("voice/*spot*"))
     (tmp_path / "CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.21)
         project(product C)
         include(FetchContent)
         FetchContent_Declare(popword SOURCE_DIR "{REPOSITORY}")
         FetchContent_MakeAvailable(popword)
-        add_executable(product "{REPOSITORY}/examples/wake_word.c")
+        add_executable(product voice/examples/example.c voice/popword_image.c)
         target_link_libraries(product popword::popword)
     """)
     run("cmake", "-B", "build", cwd=tmp_path)
     run("cmake", "--build", "build", cwd=tmp_path)
-    assert (
-        run(
-            tmp_path / "build/product", ROM, "stop", input=spoken("stop", "dimmer").tobytes()
-        ).stdout
-        == "dimmer\n"
+    assert run(tmp_path / "build/product", input=spoken("stop").tobytes()).stdout.startswith(
+        "stop "
     )
+    assert "popword_spot" not in run("nm", tmp_path / "build/product").stdout
+
+
+def test_a_rom_with_wake_phrases_runs_as_c_and_as_a_sketch(tmp_path):
+    need("c++", "build-essential")
+    audio = spoken("dimmer", "brighter", "stop").tobytes()
+    export(WAKE_ROM, "c", tmp_path / "c")
+    for compiler in ["cc", "-std=c99"], ["c++", "-x", "c++"]:
+        run(*compiler, *STRICT, *tmp_path.glob("c/**/*.c"), "-o", tmp_path / "example")
+        assert run(tmp_path / "example", input=audio).stdout.split()[::2] == ["brighter", "stop"]
+    export(WAKE_ROM, "arduino", tmp_path)
+    assert run(sketch_in(tmp_path), input=audio).stdout.split() == ["brighter", "stop"]

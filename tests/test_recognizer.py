@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from popword import AudioError, PopwordError, Recognizer, Rom, RomError, write_wav
-from support import REPOSITORY, ROM, WORDS, path_of, run, say, spoken
+from popword import AudioError, PopwordError, Recognizer, Rom, RomError
+from support import ROM, WORDS, path_of, run, say, spoken
 
 STOP = say("stop")
 
@@ -95,23 +95,3 @@ def test_a_rom_may_be_given_by_its_name_or_path():
     assert Recognizer(ROM).recognize(STOP)[0].word == "stop"
     with pytest.raises(RomError, match="not bytes"):
         Recognizer(ROM.read_bytes())
-
-
-def test_the_wake_word_examples_open_the_commands_for_a_while(tmp_path):
-    audio = np.r_[spoken("dimmer", "stop", "brighter"), spoken("lights on", pause=3)]
-    write_wav(tmp_path / "a.wav", audio)
-    examples, engine = REPOSITORY / "examples", REPOSITORY / "engine"
-    assert (
-        run(sys.executable, examples / "wake_word.py", ROM, "stop", tmp_path / "a.wav").stdout
-        == "brighter\n"
-    )
-    run(
-        "cc",
-        "-I",
-        engine / "include",
-        *engine.glob("src/*.c"),
-        examples / "wake_word.c",
-        "-o",
-        tmp_path / "wake",
-    )
-    assert run(tmp_path / "wake", ROM, "stop", input=audio.tobytes()).stdout == "brighter\n"

@@ -45,7 +45,7 @@ def test_every_truncation_and_every_flipped_bit_is_refused(rom):
 
 def test_a_newer_format_says_so(rom):
     with pytest.raises(RomError, match="newer format"):
-        Rom.from_bytes(resealed(rom.image, 4, b"\2"))
+        Rom.from_bytes(resealed(rom.image, 4, b"\3"))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from popword import __version__
-from popword.cli import collecting, devices, making, using
+from popword.cli import collecting, devices, making, scoring, using
 from popword.cli.output import note
 from popword.errors import PopwordError
 
@@ -24,10 +24,11 @@ for _command in (
     making.build,
     making.enroll,
     making.adapt,
+    making.tune,
     collecting.listen,
     using.recognize,
     using.why,
-    using.eval_,
+    scoring.eval_,
     using.inspect,
     devices.export,
     devices.hil,

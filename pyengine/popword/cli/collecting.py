@@ -43,7 +43,7 @@ def listen(
         Argument(metavar="[AUDIO]", help="Instead of a microphone; - is standard input."),
     ] = None,
     json: options.Json = False,
-    sensitivity: options.Sensitivity = 50,
+    sensitivity: options.Sensitivity = None,
     active: options.Active = None,
     seconds: options.Seconds = None,
     device: options.Microphone = None,
@@ -57,7 +57,7 @@ def listen(
 
     if rom == "-":
         rom, input_ = "english", "-"
-    recognizer = popword.Recognizer(popword.Rom.load(rom), sensitivity)
+    recognizer = popword.Recognizer(*options.tuned(rom, sensitivity))
     recognizer.set_active(active)
     on_terminal, name = sys.stderr.isatty(), input_ or ("-" if raw else "microphone")
 
@@ -75,7 +75,10 @@ def listen(
         _live(input_, device, options.raw_format(raw, rate, channels), channel) as source,
         suppress(KeyboardInterrupt),
     ):
-        note(f"Listening for: {', '.join(active or recognizer.rom.words)}. Ctrl-C stops.")
+        words, wakes = active or recognizer.rom.words, recognizer.rom.wake_phrases
+        groups = ([word for word in words if (word in wakes) == first] for first in (True, False))
+        listed = "; and then: ".join(map(", ".join, filter(None, groups)))
+        note(f"Listening for: {listed}. Ctrl-C stops.")
         for utterance in recognizer.stream(metered(source)):
             print(_CLEAR_LINE * on_terminal, end="", file=sys.stderr, flush=True)
             say_utterance(name if json else "", utterance, json)

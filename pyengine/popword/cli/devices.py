@@ -59,8 +59,9 @@ def hil(
     semihosting: Annotated[
         bool, Option("--semihosting", help="Bypass the emulated UART, which is slow.")
     ] = False,
-    sensitivity: options.Sensitivity = 50,
+    sensitivity: options.Sensitivity = None,
     active: options.Active = None,
+    open_commands: options.OpenCommands = False,
     simulate: options.Simulate = None,
     sweep: options.Sweep = None,
     raw: options.Raw = None,
@@ -76,7 +77,8 @@ def hil(
     if junit:
         sources = engine.rglob("*") if engine else ()
         check_output(junit, chain(audio, options.noises(simulate, sweep), sources))
-    loaded, pcm = popword.Rom.load(rom), options.raw_format(raw, rate, channels)
+    loaded, overall = options.tuned(rom, sensitivity)
+    pcm = options.raw_format(raw, rate, channels)
     simulations = options.simulations(simulate, sweep)
     comparisons: list[Comparison] = []
     errors = []
@@ -90,7 +92,7 @@ def hil(
             engine=engine,
             semihosting=semihosting,
         ) as rig:
-            rig.configure(sensitivity, active)
+            rig.configure(overall, active)
             for file in audio:
                 try:
                     samples = popword.read_audio(file, pcm, _LONGEST_CLIP_SECONDS, channel).samples
@@ -98,9 +100,8 @@ def hil(
                     errors.append(str(error))
                     continue
                 for setting, simulation in simulations.items():
-                    run = rig.compare(
-                        simulation(samples) if simulation else samples, f"{file} {setting}".strip()
-                    )
+                    heard = simulation(samples) if simulation else samples
+                    run = rig.compare(heard, f"{file} {setting}".strip(), open_commands)
                     comparisons.append(run)
                     for utterance in run.utterances:
                         swept = {"sweep": setting} if sweep else {}

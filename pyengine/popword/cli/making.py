@@ -18,6 +18,20 @@ def _say_size(path: str, rom: "Rom") -> None:
     say(f"{path}: {len(rom.words)} words, {len(rom.templates)} templates, {len(rom.image)} bytes")
 
 
+def _say_wake_estimate(built: "Build") -> None:
+    rate = f"{built.false_wakes_per_hour:g} false wakes an hour"
+    say(f"Expect up to about {rate} for each phrase, during unbroken talk in English")
+    if not built.estimate:
+        say("Too few takes to hold any out, so there is no estimate of the hits")
+        return
+    say(f"Expect, from {built.estimate.held_out}, in rooms like theirs:")
+    accepts, phrases = built.estimate.evaluation.correct_accepts_of, built.rom.wake_phrases
+    groups = {f'"{phrase}"': [phrase] for phrase in phrases}
+    for name, words in (groups | {"commands": list(built.rom.words[len(phrases) :])}).items():
+        if (heard := accepts(words)).total:
+            say(f"  {name:20} heard in {heard}")
+
+
 def _say_build(path: str, built: "Build") -> None:
     warn(built.inferred, "inferred")
     warn(built.unusable, "unusable")
@@ -27,7 +41,9 @@ def _say_build(path: str, built: "Build") -> None:
     speakers = f" by {built.speakers} speakers" if built.speakers > 1 else ""
     flagged = f"{len(built.unusable)} unusable, {len(built.suspect)} suspect"
     say(f"From {built.takes} takes{speakers}; {flagged}")
-    if estimate := built.estimate:
+    if built.false_wakes_per_hour:
+        _say_wake_estimate(built)
+    elif estimate := built.estimate:
         say(f"Expect, from {estimate.held_out}:")
         say(f"  accuracy         {estimate.evaluation.accuracy}")
         if estimate.false_accepts:
@@ -35,11 +51,11 @@ def _say_build(path: str, built: "Build") -> None:
             say(f"  false accepts    {estimate.false_accepts} of {estimate.impostors}")
         else:
             say("  false accepts    all: a classic ROM rejects nothing")
-        if estimate.left_out:
-            words = ", ".join(f'"{word}"' for word in estimate.left_out)
-            say(f"These figures leave out {words}: too few new takes or speakers to hold any out")
     else:
         say("Too few new takes to hold any out: no estimate, and default thresholds")
+    if built.estimate and built.estimate.left_out:
+        words = ", ".join(f'"{word}"' for word in built.estimate.left_out)
+        say(f"These figures leave out {words}: too few new takes or speakers to hold any out")
     for first, second, share in built.confused:
         say(f'Confused: "{first}" and "{second}", in {share:.0%} of their takes')
 
@@ -75,6 +91,16 @@ def demo(
 def build(
     corpus: options.Corpus,
     output: options.Output,
+    wake: Annotated[
+        list[str] | None,
+        Option(
+            metavar="PHRASE",
+            help="Spot this word in running speech; repeatable. The others become its commands.",
+        ),
+    ] = None,
+    false_wakes_per_hour: Annotated[
+        float | None, Option(metavar="RATE", help="For each wake phrase; 1 unless given.")
+    ] = None,
     classic: Annotated[
         bool, Option("--classic", help="The 1984 system: no learning, no rejection.")
     ] = False,
@@ -116,6 +142,8 @@ def build(
         built = popword.build(
             corpus,
             unknown,
+            wake=wake or (),
+            false_wakes_per_hour=false_wakes_per_hour,
             classic=classic,
             method=method,
             criterion=criterion,
@@ -194,3 +222,17 @@ def adapt(
         note("The zones changed, so saved enrolments will not load; see --keep-zones")
     _say_size(output, adapted.rom)
     say(f"Adapted to {adapted.takes} takes; {len(adapted.unusable)} unusable")
+
+
+def tune(
+    rom: options.RomPath,
+    sensitivities: Annotated[
+        list[str], Argument(metavar="WORD=N...", help="0 to 100; 50 is as built.")
+    ],
+    output: options.Output,
+) -> None:
+    """Store words' own sensitivities in a ROM with wake phrases."""
+    if "" in (by_word := options.sensitivities(sensitivities)):
+        raise BadParameter("name the word of each sensitivity, as in computer=55")
+    (tuned := popword.tune(rom, by_word)).save(output)
+    _say_size(output, tuned)

@@ -1,14 +1,20 @@
 """Arguments and options that several commands share."""
 
+import re
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
+import popword
+
 if TYPE_CHECKING:
+    from popword import Rom
     from popword.audio.reading import RawFormat
     from popword.audio.simulation import FrontEnd
 
-RomPath = Annotated[str, Argument(metavar="ROM", help="A ROM file, or: english, arabic, starting.")]
+RomPath = Annotated[
+    str, Argument(metavar="ROM", help="A ROM file, or: computer, english, arabic, starting.")
+]
 Corpus = Annotated[str, Argument(help="A folder of word folders, a flat folder, or a CSV.")]
 AudioFiles = Annotated[
     list[str], Argument(metavar="AUDIO...", help="Recordings; - is standard input.")
@@ -16,7 +22,17 @@ AudioFiles = Annotated[
 Output = Annotated[str, Option("--output", "-o", metavar="PATH", help="Where to write.")]
 Unknown = Annotated[str | None, Option(metavar="CORPUS", help="Words and noise to reject.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Sensitivity = Annotated[int, Option(min=0, max=100, help="Higher accepts more.")]
+Sensitivity = Annotated[
+    list[str] | None,
+    Option(
+        metavar="N|WORD=N",
+        help="0 to 100, and 50 unless given; higher accepts more. In a ROM with wake phrases, "
+        "also for one word; repeatable.",
+    ),
+]
+OpenCommands = Annotated[
+    bool, Option("--open-commands", help="Start each recording as if a wake phrase was just said.")
+]
 Active = Annotated[
     list[str] | None, Option(metavar="WORD", help="Listen only for this; repeatable.")
 ]
@@ -55,6 +71,23 @@ Sweep = Annotated[
     str | None,
     Option(metavar="SETTING=A,B,..", help="Repeat for each value of a simulated setting."),
 ]
+
+
+def sensitivities(given: list[str] | None) -> dict[str, int]:
+    """By word, with that of all words under ""."""
+    found = {}
+    for word, _, value in (each.rpartition("=") for each in given or ()):
+        if not re.fullmatch(r"\s*0*(100|[0-9]{1,2})\s*", value):
+            raise BadParameter(f"a sensitivity is a whole number from 0 to 100, not {value!r}")
+        found[word] = int(value)
+    return found
+
+
+def tuned(rom: str, given: list[str] | None) -> "tuple[Rom, int]":
+    """The ROM with its words' sensitivities as given, and the sensitivity of all."""
+    by_word = sensitivities(given)
+    overall = by_word.pop("", 50)
+    return popword.tune(rom, by_word), overall
 
 
 def raw_format(raw: str | None, rate: int | None, channels: int | None) -> "RawFormat | None":

@@ -1,29 +1,23 @@
 """Commands that run or describe a ROM."""
 
-from itertools import chain
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Argument, BadParameter, Exit, Option
+from typer import Argument, Exit
 
 import popword
 from popword.cli import options
-from popword.cli.output import note, progress_bars, say, say_json, say_utterance, warn
+from popword.cli.output import note, say, say_json, say_utterance, warn
 from popword.errors import AudioError
 from popword.files import check_output
-
-if TYPE_CHECKING:
-    from popword.scoring.clips import Evaluation, Rate
-
-_CONFUSIONS_SHOWN = 10
 
 
 def recognize(
     rom: options.RomPath,
     audio: options.AudioFiles,
     json: options.Json = False,
-    sensitivity: options.Sensitivity = 50,
+    sensitivity: options.Sensitivity = None,
     active: options.Active = None,
+    open_commands: options.OpenCommands = False,
     raw: options.Raw = None,
     rate: options.Rate = None,
     channels: options.Channels = None,
@@ -33,8 +27,10 @@ def recognize(
     from popword.audio.reading import open_audio
 
     pcm = options.raw_format(raw, rate, channels)
-    recognizer = popword.Recognizer(popword.Rom.load(rom), sensitivity)
+    recognizer = popword.Recognizer(*options.tuned(rom, sensitivity))
     recognizer.set_active(active)
+    if open_commands:
+        recognizer.open_commands()
     failed = False
     for file in audio:
         try:
@@ -45,7 +41,9 @@ def recognize(
                 for utterance in recognizer.fork().stream(source.blocks):
                     say_utterance(file, utterance, json)
                 if not utterance:
-                    note(f"{file}: no speech found")
+                    note(
+                        f"{file}: no {'wake phrase' if recognizer.rom.spotting else 'speech'} found"
+                    )
         except AudioError as error:
             note(f"error: {error}")
             failed = True
@@ -56,7 +54,7 @@ def why(
     rom: options.RomPath,
     audio: Annotated[str, Argument(help="One clip.")],
     output: options.Output = "why.png",
-    sensitivity: options.Sensitivity = 50,
+    sensitivity: options.Sensitivity = None,
     raw: options.Raw = None,
     rate: options.Rate = None,
     channels: options.Channels = None,
@@ -69,88 +67,8 @@ def why(
     samples = popword.read_audio(
         audio, options.raw_format(raw, rate, channels), MAX_SECONDS, channel
     ).samples
-    say(f"{explain(popword.Rom.load(rom), samples, output, sensitivity)}\nWrote {output}")
-
-
-def _headlines(evaluation: "Evaluation") -> list[tuple[str, "Rate"]]:
-    names = "accuracy", "correct_accepts", "false_accepts"
-    rates = [(name.replace("_", " "), getattr(evaluation, name)) for name in names]
-    return [(name, rate) for name, rate in rates if rate.total]
-
-
-def _say_evaluation(evaluation: "Evaluation") -> None:
-    for name, rate in _headlines(evaluation):
-        say(f"{name.capitalize():17}{rate}")
-    say(f"{'Unusable':17}{len(evaluation.unusable)} recordings")
-    tables = {
-        "False accepts by kind": evaluation.false_accepts_by_word,
-        "Accuracy by word": evaluation.accuracy_by("word"),
-        "Accuracy by speaker": evaluation.accuracy_by("speaker"),
-    }
-    for title, rates in tables.items():
-        if any(rates):
-            say(f"\n{title}")
-            for name, rate in rates.items():
-                say(f"  {name or '(not named)':20} {rate.value:6.1%}  {rate.count} of {rate.total}")
-    if confusions := evaluation.confusions.most_common(_CONFUSIONS_SHOWN):
-        say("\nCommonest confusions")
-        for (word, other), count in confusions:
-            say(f"  {count:4}  {word} -> {other or '(no speech)'}")
-    if (crossing := evaluation.correct_accepts_at(0.1)) is not None:
-        say("\nSensitivity  Correct accepts  False accepts of unknown words")
-        for sensitivity, right, wrong in evaluation.curve[30:71:5]:
-            say(f"  {sensitivity:9}  {right:15.1%}  {wrong:13.1%}")
-        say(f"Correct accepts at 10% false accepts: {crossing:.1%}")
-
-
-def eval_(
-    rom: options.RomPath,
-    corpus: options.Corpus,
-    unknown: options.Unknown = None,
-    json: options.Json = False,
-    report: Annotated[str | None, Option(metavar="FILE.html", help="Also write a page.")] = None,
-    sensitivity: options.Sensitivity = 50,
-    split: options.Split = "test",
-    channel: options.Channel = None,
-    simulate: options.Simulate = None,
-    sweep: options.Sweep = None,
-) -> None:
-    """Score a ROM on recordings."""
-    if report and sweep:
-        raise BadParameter("a report shows one run, so it cannot go with --sweep")
-    if report:
-        from popword.corpus.listing import files_of
-
-        check_output(report, chain(files_of(corpus, unknown), options.noises(simulate)))
-    loaded = popword.Rom.load(rom)
-    for setting, simulation in options.simulations(simulate, sweep).items():
-        with progress_bars() as progress:
-            evaluation = popword.evaluate(
-                loaded,
-                corpus,
-                unknown,
-                sensitivity=sensitivity,
-                channel=simulation,
-                audio_channel=channel,
-                split=split,
-                progress=progress,
-            )
-        warn(evaluation.inferred, "inferred")
-        warn(evaluation.unusable, "unusable")
-        warn(evaluation.warnings)
-        if json:
-            say_json(({"sweep": setting} if sweep else {}) | evaluation.to_json())
-        elif sweep:
-            say(
-                f"{setting:20}"
-                + "".join(f"  {name} {rate.value:6.1%}" for name, rate in _headlines(evaluation))
-            )
-        else:
-            _say_evaluation(evaluation)
-    if report:
-        from popword.scoring.report import write_report
-
-        write_report(evaluation, report, f"{Path(rom).name} on {Path(corpus).resolve().name}")
+    loaded, overall = options.tuned(rom, sensitivity)
+    say(f"{explain(loaded, samples, output, overall)}\nWrote {output}")
 
 
 def inspect(rom: options.RomPath, json: options.Json = False) -> None:
@@ -168,6 +86,12 @@ def inspect(rom: options.RomPath, json: options.Json = False) -> None:
     say(f"Bands: {' '.join(map(str, facts['bands_hz']))} Hz")
     for number, (word, thresholds) in enumerate(facts["thresholds"].items()):
         threshold = max(thresholds, default=0)
-        say(f"{number:4}  {word:20} {len(thresholds)} templates, threshold {threshold}")
+        line = f"{number:4}  {word:20} {len(thresholds)} templates, threshold {threshold}"
+        if facts["spotting"]:
+            kind = "wake phrase" if word in facts["wake_phrases"] else "command"
+            line += f", sensitivity {facts['sensitivities'][word]}, {kind}"
+        say(line)
+    if facts["spotting"]:
+        say(f"Memory: {facts['memory_bytes']} bytes beside the spotter's state")
     if facts["credit"]:
         say(facts["credit"])

@@ -37,16 +37,18 @@ def _render(template: str, rom: Rom, prefix: str) -> bytes:
     return environment.get_template(f"{template}.jinja").render(values).encode()
 
 
-def _library(rom: Rom, prefix: str) -> dict[str, bytes]:
+def _library(rom: Rom, prefix: str, spotting: bool) -> dict[str, bytes]:
     """Every name starts with "popword", so that none replaces a file of the user's project."""
     files = {
-        "popword.h": (BUNDLED / "engine/include/popword.h").read_bytes(),
         "popword_license.txt": (BUNDLED / "LICENSE").read_bytes(),
         **{f"{prefix}_{name}": _render(name, rom, prefix) for name in ("image.h", "image.c")},
     }
-    for source in sorted((BUNDLED / "engine/src").glob("*.[ch]")):
-        text = re.sub(rb'#include "(?!popword)', b'#include "popword_', source.read_bytes())
-        files[f"popword_{source.name}"] = text
+    for source in sorted(BUNDLED.glob("engine/*/*.[ch]")):
+        name = source.name if source.name.startswith("popword") else f"popword_{source.name}"
+        if spotting or not name.startswith("popword_spot"):
+            files[name] = re.sub(
+                rb'#include "(?!popword)', b'#include "popword_', source.read_bytes()
+            )
     return files
 
 
@@ -54,7 +56,8 @@ def _write_folder(folder: Path, format: Format, rom: Rom, prefix: str) -> None:
     """The example is the user's to edit or delete, so only the first export writes it."""
     arduino = format == "arduino"
     sources = folder / "src" if arduino else folder
-    files = {sources / name: text for name, text in _library(rom, prefix).items()}
+    spotting = bool(rom.spotting) or (sources / "popword_spot.h").exists()  # for another ROM there
+    files = {sources / name: text for name, text in _library(rom, prefix, spotting).items()}
     starters = [folder / "library.properties"] if arduino else []
     if not (sources / "popword.h").exists():
         starters.append(folder / "examples" / ("Listen/Listen.ino" if arduino else "example.c"))

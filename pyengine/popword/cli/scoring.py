@@ -1,0 +1,138 @@
+"""The command that scores a ROM."""
+
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, BadParameter, Option
+
+import popword
+from popword.cli import options
+from popword.cli.output import progress_bars, say, say_json, warn
+from popword.files import check_output
+
+if TYPE_CHECKING:
+    from popword.scoring.clips import Evaluation
+    from popword.scoring.rates import Rate
+    from popword.scoring.streams import Streams
+
+_CONFUSIONS_SHOWN = 10
+
+
+def _headlines(evaluation: "Evaluation") -> list[tuple[str, "Rate"]]:
+    names = "accuracy", "correct_accepts", "false_accepts"
+    rates = [(name.replace("_", " "), getattr(evaluation, name)) for name in names]
+    return [(name, rate) for name, rate in rates if rate.total]
+
+
+def _say_streams(streams: "Streams", sensitivity: int) -> None:
+    labelled = streams.hits().total
+    say(f"{len(streams.recordings)} long recordings, with {labelled} labels of the ROM's words")
+    if labelled:
+        say(f"{'Hits':17}{streams.hits()}")
+    say(f"{'False accepts':17}{streams.false_accepts()}")
+    say(f"\n  {'Word':20} {'Hits':>7}  False accepts")
+    for word in streams.words:
+        hits = f"{streams.hits(word).value:.1%}" if streams.hits(word).total else ""
+        say(f"  {word:20} {hits:>7}  {streams.false_accepts(word)}")
+    say("\nSensitivity     Hits  False accepts an hour")
+    for at, share, hourly in sorted(
+        sorted(streams.curve, key=lambda p: abs(p[0] - sensitivity))[:9]
+    ):
+        say(f"  {at:9}  {f'{share:.1%}' if labelled else '':>7}  {hourly:10.2f}")
+
+
+def _say_sweep(setting: str, evaluation: "Evaluation") -> None:
+    figures = [f"{name} {rate.value:6.1%}" for name, rate in _headlines(evaluation)]
+    if streams := evaluation.streams:
+        figures += [f"hits {streams.hits().value:6.1%}"] * bool(streams.hits().total)
+        figures.append(f"false accepts an hour {streams.false_accepts().value:.2f}")
+    say(f"{setting:20}  {'  '.join(figures)}")
+
+
+def _say_evaluation(evaluation: "Evaluation") -> None:
+    if evaluation.spoken or evaluation.rejects:
+        _say_clips(evaluation)
+        if evaluation.streams:
+            say("")
+    if evaluation.streams:
+        _say_streams(evaluation.streams, evaluation.sensitivity)
+
+
+def _say_clips(evaluation: "Evaluation") -> None:
+    for name, rate in _headlines(evaluation):
+        say(f"{name.capitalize():17}{rate}")
+    say(f"{'Unusable':17}{len(evaluation.unusable)} recordings")
+    tables = {
+        "False accepts by kind": evaluation.false_accepts_by_word,
+        "Accuracy by word": evaluation.accuracy_by("word"),
+        "Accuracy by speaker": evaluation.accuracy_by("speaker"),
+    }
+    for title, rates in tables.items():
+        if any(rates):
+            say(f"\n{title}")
+            for name, rate in rates.items():
+                say(f"  {name or '(not named)':20} {rate.value:6.1%}  {rate.count} of {rate.total}")
+    if confusions := evaluation.confusions.most_common(_CONFUSIONS_SHOWN):
+        say("\nCommonest confusions")
+        for (word, other), count in confusions:
+            say(f"  {count:4}  {word} -> {other or '(no speech)'}")
+    if (crossing := evaluation.correct_accepts_at(0.1)) is not None:
+        say("\nSensitivity  Correct accepts  False accepts of unknown words")
+        for sensitivity, right, wrong in evaluation.curve[30:71:5]:
+            say(f"  {sensitivity:9}  {right:15.1%}  {wrong:13.1%}")
+        say(f"Correct accepts at 10% false accepts: {crossing:.1%}")
+
+
+def eval_(
+    rom: options.RomPath,
+    corpus: Annotated[
+        list[str],
+        Argument(
+            metavar="RECORDINGS...",
+            help="A corpus of clips; or long recordings, each with any Audacity labels in a .txt "
+            "of the same name.",
+        ),
+    ],
+    unknown: options.Unknown = None,
+    json: options.Json = False,
+    report: Annotated[str | None, Option(metavar="FILE.html", help="Also write a page.")] = None,
+    sensitivity: options.Sensitivity = None,
+    split: options.Split = "test",
+    channel: options.Channel = None,
+    simulate: options.Simulate = None,
+    sweep: options.Sweep = None,
+) -> None:
+    """Score a ROM on recordings."""
+    if report and sweep:
+        raise BadParameter("a report shows one run, so it cannot go with --sweep")
+    if report:
+        from popword.corpus.listing import files_of
+
+        check_output(report, chain(files_of(*corpus, unknown), options.noises(simulate)))
+    loaded, overall = options.tuned(rom, sensitivity)
+    for setting, simulation in options.simulations(simulate, sweep).items():
+        with progress_bars() as progress:
+            evaluation = popword.evaluate(
+                loaded,
+                corpus,
+                unknown,
+                sensitivity=overall,
+                channel=simulation,
+                audio_channel=channel,
+                split=split,
+                progress=progress,
+            )
+        warn(evaluation.inferred, "inferred")
+        warn(evaluation.unusable, "unusable")
+        warn(evaluation.warnings)
+        if json:
+            say_json(({"sweep": setting} if sweep else {}) | evaluation.to_json())
+        elif sweep:
+            _say_sweep(setting, evaluation)
+        else:
+            _say_evaluation(evaluation)
+    if report:
+        from popword.scoring.report import write_report
+
+        write_report(evaluation, report, f"{Path(rom).name} on {Path(corpus[0]).resolve().name}")
