@@ -52,23 +52,26 @@ def best_seconds(work: Callable[[], object], repeats: int = 5) -> float:
     return min(times)
 
 
+def built_from(name: str, *arguments: object) -> tuple[Rom, Run]:
+    """`popword build`, kept in out/ until that is deleted."""
+    rom = OUT / f"{name}.rom"
+    if not (cost := rom.with_suffix(".json")).exists():
+        OUT.mkdir(exist_ok=True)
+        cost.write_text(json.dumps(asdict(run(POPWORD, "build", *arguments, "-o", rom))))
+    return Rom.load(rom), Run(**json.loads(cost.read_text()))
+
+
 def built(corpus: str, kind: str, seed: int = 0) -> tuple[Rom, Run]:
-    """`popword build` on a train.csv, kept in out/ until that is deleted."""
+    """From a corpus's train.csv."""
     folder = corpora() / corpus
     options = {
         "default": ["--unknown", folder / "train-unknown.csv"],
         "no-unknown": [],
         "classic": ["--classic", "--templates", 5],
     }[kind]
-    rom = OUT / f"{corpus}-{kind}-{seed}.rom"
-    if not (cost := rom.with_suffix(".json")).exists():
-        OUT.mkdir(exist_ok=True)
-        notes = ["--credit", credit(corpus)] if corpus != "digits" else []
-        measured = run(
-            POPWORD, "build", folder / "train.csv", "-o", rom, "--seed", seed, *options, *notes
-        )
-        cost.write_text(json.dumps(asdict(measured)))
-    return Rom.load(rom), Run(**json.loads(cost.read_text()))
+    notes = ["--credit", credit(corpus)] if corpus != "digits" else []
+    name = f"{corpus}-{kind}-{seed}"
+    return built_from(name, folder / "train.csv", "--seed", seed, *options, *notes)
 
 
 def print_table(title: str, heading: Sequence[object], rows: Iterable[Sequence[object]]) -> None:

@@ -3,5 +3,7 @@
 import subprocess
 import sys
 
-for part in "accuracy", "robustness", "peers", "devices", "speed":
+PARTS = "spotting", "micro_wake_word", "accuracy", "robustness", "peers", "devices", "speed"
+
+for part in PARTS:
     subprocess.run([sys.executable, "-m", f"tools.benchmarks.{part}"], check=True)

@@ -11,14 +11,13 @@ from popword import Enroller, Recognizer, Rom, TakeRefused, build, evaluate, loa
 from popword.audio.reading import Samples
 from popword.rom.format import SAMPLE_RATE
 from popword.rom.marks import mark_of
-from popword.scoring.clips import Channel
+from popword.scoring.evaluating import Channel
 from tools.corpora import corpora, numbered_takes
 from tools.measuring import built, print_table
 
 SEEDS = 0, 1, 2
 NAMES = "arabic", "commands"
 SENSITIVITIES = 30, 40, 50, 60
-WAKE_WORDS = {"arabic": "zero", "commands": "stop"}
 
 
 def test_noises() -> list[Samples]:
@@ -146,16 +145,8 @@ def print_false_accepts_an_hour() -> None:
     rows = []
     for name, other in zip(NAMES, reversed(NAMES), strict=True):
         rom, hour = built(name, "default")[0], list(an_hour_of(other))
-        for label, active in (
-            ("all words", None),
-            (f'"{WAKE_WORDS[name]}" alone', [WAKE_WORDS[name]]),
-        ):
-            counts = []
-            for sensitivity in SENSITIVITIES:
-                recognizer = Recognizer(rom, sensitivity)
-                recognizer.set_active(active)
-                counts.append(sum(each.word is not None for each in recognizer.stream(hour)))
-            rows.append([f"{name}, {label}", *counts])
+        streams = (Recognizer(rom, each).stream(hour) for each in SENSITIVITIES)
+        rows.append([name, *(sum(each.word is not None for each in heard) for heard in streams)])
         test = corpora() / name / "test.csv"
         accepts = (
             evaluate(rom, test, sensitivity=each).correct_accepts.value for each in SENSITIVITIES

@@ -1,4 +1,4 @@
-"""Remake the starting zones and the English and Arabic ROMs, from the train parts alone."""
+"""Remake the starting zones and the shipped ROMs, from the train parts alone."""
 
 import argparse
 from dataclasses import replace
@@ -15,9 +15,8 @@ from popword.training.model.quantisation import shape_with
 from popword.training.model.refine import Recipe
 from popword.training.pool import training_pool
 from popword.work import silent
-from tools.corpora import CREDITS, REPOSITORY, corpora, credit, word_in_name
+from tools.corpora import CREDITS, DATA, corpora, credit, word_in_name
 
-DATA = REPOSITORY / "pyengine" / "popword" / "data"
 LANGUAGES = {"english": "commands", "arabic": "arabic"}
 
 
@@ -45,12 +44,22 @@ def starting_zones() -> Rom:
     return replace(front, zones=rom.zones, credit=credit(*CREDITS), training_marks=marks)
 
 
+def computer() -> Rom:
+    """The other three wake phrases are words to reject."""
+    wake = load_corpus(corpora() / "wake" / "train.csv", words=["computer"])
+    commands, unknown = (corpora() / "commands" / f"train{part}.csv" for part in ("", "-unknown"))
+    note = f"{credit('commands')} Wake phrase: Picovoice's wake-word-benchmark, Apache 2.0."
+    return build([*wake, commands], unknown, wake="computer", credit=note).rom
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["starting", *LANGUAGES])
+    parser.add_argument("--only", choices=["starting", "computer", *LANGUAGES])
     only = parser.parse_args().only
     if only in (None, "starting"):
         starting_zones().save(DATA / "starting.rom")
+    if only in (None, "computer"):
+        computer().save(DATA / "computer.rom")
     for language, name in LANGUAGES.items():
         if only in (None, language):
             train, unknown = (corpora() / name / f"train{part}.csv" for part in ("", "-unknown"))

@@ -1,0 +1,40 @@
+"""The scenes that wake phrases are scored on, and the ROMs that are scored there."""
+
+import csv
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from popword import Rom, load_corpus
+from tools.corpora import corpora
+from tools.measuring import OUT, Run, built_from
+
+SCENES = "quiet", "noise", "talk", "inside"
+PHRASES = "alexa", "computer", "smart mirror", "view glass"
+WAKE_OPTIONS = [part for phrase in PHRASES for part in ("--wake", phrase)]
+
+
+def scene(name: str, with_commands: bool = False) -> Path:
+    """Mixed once, by the script that lies beside the corpora."""
+    folder = OUT / ("scenes-with-commands" if with_commands else "scenes")
+    if not (folder / f"{SCENES[-1]}.txt").exists():
+        script, takes = corpora().parent / "scenes.py", corpora() / "wake" / "test.csv"
+        then = ["--then", str(corpora() / "commands" / "test.csv")] * with_commands
+        subprocess.run([sys.executable, script, takes, folder, *then], check=True)
+    return folder / f"{name}.wav"
+
+
+def joined_list(names: Sequence[str]) -> Path:
+    OUT.mkdir(exist_ok=True)
+    clips = load_corpus([corpora() / name / "train.csv" for name in names])
+    with (path := OUT / f"{'-and-'.join(names)}.csv").open("w", newline="") as file:
+        rows = ((clip.path.resolve(), clip.word, clip.speaker) for clip in clips)
+        csv.writer(file).writerows([("path", "word", "speaker"), *rows])
+    return path
+
+
+def wake_rom(kind: str, seed: int = 0) -> tuple[Rom, Run]:
+    corpus = joined_list(["wake", "commands"] if kind == "commands" else ["wake"])
+    small = ["--max-bytes", 12000] if kind == "small" else []
+    return built_from(f"wake-{kind}-{seed}", corpus, *WAKE_OPTIONS, *small, "--seed", seed)
