@@ -2,13 +2,14 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from popword import read_audio
+from popword import Rom, read_audio
 from popword.hil import Board
 
 REPOSITORY = Path(__file__).parent.parent
@@ -67,6 +68,12 @@ def numeric_gradient(function, values, rng, step=1e-6):
     below = function()
     values += step * direction
     return (above - below) / (2 * step), direction
+
+
+def strict_wake_rom():
+    """Its thresholds are near enough to the test clips' distances for a sensitivity to matter."""
+    rom = Rom.load(WAKE_ROM)
+    return replace(rom, templates=tuple(each._replace(threshold=84) for each in rom.templates))
 
 
 def run(*command, status=0, **options):

@@ -167,3 +167,12 @@ def test_a_rom_with_wake_phrases_runs_as_c_and_as_a_sketch(tmp_path):
         assert run(tmp_path / "example", input=audio).stdout.split()[::2] == ["brighter", "stop"]
     export(WAKE_ROM, "arduino", tmp_path)
     assert run(sketch_in(tmp_path), input=audio).stdout.split() == ["brighter", "stop"]
+
+
+def test_the_example_follows_the_roms_kind_unless_it_was_edited(tmp_path):
+    example = tmp_path / "examples/example.c"
+    assert export(ROM, "c", tmp_path) == export(WAKE_ROM, "c", tmp_path) == []
+    example.write_text(edited := example.read_text() + "/* mine */")
+    assert "popword_spot_open" in edited
+    assert "popword_rom_open" in popword("export", ROM, "-o", tmp_path).stderr
+    assert example.read_text() == edited

@@ -6,7 +6,19 @@ import pytest
 
 from popword import Rom, TakeRefused, read_audio
 from popword.hil import BOARDS, Board, connect
-from support import REPOSITORY, TEST, WAKE_ROM, available, chatter, noise, pcm, popword, say, spoken
+from support import (
+    REPOSITORY,
+    TEST,
+    WAKE_ROM,
+    available,
+    chatter,
+    noise,
+    pcm,
+    popword,
+    say,
+    spoken,
+    strict_wake_rom,
+)
 
 
 @pytest.mark.parametrize("board", BOARDS)
@@ -15,7 +27,7 @@ def test_every_stage_settings_and_enrolment_agree_with_the_host(board):
         return [each.word for each in rig.recognize(audio, **options)]
 
     new = read_audio(TEST / "_unknown_" / "m4_3.flac").samples
-    with connect(WAKE_ROM, board=available(board), semihosting=True) as rig:
+    with connect(strict_wake_rom(), board=available(board), semihosting=True) as rig:
         assert heard(pcm(chatter(1), spoken("brighter", "stop")[:-8001])) == ["brighter", "stop"]
         assert heard(say("dimmer")) == []
         assert heard(say("dimmer"), open_commands=True) == ["dimmer"]

@@ -29,6 +29,7 @@ from popword.runtime.hearing import Hearing
 from popword.runtime.tracing import trace
 from support import (
     RELEASED,
+    REPOSITORY,
     ROM,
     TEST,
     WAKE_ROM,
@@ -39,6 +40,7 @@ from support import (
     popword,
     say,
     spoken,
+    strict_wake_rom,
     tight,
 )
 
@@ -108,17 +110,17 @@ def test_a_quiet_room_shuts_the_gate_and_speech_opens_it(spotter):
     assert not shut[170:185].any()
 
 
-def test_each_word_has_a_sensitivity_that_a_rom_can_store(spotter, tmp_path):
+def test_each_word_has_a_sensitivity_that_a_rom_can_store(tmp_path):
+    strict_wake_rom().save(strict := tmp_path / "strict.rom")
+    spotter = Recognizer(strict)
     audio = spoken("brighter", "stop", "dimmer")
     spotter.set_sensitivity("Stop", 0)
     assert words(spotter, audio) == ["brighter", "dimmer"]
-    popword("tune", WAKE_ROM, "stop=0", "-o", tmp_path / "a.rom")
+    popword("tune", strict, "stop=0", "-o", tmp_path / "a.rom")
     assert Recognizer(tmp_path / "a.rom").recognize(audio) == spotter.recognize(audio)
     assert "sensitivity 0, command" in popword("inspect", tmp_path / "a.rom").stdout
     write_wav(tmp_path / "a.wav", audio)
-    printed = popword(
-        "recognize", WAKE_ROM, tmp_path / "a.wav", "--sensitivity", "stop=0", "--json"
-    )
+    printed = popword("recognize", strict, tmp_path / "a.wav", "--sensitivity", "stop=0", "--json")
     assert [json.loads(line)["word"] for line in printed.stdout.splitlines()] == words(
         spotter, audio
     )
@@ -128,13 +130,16 @@ def test_each_word_has_a_sensitivity_that_a_rom_can_store(spotter, tmp_path):
 
 
 def test_commands_are_enrolled_and_wake_phrases_refused(tmp_path):
-    enroller, new = Enroller(WAKE_ROM), read_audio(TEST / "_unknown_" / "m4_3.flac").samples
+    enroller, new = (
+        Enroller(strict_wake_rom()),
+        read_audio(TEST / "_unknown_" / "m4_3.flac").samples,
+    )
     audio = pcm(spoken("brighter"), new)
     assert "hello" not in words(enroller, audio)
     enroller.enrol("hello", new)
     with pytest.raises(TakeRefused, match="wake phrase"):
         enroller.enrol("brighter", say("brighter"))
-    (restored := Enroller(WAKE_ROM)).restore(enroller.save())
+    (restored := Enroller(strict_wake_rom())).restore(enroller.save())
     for each in enroller, restored, Recognizer(enroller.to_rom()):
         assert words(each, audio) == ["brighter", "hello"]
         assert words(each, new) == []
@@ -194,5 +199,37 @@ def test_the_streaming_dtw_and_its_paths_follow_the_specification(step):
 def test_why_draws_a_spotted_phrase_and_a_miss(tmp_path):
     write_wav(tmp_path / "a.wav", spoken("brighter", "stop"))
     assert 'Heard "brighter"' in popword("why", WAKE_ROM, "a.wav", cwd=tmp_path).stdout
-    missed = popword("why", WAKE_ROM, "a.wav", "--sensitivity", 0, cwd=tmp_path).stdout
+    strict_wake_rom().save(tmp_path / "strict.rom")
+    missed = popword("why", "strict.rom", "a.wav", "--sensitivity", 0, cwd=tmp_path).stdout
     assert 'No wake phrase: "brighter" came nearest' in missed
+    assert (
+        'Heard "stop"'
+        in popword("why", WAKE_ROM, TEST / "stop/m4_1.flac", "--open-commands", cwd=tmp_path).stdout
+    )
+
+
+def test_a_restored_word_has_the_default_sensitivity_and_a_roms_word_is_no_new_one():
+    enroller, new = Enroller(WAKE_ROM), read_audio(TEST / "_unknown_" / "f4_1.flac").samples
+    enroller.enrol("window", new)
+    enroller.set_sensitivity("window", 7)
+    assert enroller.to_rom().sensitivities[-1] == 7
+    with pytest.raises(RomError):
+        enroller.restore(b"damaged")
+    assert enroller.sensitivities["window"] == 7
+    enroller.restore(enroller.save())
+    assert enroller.sensitivities["window"] == 50
+    for word in "stop", "brighter":
+        with pytest.raises(TakeRefused, match="too like"):
+            enroller.enrol("other", say(word))
+
+
+def test_a_mask_without_a_wake_phrase_is_refused():
+    assert (
+        "every wake phrase"
+        in popword("recognize", WAKE_ROM, "a.wav", "--active", "stop", status=2).stderr
+    )
+
+
+def test_the_shipped_rom_finds_its_phrase_inside_a_sentence():
+    heard = Recognizer("computer").recognize_file(REPOSITORY / "examples" / "sentence.flac")
+    assert [each.word for each in heard] == ["computer", "stop"]

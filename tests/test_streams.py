@@ -1,12 +1,13 @@
 import json
+import shutil
 
 import pytest
 
-from popword import CorpusError, Utterance, evaluate, write_wav
+from popword import CorpusError, PopwordError, Utterance, evaluate, write_wav
 from popword.corpus.labels import Label
 from popword.scoring.rates import Hourly
 from popword.scoring.streams import pair_up
-from support import ROM, TEST, WAKE_ROM, noise, pcm, popword, say, spoken
+from support import ROM, TEST, WAKE_ROM, noise, pcm, popword, say, spoken, strict_wake_rom
 
 SAID = "brighter", "stop", "brighter", "dimmer"
 
@@ -19,9 +20,11 @@ def room(tmp_path):
     return tmp_path / "room.wav", [f"{2 * n}.2\t{2 * n}.9\t{w}" for n, w in enumerate(SAID[:-1])]
 
 
-@pytest.mark.parametrize("rom", [ROM, WAKE_ROM])
-def test_labels_give_hits_and_the_rest_false_accepts_an_hour(room, rom):
+@pytest.mark.parametrize("spotting", [False, True])
+def test_labels_give_hits_and_the_rest_false_accepts_an_hour(room, spotting):
     path, lines = room
+    strict_wake_rom().save(path.with_suffix(".rom"))
+    rom = path.with_suffix(".rom") if spotting else ROM
     assert evaluate(rom, path).streams.false_accepts().value == pytest.approx(400)
     path.with_suffix(".txt").write_text("\n".join([*lines, "20\t21\tstop", "25\t26\tcough"]))
     scored = json.loads(popword("eval", rom, path.parent, "--json").stdout)
@@ -90,3 +93,26 @@ def test_a_spotters_clips_are_scored_with_commands_open():
     scored = evaluate(WAKE_ROM, TEST)
     assert scored.correct_accepts.value > 0.85
     assert (scored.false_accepts.count, scored.false_accepts.total) == (0, 4)
+
+
+def test_the_kinds_of_recording_are_told_apart(room, tmp_path):
+    path, _ = room
+    for name in "parts/train/tv.wav", "parts/test/tv.wav", "stop_kitchen_1.wav", "words/stop/a.wav":
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, tmp_path / name)
+    write_wav(tmp_path / "living_room_1.wav", say("stop"))
+    (tmp_path / "living_room_1.txt").write_text("0.2\t0.8\tstop")
+
+    def kinds(*names):
+        scored = evaluate(ROM, [tmp_path / name for name in names])
+        return len(scored.spoken), [
+            each.clip.path.parent.name for each in scored.streams.recordings
+        ] if scored.streams else []
+
+    assert kinds("parts") == (0, ["test"])
+    assert kinds("words") == (1, [])
+    assert kinds("stop_kitchen_1.wav", "words/../stop_kitchen_1.wav") == (0, [".."])
+    streams = evaluate(ROM, sorted(tmp_path.glob("living_room_1.*"))).streams
+    assert streams.hits("Stop").count == 1
+    with pytest.raises(PopwordError, match="no word"):
+        streams.false_accepts("typo")

@@ -54,3 +54,24 @@ void popword_batch_inputs(const popword_pattern *patterns, size_t count, unsigne
         }
     }
 }
+
+void popword_batch_patterns(const uint8_t *image, const uint32_t *energies, const int64_t *starts,
+                            size_t streams, popword_pattern *patterns) {
+    for (; streams; streams--, starts++, patterns++) {
+        popword_endpointer ends;
+        popword_utterance heard;
+        uint32_t loudest = 0;
+        popword_clear(&ends, sizeof ends);
+        popword_clear(patterns, sizeof *patterns);
+        for (int64_t at = starts[0]; at <= starts[1]; at++) {
+            const uint32_t *frame = energies + at * POPWORD_BANDS;
+            bool ended = at == starts[1]
+                             ? popword_endpointer_flush(&ends, image, &heard)
+                             : popword_endpointer_push(&ends, image, frame, false, &heard);
+            if (ended && heard.level > loudest) {
+                loudest = heard.level;
+                *patterns = heard.pattern;
+            }
+        }
+    }
+}

@@ -103,7 +103,7 @@ bool popword_spot_is_wake(const popword_spotter *spotter, unsigned word);
  * engine's differs from 50. Takes POPWORD_ALL_WORDS, and does nothing for POPWORD_NO_WORD. */
 void popword_spot_set_sensitivity(popword_spotter *spotter, unsigned word, unsigned sensitivity);
 
-/* ---- Enrolling commands. To list, remove, save and restore them, use popword.h. ---- */
+/* ---- Enrolling commands. To list, remove and save them, use popword.h. ---- */
 
 /* The buffer for this many takes. A storage slot needs only POPWORD_ENROLMENT_BYTES. */
 #define POPWORD_SPOT_ENROLMENT_BYTES(takes, name_bytes)                                            \
@@ -111,6 +111,10 @@ void popword_spot_set_sensitivity(popword_spotter *spotter, unsigned word, unsig
 
 /* As popword_enrolment_attach, which leaves no room to match the takes in. */
 popword_status popword_spot_attach(popword_spotter *spotter, void *buffer, size_t capacity);
+
+/* As popword_enrolment_restore, and gives the restored words the default sensitivity. */
+popword_status popword_spot_restore(popword_spotter *spotter, const uint8_t *const slots[2],
+                                    size_t slot_size);
 
 /* Adds the last sound between two pauses as a take of the command `name`. Call it when `takes` has
  * changed. A wake phrase's name gives POPWORD_REFUSED_WAKE: only training can make those sure. */

@@ -2,6 +2,7 @@
 #include "spot_stages.h"
 
 enum { PAUSE_FRAMES = 12, SHORTEST_FRAMES = 6, LONGEST_FRAMES = 104, LEAST_SPAN = 24 };
+enum { SURE_Q4 = 15 };
 enum { RANGE_STEPS = 72 }; /* a word's ends are at most 27 dB below its peak */
 
 static void keep_take(popword_spotter *spotter) {
@@ -67,23 +68,62 @@ popword_status popword_spot_attach(popword_spotter *spotter, void *buffer, size_
     return status;
 }
 
+popword_status popword_spot_restore(popword_spotter *spotter, const uint8_t *const slots[2],
+                                    size_t slot_size) {
+    popword_status status = popword_enrolment_restore(&spotter->engine, slots, slot_size);
+    if (status == POPWORD_OK) {
+        unsigned words = spotter->rom.word_count;
+        popword_fill(spotter->sensitivities + words, POPWORD_DEFAULT_SENSITIVITY,
+                     POPWORD_MAX_WORDS - words);
+        popword_spot_clear_paths(spotter, spotter->settings[SPOT_WAKE_COUNT]);
+    }
+    return status;
+}
+
+/* Whether the ROM's trained templates would surely take the take for another word than `word`. */
+static bool clashes(const popword_spotter *spotter, unsigned word) {
+    int32_t best = 0;
+    bool other = false;
+    for (unsigned i = 0; i < spotter->rom.template_count; i++) {
+        const uint8_t *record = spotter->rom.templates + i * RECORD_BYTES;
+        int32_t sure = (int32_t)read_u16(record + RECORD_THRESHOLD) * SURE_Q4 >> 4;
+        uint8_t paths[POPWORD_SPOT_PATH_BYTES];
+        popword_spot_forget(paths);
+        for (unsigned frame = 0; frame < POPWORD_PATTERN_FRAMES && !record[RECORD_HANDICAP];
+             frame++) {
+            int32_t margin =
+                sure - (int32_t)popword_spot_advance(paths, record + RECORD_BITS,
+                                                     spotter->engine.zones.bits[frame],
+                                                     spotter->settings[SPOT_STEP_COST]);
+            if (margin > best) {
+                best = margin;
+                other = record[RECORD_WORD] != word;
+            }
+        }
+    }
+    return other;
+}
+
 popword_status popword_spot_enrol(popword_spotter *spotter, const char *name) {
     popword_engine *engine = &spotter->engine;
-    if (name && popword_spot_is_wake(spotter, popword_find_word(engine, name))) {
+    unsigned word = name ? popword_find_word(engine, name) : POPWORD_NO_WORD;
+    if (popword_spot_is_wake(spotter, word)) {
         return POPWORD_REFUSED_WAKE;
     }
     if (!spotter->enrolled_paths) {
         return POPWORD_ERROR_FULL;
     }
+    if (spotter->take_level && clashes(spotter, word)) {
+        return POPWORD_REFUSED_CLASH;
+    }
     uint8_t *record = engine->enrolment + ENROLMENT_RECORDS + engine->enrolled_bytes;
-    bool new_word = name && popword_find_word(engine, name) == POPWORD_NO_WORD;
     engine->utterance.level = spotter->take_level;
     popword_status status = popword_enrol(engine, name);
     engine->utterance.level = 0; /* so that popword_enrol itself has no take to add */
     if (status == POPWORD_OK) {
         record[RECORD_BYTES - 1] |= (uint8_t)(spotter->take_pace << 4);
         spotter->take_level = 0;
-        if (new_word) {
+        if (word == POPWORD_NO_WORD) {
             spotter->sensitivities[record[RECORD_WORD]] = POPWORD_DEFAULT_SENSITIVITY;
         }
     }

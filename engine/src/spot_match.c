@@ -15,7 +15,7 @@ static uint8_t *paths_of(popword_spotter *spotter, unsigned index) {
                : spotter->paths + (index - BORROWED_PATHS) * POPWORD_SPOT_PATH_BYTES;
 }
 
-static void forget(uint8_t *paths) {
+void popword_spot_forget(uint8_t *paths) {
     popword_fill(paths, POPWORD_SPOT_FAR, POPWORD_SPOT_PATH_BYTES);
     paths[0] = 0;
 }
@@ -26,7 +26,7 @@ void popword_spot_clear_paths(popword_spotter *spotter, unsigned first_word) {
     for (unsigned i = 0; (record = popword_next_record(&spotter->engine, &cursor)) != NULL; i++) {
         uint8_t *paths = paths_of(spotter, i);
         if (paths && record[RECORD_WORD] >= first_word) {
-            forget(paths);
+            popword_spot_forget(paths);
         }
     }
     spotter->matched_bytes = spotter->engine.enrolled_bytes;
@@ -80,7 +80,7 @@ static void match_frame(popword_spotter *spotter, unsigned frames_ago, unsigned 
         }
         uint8_t *paths = paths_of(spotter, i);
         if (paths && spotter->engine.inactive[word >> 3] >> (word & 7) & 1) {
-            forget(paths);
+            popword_spot_forget(paths);
         } else if (paths) {
             uint32_t distance = spotter->kernels.advance(paths, record + RECORD_BITS, code,
                                                          spotter->settings[SPOT_STEP_COST]);

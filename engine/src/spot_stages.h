@@ -82,6 +82,7 @@ unsigned popword_spot_advance(uint8_t *paths, const uint8_t *packed, unsigned co
 
 /* Matches `code`, and returns whether a word was heard and written to `result`. */
 bool popword_spot_match(popword_spotter *spotter, popword_result *result);
+void popword_spot_forget(uint8_t *paths);
 /* Forgets every path of the words from `first_word` on. */
 void popword_spot_clear_paths(popword_spotter *spotter, unsigned first_word);
 

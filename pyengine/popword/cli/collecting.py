@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-import popword
 from popword.cli import options
 from popword.cli.output import note, say, say_utterance
 
@@ -57,8 +56,7 @@ def listen(
 
     if rom == "-":
         rom, input_ = "english", "-"
-    recognizer = popword.Recognizer(*options.tuned(rom, sensitivity))
-    recognizer.set_active(active)
+    recognizer = options.recognizer(rom, sensitivity, active)
     on_terminal, name = sys.stderr.isatty(), input_ or ("-" if raw else "microphone")
 
     def metered(source: "Source") -> "Iterator[Samples]":

@@ -32,7 +32,7 @@ def export(
     ] = None,
 ) -> None:
     """Write a ROM as C sources, an Arduino library, or flash records."""
-    popword.export(rom, format_, output, address, name)
+    warn(popword.export(rom, format_, output, address, name))
     say(
         f"Wrote {output}"
         + (f" at address {address or 0:#x}" if format_ in ("ihex", "srec") else "")

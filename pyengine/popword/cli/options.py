@@ -8,14 +8,13 @@ from typer import Argument, BadParameter, Option
 import popword
 
 if TYPE_CHECKING:
-    from popword import Rom
+    from popword import Recognizer, Rom
     from popword.audio.reading import RawFormat
     from popword.audio.simulation import FrontEnd
 
 RomPath = Annotated[
     str, Argument(metavar="ROM", help="A ROM file, or: computer, english, arabic, starting.")
 ]
-Corpus = Annotated[str, Argument(help="A folder of word folders, a flat folder, or a CSV.")]
 AudioFiles = Annotated[
     list[str], Argument(metavar="AUDIO...", help="Recordings; - is standard input.")
 ]
@@ -88,6 +87,18 @@ def tuned(rom: str, given: list[str] | None) -> "tuple[Rom, int]":
     by_word = sensitivities(given)
     overall = by_word.pop("", 50)
     return popword.tune(rom, by_word), overall
+
+
+def recognizer(
+    rom: str, sensitivity: list[str] | None, active: list[str] | None, open_commands: bool = False
+) -> "Recognizer":
+    made = popword.Recognizer(*tuned(rom, sensitivity))
+    made.set_active(active)
+    if open_commands:
+        made.open_commands()
+    if not made.commands_open and set(range(len(made.rom.wake_phrases))) <= set(made.inactive):
+        raise BadParameter("--active leaves out every wake phrase, so nothing could be heard")
+    return made
 
 
 def raw_format(raw: str | None, rate: int | None, channels: int | None) -> "RawFormat | None":

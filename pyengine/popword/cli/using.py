@@ -27,10 +27,7 @@ def recognize(
     from popword.audio.reading import open_audio
 
     pcm = options.raw_format(raw, rate, channels)
-    recognizer = popword.Recognizer(*options.tuned(rom, sensitivity))
-    recognizer.set_active(active)
-    if open_commands:
-        recognizer.open_commands()
+    recognizer = options.recognizer(rom, sensitivity, active, open_commands)
     failed = False
     for file in audio:
         try:
@@ -55,6 +52,7 @@ def why(
     audio: Annotated[str, Argument(help="One clip.")],
     output: options.Output = "why.png",
     sensitivity: options.Sensitivity = None,
+    open_commands: options.OpenCommands = False,
     raw: options.Raw = None,
     rate: options.Rate = None,
     channels: options.Channels = None,
@@ -68,7 +66,7 @@ def why(
         audio, options.raw_format(raw, rate, channels), MAX_SECONDS, channel
     ).samples
     loaded, overall = options.tuned(rom, sensitivity)
-    say(f"{explain(loaded, samples, output, overall)}\nWrote {output}")
+    say(f"{explain(loaded, samples, output, overall, open_commands)}\nWrote {output}")
 
 
 def inspect(rom: options.RomPath, json: options.Json = False) -> None:

@@ -17,7 +17,7 @@ Names = tuple[str, ...]
 """The folders on the way to a recording, and then its file."""
 
 PART_LISTS = {"validation": "validation_list.txt", "test": "testing_list.txt"}
-_PART_FOLDERS = {
+PART_FOLDERS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
     **dict.fromkeys(["test", "testing", "eval"], "test"),
@@ -47,7 +47,7 @@ def _is_flat(file: str, folder: str) -> bool:
 def _part_folders(root: Path, found: list[Names]) -> set[str]:
     """The top folders that are parts. "train" and "test" can also be words."""
     tops = {names[0] for names in found if len(names) > 1 and not names_rejects(names[0])}
-    parts = {top for top in tops if top.lower() in _PART_FOLDERS}
+    parts = {top for top in tops if top.lower() in PART_FOLDERS}
     parts -= {names[0] for names in found if len(names) == 2 and not _is_flat(names[1], names[0])}
     if parts == tops:
         return parts
@@ -73,9 +73,9 @@ def read_folder(root: Path, loose_word: str | None = None) -> list[Clip]:
     for (*folders, _), names in sorted((tuple(map(cleaned, each)), each) for each in found):
         part = listed.get("/".join(names), "")
         if names[0] in tops:
-            part = _PART_FOLDERS[folders.pop(0).lower()]
-        elif len(folders) > 1 and folders[1].lower() in _PART_FOLDERS:
-            part = _PART_FOLDERS[folders.pop(1).lower()]
+            part = PART_FOLDERS[folders.pop(0).lower()]
+        elif len(folders) > 1 and folders[1].lower() in PART_FOLDERS:
+            part = PART_FOLDERS[folders.pop(1).lower()]
         path = root.joinpath(*names)
         if folders:
             word, speaker = folders[0], _speaker_in(path, folders)

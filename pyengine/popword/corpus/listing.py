@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from popword.corpus.clips import MAX_RECORDINGS, UNKNOWN, Clip, UnnamedError, check_count
-from popword.corpus.folders import PART_LISTS, read_folder, split_flat_name
+from popword.corpus.folders import PART_FOLDERS, PART_LISTS, read_folder, split_flat_name
 from popword.corpus.labels import label_file
 from popword.corpus.lists import read_list
 from popword.corpus.speakers import person_of
 from popword.errors import CorpusError
 from popword.files import RECORDING_SUFFIXES, PathLike
-from popword.rom.names import name_key, one_spelling
+from popword.rom.names import name_key, one_spelling, spelled_as
 
 Split = Literal["train", "validation", "test", "all"]
 CorpusLike = PathLike | Iterable[Clip | PathLike]
@@ -30,6 +30,10 @@ def _read(path: Path, split: Split, loose_word: str | None) -> list[Clip]:
         raise CorpusError(f"{error.filename or path}: {error.strerror}") from error
     if not clips:
         raise CorpusError(f"{path}: no recordings found")
+    return _in_split(clips, split, path)
+
+
+def _in_split(clips: list[Clip], split: Split, path: Path) -> list[Clip]:
     if split == "all" or not any(clip.part for clip in clips):
         return clips
     if chosen := [clip for clip in clips if (clip.part or "train") == split]:
@@ -112,13 +116,38 @@ def load_to_score(
     """As `load_corpus`, but recordings whose names tell no word get "" as theirs."""
     several = isinstance(source, Iterable) and not isinstance(source, str)
     items: Iterable[Any] = source if several else [source]  # type: ignore[assignment]
-    clips = []
+    clips, known = list[Clip](), tuple(known)
     for item in islice(items, MAX_RECORDINGS + 1):
+        if _is_label_file(item):
+            continue
         try:
-            clips += _clips_in([item], split, None)
+            listed = _clips_in([item], split, None)
         except UnnamedError:
-            clips += _clips_in([item], split, "")
+            listed = _clips_in([item], split, "")
+        folders = {clip.word for clip in listed if not clip.to_reject}
+        if (
+            all(c.guessed for c in listed)
+            and folders
+            and all(
+                w.lower() in PART_FOLDERS and spelled_as(w, known) not in known for w in folders
+            )
+        ):
+            unnamed = (
+                c if c.to_reject else replace(c, word="", part=PART_FOLDERS[c.word.lower()])
+                for c in listed
+            )
+            listed = _in_split(list(unnamed), split, Path(item))
+        clips += listed
+    if not clips:
+        raise CorpusError("there is nothing to score: name the recordings, and not their labels")
     return load_corpus(clips, channel=channel, known=known)
+
+
+def _is_label_file(item: object) -> bool:
+    """As `room.*` names one beside its recording."""
+    if not isinstance(item, str | os.PathLike) or Path(item).suffix.lower() != ".txt":
+        return False
+    return any(Path(item).with_suffix(suffix).exists() for suffix in RECORDING_SUFFIXES)
 
 
 def gather(sources: Iterable[PathLike], word: str | None, loose: str | None = None) -> list[Clip]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -12,7 +13,7 @@ from popword import __version__
 from popword.errors import PopwordError
 from popword.exporting.identifiers import identifiers
 from popword.files import PathLike, check_output, make_folder, write_atomically
-from popword.rom.format import BUNDLED, Rom, RomLike, as_rom
+from popword.rom.format import BUNDLED, Rom, RomLike, Spotting, as_rom
 
 Format = Literal["c", "arduino", "ihex", "srec"]
 
@@ -52,21 +53,31 @@ def _library(rom: Rom, prefix: str, spotting: bool) -> dict[str, bytes]:
     return files
 
 
-def _write_folder(folder: Path, format: Format, rom: Rom, prefix: str) -> None:
+def _write_folder(folder: Path, format: Format, rom: Rom, prefix: str) -> list[str]:
     """The example is the user's to edit or delete, so only the first export writes it."""
     arduino = format == "arduino"
     sources = folder / "src" if arduino else folder
     spotting = bool(rom.spotting) or (sources / "popword_spot.h").exists()  # for another ROM there
     files = {sources / name: text for name, text in _library(rom, prefix, spotting).items()}
     starters = [folder / "library.properties"] if arduino else []
+    example = folder / "examples" / ("Listen/Listen.ino" if arduino else "example.c")
+    text, warnings = example.read_bytes() if example.is_file() else b"", []
     if not (sources / "popword.h").exists():
-        starters.append(folder / "examples" / ("Listen/Listen.ino" if arduino else "example.c"))
+        starters.append(example)
+    elif text == _render(
+        example.name, replace(rom, spotting=None if rom.spotting else Spotting()), prefix
+    ):
+        files[example] = _render(example.name, rom, prefix)  # unedited, and for the other kind
+    elif f"{prefix}_image.h".encode() in text and (b"popword_spot" in text) != bool(rom.spotting):
+        call = "popword_spot_open" if rom.spotting else "popword_rom_open"
+        warnings.append(f"{example} was edited, so it stays. This ROM must be opened with {call}")
     files |= {path: _render(path.name, rom, prefix) for path in starters if not path.exists()}
     for path in files:
         make_folder(path.parent)
         check_output(path)
     for path, content in files.items():
         write_atomically(path, content)
+    return warnings
 
 
 def _records(image: bytes, format: Format, address: int | None) -> bytes:
@@ -86,10 +97,11 @@ def export(
     path: PathLike,
     address: int | None = None,
     name: str | None = None,
-) -> None:
+) -> list[str]:
     """Write a folder for "c" and "arduino", or a file at `address` for "ihex" and "srec".
 
     `name` goes into the ROM's file names and identifiers, so that a program can hold several.
+    Returns any warnings.
     """
     if format not in get_args(Format):
         raise PopwordError(f"{format!r} is no format: choose from {', '.join(get_args(Format))}")
@@ -97,9 +109,9 @@ def export(
         if name is not None:
             raise PopwordError("a name applies to c and arduino only")
         write_atomically(path, _records(as_rom(rom).flash_image, format, address))
-    elif address is not None:
+        return []
+    if address is not None:
         raise PopwordError("an address applies to ihex and srec only")
-    elif name is not None and (not re.fullmatch("[a-z][a-z0-9]{0,30}", name) or name == "word"):
+    if name is not None and (not re.fullmatch("[a-z][a-z0-9]{0,30}", name) or name == "word"):
         raise PopwordError('a name is small letters and digits, such as "lights", but not "word"')
-    else:
-        _write_folder(Path(path), format, as_rom(rom), f"popword_{name}" if name else "popword")
+    return _write_folder(Path(path), format, as_rom(rom), f"popword_{name}" if name else "popword")

@@ -118,7 +118,7 @@ class Spotting:
     step_cost: int = 1
     opening_q4: int = 44
     staying_q4: int = 36
-    hang_frames: int = 22
+    hang_frames: int = 30
     sensitivities: tuple[int, ...] = ()  # words past its end have the default
 
 

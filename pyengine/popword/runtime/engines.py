@@ -37,6 +37,9 @@ class EndpointEngine:
     def enrol(self, name: bytes, *measures: Any, pace: int) -> int:
         return lib.popword_enrol_heard(self.state, name, *measures)
 
+    def restore(self, slots: Any, size: int) -> int:
+        return lib.popword_enrolment_restore(self.state, slots, size)
+
 
 class SpottingEngine:
     """Wake phrases in running speech, and commands after them."""
@@ -63,6 +66,9 @@ class SpottingEngine:
 
     def enrol(self, name: bytes, *measures: Any, pace: int) -> int:
         return lib.popword_spot_enrol_heard(self.spotter, name, *measures, pace)
+
+    def restore(self, slots: Any, size: int) -> int:
+        return lib.popword_spot_restore(self.spotter, slots, size)
 
 
 def engine_for(rom: Rom) -> EndpointEngine | SpottingEngine:

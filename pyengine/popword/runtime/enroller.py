@@ -9,6 +9,7 @@ from popword._native import ffi, lib
 from popword.errors import PopwordError, RomError
 from popword.rom.format import RECORD, Rom, RomLike, Template
 from popword.rom.names import spelled_as
+from popword.rom.tuning import tune
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY, Recognizer, Utterance, loudest
 
 REFUSED_UNLIKE, REFUSED_CLASH = "unlike the other takes", "too like another word"
@@ -91,16 +92,18 @@ class Enroller(Recognizer):
     def restore(self, saved: bytes) -> None:
         """Replace the takes by saved ones. On an error they stay as they were."""
         with self._lock:
-            before, inactive = self.save(), self.inactive
+            before, inactive, sensitivities = self.save(), self.inactive, self.sensitivities
             if status := self._restore(bytes(saved)):
                 self._restore(before)
                 for word in inactive:
                     lib.popword_set_active(self._state, word, False)
+                for name, value in sensitivities.items():
+                    self.set_sensitivity(name, value)
                 raise RomError(_RESTORE_FAULTS.get(status, "the enrolment is damaged"))
 
     def _restore(self, saved: bytes) -> int:
         slots, _alive = _slots(saved, saved)
-        return int(lib.popword_enrolment_restore(self._state, slots, len(saved)))
+        return self._engine.restore(slots, len(saved))
 
     def to_rom(self) -> Rom:
         """A ROM that holds the enrolled takes as its own."""
@@ -112,7 +115,8 @@ class Enroller(Recognizer):
             if (word := name.decode(errors="replace")) not in words:
                 words.append(word)
             templates.append(template._replace(word=words.index(word)))
-        return replace(self.rom, words=tuple(words), templates=tuple(templates))
+        grown = replace(self.rom, words=tuple(words), templates=tuple(templates))
+        return tune(grown, self.sensitivities)
 
     def _blank(self) -> Recognizer:
         return Enroller(self.rom, capacity=self._capacity)

@@ -119,6 +119,13 @@ class Recognizer:
             raise PopwordError(NEEDS_WAKE_PHRASES)
         return self._engine.spotter
 
+    @property
+    def sensitivities(self) -> dict[str, int]:
+        """Each word's own, where the ROM has wake phrases."""
+        with self._lock:
+            words = self.words if self._rom.spotting else []
+            return {word: self.spotter.sensitivities[self.word_index(word)] for word in words}
+
     def set_sensitivity(self, word: str, value: int) -> None:
         """One word's own. `sensitivity` moves it by as much as that differs from 50."""
         with self._lock:

@@ -15,6 +15,7 @@ from popword.corpus.listing import (
     load_to_score,
     some_of,
 )
+from popword.corpus.takes import MAX_CLIP_SECONDS
 from popword.errors import AudioError, CorpusError
 from popword.rom.format import Rom, RomLike, as_rom
 from popword.rom.marks import Marked, mark_of, marks_behind
@@ -55,12 +56,22 @@ def _listen(
 
 
 def _labels(clip: Clip, seconds: float, rom: Rom) -> list[Label] | None:
-    """None for a clip. A text file beside one may well be a transcript, and is not read."""
-    if clip.word and seconds <= LONGEST_CLIP_SECONDS:
+    """None for a clip. docs/wake-phrases.md has the cases."""
+    short, path = clip.word and seconds <= LONGEST_CLIP_SECONDS, label_file(clip.path)
+    if short and (clip.word in rom.words or not path):
         return None
-    if not (path := label_file(clip.path)):
-        return None if clip.word in rom.words else []
-    labels = read_labels(path)
+    if not path:
+        by_name_alone = (
+            clip.guessed and spelled_as(clip.word, clip.path.parts) not in clip.path.parts
+        )
+        is_take = clip.word in rom.words and seconds <= MAX_CLIP_SECONDS and not by_name_alone
+        return None if is_take else []
+    try:
+        labels = read_labels(path)
+    except CorpusError:
+        if short:  # the text beside a clip may well be its transcript
+            return None
+        raise
     if labels and labels[-1].start > seconds:
         raise CorpusError(f"{path}: a label starts after its recording ends, at {seconds:.1f} s")
     if any(not label.word for label in labels) and len(rom.wake_phrases or rom.words) != 1:
@@ -123,7 +134,8 @@ def evaluate(
     if not scored:
         raise no_takes_error({clip.word for clip in clips}, unusable)
     outcomes = [each.result for each in scored if isinstance(each.result, Outcome)]
-    recordings = [each.result for each in scored if isinstance(each.result, Recording)]
+    long = (each.result for each in scored if isinstance(each.result, Recording))
+    recordings = list({each.clip.path.resolve(): each for each in long}.values())
 
     warnings, heard_before = (
         quality_warnings([each.quality for each in scored], rom),

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from popword.corpus.clips import Clip
 from popword.corpus.labels import Label
+from popword.errors import PopwordError
 from popword.rom.format import Rom
+from popword.rom.names import spelled_as
 from popword.runtime.hearing import Hearing
 from popword.runtime.recognizer import Utterance
 from popword.scoring.rates import Hourly, Rate
@@ -76,11 +78,18 @@ class Streams:
     def hours(self) -> float:
         return sum(each.seconds for each in self.recordings) / 3600
 
+    def _named(self, word: str | None) -> Sequence[str]:
+        if word is not None and spelled_as(word, self.words) not in self.words:
+            raise PopwordError(f"there is no word {word!r}")
+        return self.words if word is None else [spelled_as(word, self.words)]
+
     def hits(self, word: str | None = None) -> Rate:
+        """Of one word, or of all."""
+        words = self._named(word)
         pairs = (
             pair for each in self.recordings for pair in zip(each.labels, each.hits, strict=True)
         )
-        hits = [hit for label, hit in pairs if word in (None, label.word)]
+        hits = [hit for label, hit in pairs if label.word in words]
         return Rate.of(hits, [""] * len(hits))
 
     @property
@@ -88,7 +97,8 @@ class Streams:
         return [(each.clip, heard) for each in self.recordings for heard in each.false_accepts]
 
     def false_accepts(self, word: str | None = None) -> Hourly:
-        return Hourly(sum(word in (None, heard.word) for _, heard in self.mistakes), self.hours)
+        words = self._named(word)
+        return Hourly(sum(heard.word in words for _, heard in self.mistakes), self.hours)
 
     @property
     def curve(self) -> list[Point]:

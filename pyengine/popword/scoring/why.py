@@ -115,13 +115,20 @@ def _between_pauses(rom: Rom, heard: Trace) -> tuple[Figure, str]:
 
 
 def explain(
-    rom: Rom, audio: ArrayLike, path: PathLike, sensitivity: int = DEFAULT_SENSITIVITY
+    rom: Rom,
+    audio: ArrayLike,
+    path: PathLike,
+    sensitivity: int = DEFAULT_SENSITIVITY,
+    open_commands: bool = False,
 ) -> str:
     """Write the picture as PNG, SVG or PDF, and return its headline."""
     check_output(path)
     if (kind := Path(path).suffix.lower()[1:]) not in ("png", "svg", "pdf"):
         raise PopwordError(f"{path}: a picture ends in .png, .svg or .pdf")
-    heard = trace(recognizer := Recognizer(rom, sensitivity), audio)
+    recognizer = Recognizer(rom, sensitivity)
+    if open_commands:
+        recognizer.open_commands()
+    heard = trace(recognizer, audio)
     if not len(heard.frames):
         raise PopwordError("the clip is shorter than one frame")
     if rom.spotting:

@@ -15,16 +15,15 @@ from popword.runtime.tracing import Trace
 _WORDS_DRAWN = 6
 
 
-def _verdict(hearing: Hearing, heard: Trace) -> str:
+def _verdict(hearing: Hearing, heard: Trace, opened: bool) -> str:
     if heard.utterances:
         words = (f'"{each.word}" at {each.end:.2f} s' for each in heard.utterances)
         return f"Heard {', '.join(words)}"
-    if not (miss := hearing.nearest_miss()):
+    if not (miss := hearing.nearest_miss(opened)):
         return "Nothing heard: the clip has too little sound to match"
     nearest = f'"{miss.nearest}" came nearest at {miss.end:.2f} s'
-    return (
-        f"No wake phrase: {nearest}, with distance {miss.distance} and threshold {miss.threshold}"
-    )
+    figures = f"distance {miss.distance} and threshold {miss.threshold}"
+    return f"No {'word' if opened else 'wake phrase'}: {nearest}, with {figures}"
 
 
 def _draw_distances(axes: Any, recognizer: Recognizer, hearing: Hearing, times: np.ndarray) -> None:
@@ -60,4 +59,4 @@ def draw_spotting(
     opened = heard.spot_frames["open_frames"] > 0
     distances.fill_between(times[: len(opened)], 0, 200, where=opened, color="#dcfce7")
     distances.set_xlim(0, hearing.seconds + 0.2)
-    return _verdict(hearing, heard)
+    return _verdict(hearing, heard, recognizer.commands_open)
