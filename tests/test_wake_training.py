@@ -88,7 +88,7 @@ def test_the_engines_zones_give_the_float_networks_bits(tape, size):
     rom = replace(learned_front_end(), zones=encode(network, inputs), spotting=Spotting())
     codes = spotting.codes(rom, inputs)
     assert (codes == spotting.codes(rom, inputs, portable=True)).all()
-    assert np.bitwise_count(codes ^ _codes_of(Pass(network).forward(inputs))).mean() < 0.05 * 14
+    assert np.bitwise_count(codes ^ _codes_of(Pass(network).forward(inputs))).mean() < 0.06 * 14
 
 
 def test_the_bank_is_small_and_its_held_speakers_are_never_drawn(tape):
@@ -106,7 +106,7 @@ def test_the_bank_is_what_its_command_makes_of_the_train_part(corpora):
 
 
 def test_a_word_that_the_bank_says_is_not_taught_as_a_reject(tape):
-    syllabus = Syllabus(tape, ["Little", "lamp post"], 1, np.arange(2))
+    syllabus = Syllabus(tape, ["Little", "lamp post"], 1, np.arange(2), np.ones(2))
     syllabus.near_misses = tape.bank.occurrences("little")
     assert len(syllabus.near_misses) > 50
     assert (

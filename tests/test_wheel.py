@@ -15,7 +15,12 @@ def test_a_wheel_made_from_the_sdist_works_outside_the_checkout(tmp_path):
     def popword(*arguments):
         return run(tmp_path / "new/bin/popword", *arguments, cwd=tmp_path).stdout
 
-    assert "(15 of 15" in popword("demo", "-o", "demo.rom")
+    demo = popword("demo", "-o", "demo.rom")
+    assert "(15 of 15" in demo
+    assert " s  computer  distance" in demo
+    typed = "build", "--say", "stop", "--say", "dimmer", "-o", "typed.rom"
+    assert "as S T AA P" in run(tmp_path / "new/bin/popword", *typed, cwd=tmp_path).stderr
+    assert "  stop  " in popword("recognize", "typed.rom", path_of("stop"), "--sensitivity", 100)
     assert "5 words" in popword("build", corpus, "--classic", "-o", "classic.rom")
     assert "stop" in popword("recognize", "english", path_of("stop")).removeprefix(
         str(path_of("stop"))

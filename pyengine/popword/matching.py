@@ -114,3 +114,14 @@ def to_cells(bits: Bits) -> NDArray[np.bool_]:
 
 def from_cells(cells: NDArray[np.bool_]) -> Bits:
     return cells.astype(np.uint16) @ (1 << np.arange(BANDS, dtype=np.uint16))
+
+
+def loudest_patterns(rom: Rom, energies: NDArray[np.uint32], bounds: ArrayLike) -> Patterns:
+    """For each stream of 10 ms frames between two `bounds`. A duration of 0 means no utterance."""
+    frames = np.ascontiguousarray(energies, np.uint32).reshape(-1, BANDS)
+    starts = np.clip(bounds, 0, len(frames)).astype(np.int64)
+    out = np.empty(len(starts) - 1, PATTERN)
+    source, edges = ffi.from_buffer("uint32_t[]", frames), ffi.from_buffer("int64_t[]", starts)
+    patterns = ffi.from_buffer("popword_pattern[]", out)
+    lib.popword_batch_patterns(rom.view.image, source, edges, len(out), patterns)
+    return out

@@ -3,7 +3,16 @@
 import subprocess
 import sys
 
-PARTS = "spotting", "micro_wake_word", "accuracy", "robustness", "peers", "devices", "speed"
+PARTS = (
+    "spotting",
+    "micro_wake_word",
+    "typed",
+    "accuracy",
+    "robustness",
+    "peers",
+    "devices",
+    "speed",
+)
 
 for part in PARTS:
     subprocess.run([sys.executable, "-m", f"tools.benchmarks.{part}"], check=True)

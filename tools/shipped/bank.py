@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from popword import read_audio, spotting
-from popword.training.material.bank import PHONES, Bank, word_marks
+from popword.training.material.bank import PHONE_NAMES, Bank, word_marks
 from popword.training.model.front_ends import learned_front_end
 from popword.work import map_threads
 from tools.corpora import DATA, corpora
@@ -28,13 +28,10 @@ def marks(starts: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:
             for row in csv.DictReader(file)
             for at in [2 * starts[row["speaker"]]]
         )
-    names = sorted({phone for _, _, phone, _ in rows if phone.isalpha()})
-    if len(names) != PHONES:
-        raise SystemExit(f"Expected {PHONES} phones, not {names}")
     phones, words, last = [], list[list[int]](), None
     for start, end, phone, word in rows:
-        if phone in names:
-            phones.append((start, end, names.index(phone)))
+        if phone in PHONE_NAMES:
+            phones.append((start, end, PHONE_NAMES.index(phone)))
         if word and word == last:
             words[-1][1] = end
         elif word or end - start > LONGEST_PAUSE:

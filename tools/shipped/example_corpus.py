@@ -1,14 +1,18 @@
-"""Synthesize examples/corpus with espeak-ng. The train and test folders share no voice."""
+"""Synthesize examples/corpus with espeak-ng, whose two parts share no voice; and the sentence."""
 
 import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
+import piper
 import soundfile
+import soxr
 
 from popword.audio.reading import read_audio
+from popword.cli.making import DEMO_SENTENCE
 from popword.rom.format import SAMPLE_RATE
+from popword.training.material.typed.voices import voice_files
 from tools.corpora import REPOSITORY
 
 ROOT = REPOSITORY / "examples" / "corpus"
@@ -30,6 +34,15 @@ def synthesize(text: str, voice: str, path: Path, rng: np.random.Generator) -> N
     soundfile.write(path, np.pad(speech, SAMPLE_RATE // 4), SAMPLE_RATE)
 
 
+def write_sentence(path: Path) -> None:
+    """In a Piper voice, since a ROM that was trained on people does not wake for espeak-ng."""
+    (model,) = voice_files("en_US-ljspeech-medium")
+    steady = piper.SynthesisConfig(noise_scale=0, noise_w_scale=0, length_scale=1.1)
+    (said,) = piper.PiperVoice.load(model).synthesize(f"{DEMO_SENTENCE}.", steady)
+    speech = soxr.resample(said.audio_float_array / 4, said.sample_rate, SAMPLE_RATE)
+    soundfile.write(path, np.pad(speech, SAMPLE_RATE // 4), SAMPLE_RATE)
+
+
 def main() -> None:
     rng = np.random.default_rng(0)
     for part, voices, takes in ("train", TRAIN_VOICES, 2), ("test", TEST_VOICES, 1):
@@ -42,6 +55,7 @@ def main() -> None:
         voice = TEST_VOICES[take % len(TEST_VOICES)]
         path = ROOT / "test" / "_unknown_" / f"{voice.partition('+')[2]}_{take}.flac"
         synthesize(word, voice, path, rng)
+    write_sentence(ROOT.with_name("sentence.flac"))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Remake the starting zones and the shipped ROMs, from the train parts alone."""
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,10 +21,10 @@ from tools.corpora import CREDITS, DATA, corpora, credit, word_in_name
 LANGUAGES = {"english": "commands", "arabic": "arabic"}
 
 
-def starting_zones() -> Rom:
-    """Trained to tell 47 words apart: both vocabularies, and the unknown words by their names."""
+def starting_zones(names: Sequence[str] = tuple(CREDITS)) -> Rom:
+    """Trained to tell these corpora's words apart, with the unknown ones by their names."""
     spoken, noise = [], []
-    for name in CREDITS:
+    for name in names:
         for clip in load_corpus(corpora() / name / "train.csv"):
             spoken.append(replace(clip, word=f"{name} {clip.word}"))
         for clip in load_corpus(corpora() / name / "train-unknown.csv"):
@@ -41,7 +42,7 @@ def starting_zones() -> Rom:
         examples = make_examples(takes, labels, rejects, front, 24, pool)
         rom = plan.train(examples, patterns, labels, Recipe(steps=20_000))
     marks = pack_marks((take.mark for take in takes), kept=None)
-    return replace(front, zones=rom.zones, credit=credit(*CREDITS), training_marks=marks)
+    return replace(front, zones=rom.zones, credit=credit(*names), training_marks=marks)
 
 
 def computer() -> Rom:

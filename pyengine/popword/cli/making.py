@@ -1,6 +1,7 @@
 """Commands that write a ROM."""
 
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Option
@@ -13,16 +14,19 @@ from popword.files import check_output
 if TYPE_CHECKING:
     from popword import Build, Rom
 
+DEMO_SENTENCE = "I was just going to ask the computer to stop the music"
+
 
 def _say_size(path: str, rom: "Rom") -> None:
     say(f"{path}: {len(rom.words)} words, {len(rom.templates)} templates, {len(rom.image)} bytes")
 
 
 def _say_wake_estimate(built: "Build") -> None:
-    rate = f"{built.false_wakes_per_hour:g} false wakes an hour"
-    say(f"Expect up to about {rate} for each phrase, during unbroken talk in English")
+    rate = f"up to about {built.false_wakes_per_hour:g} an hour for each phrase"
+    say(f"Expect false wakes: {rate}, during unbroken talk in English")
     if not built.estimate:
-        say("Too few takes to hold any out, so there is no estimate of the hits")
+        if not built.pronunciations:
+            say("Too few takes to hold any out, so there is no estimate of the hits")
         return
     say(f"Expect, from {built.estimate.held_out}, in rooms like theirs:")
     accepts, phrases = built.estimate.evaluation.correct_accepts_of, built.rom.wake_phrases
@@ -40,19 +44,23 @@ def _say_build(path: str, built: "Build") -> None:
     _say_size(path, built.rom)
     speakers = f" by {built.speakers} speakers" if built.speakers > 1 else ""
     flagged = f"{len(built.unusable)} unusable, {len(built.suspect)} suspect"
-    say(f"From {built.takes} takes{speakers}; {flagged}")
+    if built.takes:
+        say(f"From {built.takes} takes{speakers}; {flagged}")
     if built.false_wakes_per_hour:
         _say_wake_estimate(built)
     elif estimate := built.estimate:
         say(f"Expect, from {estimate.held_out}:")
         say(f"  accuracy         {estimate.evaluation.accuracy}")
-        if estimate.false_accepts:
-            say(f"  correct accepts  {estimate.evaluation.correct_accepts}")
-            say(f"  false accepts    {estimate.false_accepts} of {estimate.impostors}")
-        else:
+        if not built.rom.zones and not built.pronunciations and not estimate.false_accepts:
             say("  false accepts    all: a classic ROM rejects nothing")
-    else:
+        else:
+            say(f"  correct accepts  {estimate.evaluation.correct_accepts}")
+        if estimate.false_accepts:
+            say(f"  false accepts    {estimate.false_accepts} of {estimate.impostors}")
+    elif not built.pronunciations:
         say("Too few new takes to hold any out: no estimate, and default thresholds")
+    if built.pronunciations and not built.estimate:
+        say("Only real voices show how well typed words are heard: try some with `popword eval`")
     if built.estimate and built.estimate.left_out:
         words = ", ".join(f'"{word}"' for word in built.estimate.left_out)
         say(f"These figures leave out {words}: too few new takes or speakers to hold any out")
@@ -63,8 +71,8 @@ def _say_build(path: str, built: "Build") -> None:
 def demo(
     output: Annotated[str | None, Option("--output", "-o", help="Keep the ROM here.")] = None,
 ) -> None:
-    """Build a ROM from the example corpus, and try it on other voices."""
-    from popword.rom.format import EXAMPLE_CORPUS
+    """Build a ROM from the example corpus, try it on other voices, and spot a wake phrase."""
+    from popword.rom.format import DATA, EXAMPLE_CORPUS
 
     if output:
         check_output(output, rom=True)
@@ -82,15 +90,37 @@ def demo(
                 f"{outcome.clip.word + '/' + outcome.clip.path.name:22}", utterance, False
             )
     say(f"Accuracy {evaluation.accuracy}")
-    say("\nNow with your voice:")
-    say('  popword record takes "lights on" "lights off"')
-    say("  popword build takes -o lights.rom")
-    say("  popword listen lights.rom")
+    sentence = EXAMPLE_CORPUS.with_name("sentence.flac")
+    say(f'\nThe shipped ROM `computer`, on "{DEMO_SENTENCE}"')
+    for utterance in popword.Recognizer(DATA / "computer.rom").recognize_file(sentence):
+        say_utterance("", utterance, False)
+    say("\nNow with your own words:")
+    say('  popword build --wake "hey lamp" --say "lights on" --say "lights off" -o lamp.rom')
+    say("  popword listen lamp.rom")
 
 
 def build(
-    corpus: options.Corpus,
     output: options.Output,
+    corpus: Annotated[
+        str | None,
+        Argument(help="A folder of word folders, a flat folder, or a CSV. --say needs none."),
+    ] = None,
+    say_: Annotated[
+        list[str] | None,
+        Option(
+            "--say",
+            metavar="TEXT",
+            help="A word to learn from its spelling; repeatable. WORD=TEXT or WORD=/IPA/ says "
+            "how to pronounce it.",
+        ),
+    ] = None,
+    language: Annotated[
+        str | None, Option(help="Of the typed words, as espeak-ng names it; en-us unless given.")
+    ] = None,
+    voice: Annotated[
+        list[str] | None,
+        Option(metavar="NAME_OR_FILE", help="A Piper voice to say the typed words; repeatable."),
+    ] = None,
     wake: Annotated[
         list[str] | None,
         Option(
@@ -133,15 +163,23 @@ def build(
     credit: Annotated[str, Option(help="A line about the recordings, to store in the ROM.")] = "",
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
-    """Make a ROM from recordings."""
+    """Make a ROM from recordings, from typed words, or from both."""
     from popword.corpus.listing import files_of
 
     simulation = options.simulations(simulate)[""]
-    check_output(output, chain(files_of(corpus, unknown), options.noises(simulate)), rom=True)
+    models = [Path(file) for each in voice or () for file in (each, f"{each}.json")]
+    models += [file for each in voice or () for file in Path(each).rglob("*.onnx*")]
+    check_output(
+        output, chain(files_of(corpus, unknown), options.noises(simulate), models), rom=True
+    )
     with progress_bars() as progress:
         built = popword.build(
             corpus,
             unknown,
+            say=say_ or (),
+            language=language,
+            voices=voice or (),
+            announce=lambda word, way: note(f'Will listen for "{word}": {way}'),
             wake=wake or (),
             false_wakes_per_hour=false_wakes_per_hour,
             classic=classic,

@@ -1,22 +1,29 @@
 """A corpus to a ROM, with an account of what came out."""
 
+import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from popword.corpus.clips import MAX_TAKES, Clip, Problem, no_takes_error
-from popword.corpus.listing import CorpusLike, Split, inferences, load_corpus, load_rejects
+from popword.corpus.listing import CorpusLike, Split, inferences, load_corpus, load_rejects, some_of
 from popword.corpus.speakers import person_of
 from popword.corpus.takes import PAUSED, Take, read_takes
 from popword.errors import CorpusError, PopwordError
+from popword.files import PathLike
 from popword.rom.format import MAX_WORDS, Rom, RomLike, as_rom
+from popword.rom.names import name_key
 from popword.runtime.recognizer import Recognizer
 from popword.scoring.evaluating import Channel, quality_warnings
 from popword.training import budget, wake_building
 from popword.training.calibration import Estimate
 from popword.training.endpoint_building import make_recognizer
+from popword.training.material.typed.pronouncing import DEFAULT_LANGUAGE, Pronunciation, typed_words
+from popword.training.material.typed.takes import Script
+from popword.training.material.typed.voices import voice_files
 from popword.training.model.front_ends import classic_front_end, limited_to
 from popword.training.model.templates import Clustering, Method, Representative
 from popword.training.orders import Order
@@ -24,6 +31,7 @@ from popword.training.review import review
 from popword.work import Progress, silent
 
 MAX_TAKES_A_WORD = 10_000
+_ENOUGH_SPEAKERS = 4
 
 
 @dataclass(frozen=True)
@@ -40,10 +48,38 @@ class Build:
     warnings: list[str]
     inferred: list[str]
     false_wakes_per_hour: float | None = None
+    pronunciations: Mapping[str, Sequence[Pronunciation]] = field(default_factory=dict)
 
 
-def _vocabulary(clips: Sequence[Clip]) -> tuple[str, ...]:
-    counts = Counter(clip.word for clip in clips)
+def _listed(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | os.PathLike) else list(given)
+
+
+def _script(
+    say: list[str], language: str | None, voices: list[PathLike], known: set[str]
+) -> Script:
+    if not say and (language or voices):
+        raise PopwordError("a language and voices are for typed words: add --say")
+    words = typed_words(say, language or DEFAULT_LANGUAGE, sorted(known))
+    return Script(words, [file for voice in voices for file in voice_files(voice)])
+
+
+def _voice_warnings(takes: Sequence[Take], speakers: int, script: Script) -> list[str]:
+    recorded = {take.clip.word for take in takes} - set(script.words)
+    if script.words and recorded:
+        return [f"not typed, so learned from the recorded voices alone: {some_of(recorded)}"]
+    if script.words or speakers >= _ENOUGH_SPEAKERS:
+        return []
+    who = f"{speakers} speaker{'s' * (speakers > 1)}" if speakers else "no named speakers"
+    return [
+        f"the corpus has {who}, so this ROM is for the recorded voices, and may miss other "
+        "people. To widen it, add --say for each word, or record more speakers"
+    ]
+
+
+def _vocabulary(clips: Sequence[Clip], typed: Iterable[str]) -> tuple[str, ...]:
+    counts = Counter(dict.fromkeys(typed, 0))
+    counts.update(clip.word for clip in clips)
     if not counts:
         raise CorpusError("the corpus has only material to reject, and no words")
     if len(counts) > MAX_WORDS:
@@ -68,9 +104,12 @@ def _read(
 
 
 def build(
-    corpus: CorpusLike,
+    corpus: CorpusLike | None = None,
     unknown: CorpusLike | None = None,
     *,
+    say: Iterable[str] = (),
+    language: str | None = None,
+    voices: Iterable[PathLike] = (),
     wake: Iterable[str] = (),
     false_wakes_per_hour: float | None = None,
     classic: bool = False,
@@ -86,9 +125,13 @@ def build(
     channel: Channel | None = None,
     credit: str = "",
     seed: int = 0,
+    announce: Callable[[str, Pronunciation], object] = lambda word, pronunciation: None,
     progress: Progress = silent,
 ) -> Build:
-    """The options are those of `popword build`, which docs/building.md explains."""
+    """The options are those of `popword build`, which docs/building.md explains.
+
+    `announce` is told of each typed word's pronunciations before the long work begins.
+    """
     how = Clustering(method, criterion, representative)
     budget.check_templates(templates)
     if seed < 0:
@@ -97,23 +140,39 @@ def build(
         raise PopwordError(
             "a classic build has fixed zones, and trains on the recordings as they are"
         )
-    phrases, kept = (
-        [wake] if isinstance(wake, str) else list(wake),
-        as_rom(zones) if zones else None,
-    )
+    phrases, say, kept = _listed(wake), _listed(say), as_rom(zones) if zones else None
+    if corpus is None:
+        named = {name_key(each.partition("=")[0]) for each in say}
+        say += [phrase for phrase in phrases if name_key(phrase) not in named]
+        if not say or words:
+            raise PopwordError("give a corpus of recordings, or words to type with --say")
+    if say and (classic or channel):
+        raise PopwordError(
+            "typed words are spliced from the bank, so the build can be neither classic nor "
+            "through a simulated microphone"
+        )
     rate = wake_building.checked_rate(phrases, false_wakes_per_hour, kept, classic or bool(channel))
-    clips = load_corpus(corpus, split, words, channel=audio_channel) + load_rejects(unknown, split)
+    clips = [] if corpus is None else load_corpus(corpus, split, words, channel=audio_channel)
+    clips += load_rejects(unknown, split)
+    script = _script(say, language, _listed(voices), {clip.word for clip in clips})
     spoken, to_reject = ([c for c in clips if c.to_reject == which] for which in (False, True))
-    vocabulary, wake_count = wake_building.wake_phrases_first(_vocabulary(spoken), phrases)
+    vocabulary, wake_count = wake_building.wake_phrases_first(
+        _vocabulary(spoken, script.words), phrases
+    )
+    for word, pronunciations in script.words.items():
+        for each in pronunciations:
+            announce(word, each)
     # A spotter's takes are found and reviewed by the starting zones for words between pauses.
     origin = classic_front_end() if classic else kept if kept and not rate else Rom.load_starting()
     origin = replace(origin, words=(), templates=())
 
     front, takes, unusable = _read(spoken, origin, not kept, progress)
-    labels = np.array([vocabulary.index(take.clip.word) for take in takes])
+    labels = np.array([vocabulary.index(take.clip.word) for take in takes], np.int64)
     start = replace(kept or front, words=vocabulary, templates=())
     sizes = templates, max_bytes
-    order = Order(start, takes, labels, to_reject, bool(kept), how, *sizes, credit, seed, progress)
+    order = Order(
+        start, takes, labels, to_reject, script, bool(kept), how, *sizes, credit, seed, progress
+    )
     if rate:
         made = wake_building.make_spotter(order, wake_count, rate)
         takes = [replace(t, flaws=tuple(f for f in t.flaws if f != PAUSED)) for t in takes]
@@ -128,5 +187,6 @@ def build(
             f"the ROM ignores its bands above {front.top_hz:.0f} Hz, as the corpus lacks them"
         )
     speakers = len({person_of(take.clip) for take in takes} - {""})
+    warnings += _voice_warnings(takes, speakers, script)
     found = confused, unusable + made.unusable, suspect, warnings, inferences(spoken)
-    return Build(made.rom, len(takes), speakers, made.estimate, *found, rate)
+    return Build(made.rom, len(takes), speakers, made.estimate, *found, rate, script.words)

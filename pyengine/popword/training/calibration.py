@@ -75,6 +75,8 @@ def hold_out(
 
     A speaker with a clip in `heard` is known to the zones already, and cannot be held out.
     """
+    if not takes:
+        return np.zeros(0, bool), ""
     rng = np.random.default_rng([seed, 4])
     speakers = np.array([person_of(take.clip) for take in takes])
     marks = np.array([take.mark for take in takes])

@@ -14,19 +14,21 @@ from popword.scoring.evaluating import Channel, evaluate
 from popword.training import budget, calibration
 from popword.training.calibration import Estimate
 from popword.training.learning import Plan, learn
+from popword.training.material.bank import CREDIT
 from popword.training.material.batches import Indices
 from popword.training.material.examples import read_rejects
 from popword.training.model.quantisation import shape_with
 from popword.training.model.templates import cluster_words
 from popword.training.orders import Made, Order
+from popword.training.typed_learning import learn_typed
 from popword.work import Progress
 
 _TAKES_FOR_NEW_ZONES = 1500
-_HIDDEN_UNITS = 30, 20, 10
+_HIDDEN_UNITS, _TYPED_HIDDEN_UNITS = (30, 20, 10), 40
 _HANDICAP = 45  # a raw take lies about this much nearer to its like than a refined template does
 
 
-def _plans(start: Rom, takes: Sequence[Take], keep_zones: bool) -> list[Plan]:
+def _plans(start: Rom, takes: Sequence[Take], keep_zones: bool, typed: bool) -> list[Plan]:
     """The best first, then ever smaller ones."""
     if keep_zones:
         # A ROM remembers only some of its training, so one match puts every take in doubt.
@@ -34,10 +36,11 @@ def _plans(start: Rom, takes: Sequence[Take], keep_zones: bool) -> list[Plan]:
         heard = marks if marks & marks_in(start) else marks_in(Rom.load_starting())
         return [Plan(replace(start, training_marks=pack_marks(heard, None)), 0, keep_zones=True)]
     fixed = Plan(replace(start, zones=b"", credit=""), 0, keep_zones=True)
-    if len(takes) < _TAKES_FOR_NEW_ZONES:
+    if len(takes) < _TAKES_FOR_NEW_ZONES and not typed:
         return [Plan(start, 0), fixed]
+    units = (_TYPED_HIDDEN_UNITS,) * typed + _HIDDEN_UNITS
     return [
-        *(Plan(replace(start, credit=""), 0, shape=shape_with(n)) for n in _HIDDEN_UNITS),
+        *(Plan(replace(start, credit=""), 0, shape=shape_with(n)) for n in units),
         fixed,
     ]
 
@@ -69,10 +72,13 @@ def _ready_for_enrolment(rom: Rom) -> Rom:
 
 def make_recognizer(order: Order, classic: bool, channel: Channel | None) -> Made:
     start, takes, progress = order.start, order.takes, order.progress
-    plans = _plans(start, takes, classic or order.keep_zones)
+    typed = bool(order.script.words)
+    plans = _plans(start, takes, classic or order.keep_zones, typed)
     rejects = read_rejects([] if classic else order.to_reject, replace(start, words=()), progress)
     marks = pack_marks(take.mark for take in takes) + pack_marks(rejects.marks, MARKS_KEPT // 2)
-    notes = [" ".join(filter(None, [order.credit, plan.start.credit])) for plan in plans]
+    notes = [
+        " ".join(filter(None, [order.credit, plan.start.credit, CREDIT * typed])) for plan in plans
+    ]
     sizes = [
         (size_of(plan.shape) if plan.shape else len(plan.start.zones)) + len(note.encode())
         for plan, note in zip(plans, notes, strict=True)
@@ -82,8 +88,10 @@ def make_recognizer(order: Order, classic: bool, channel: Channel | None) -> Mad
     plan = replace(plans[chosen], templates=count, clustering=order.clustering, seed=order.seed)
     if classic:
         rom, estimate = _classic(plan, takes, order.labels, progress)
+    elif typed:
+        rom, estimate = learn_typed(plan, order, rejects)
     else:
         rom, estimate = learn(plan, takes, order.labels, rejects, channel, progress)
-        rom = _ready_for_enrolment(rom)
+    rom = rom if classic else _ready_for_enrolment(rom)
     rom = replace(rom, credit=notes[chosen], training_marks=marks)
     return Made(rom, estimate, rom if plan.shape else None, rejects.unusable)

@@ -7,6 +7,7 @@ from popword.corpus.takes import Take
 from popword.rom.format import Rom
 from popword.training.calibration import Estimate
 from popword.training.material.batches import Indices
+from popword.training.material.typed.takes import Script
 from popword.training.model.templates import Clustering
 from popword.work import Progress
 
@@ -19,6 +20,7 @@ class Order:
     takes: list[Take]
     labels: Indices
     to_reject: list[Clip]
+    script: Script
     keep_zones: bool
     clustering: Clustering
     templates: int | None

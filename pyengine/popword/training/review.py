@@ -42,6 +42,10 @@ def review(
 
     Templates fit their own takes, wrong ones too, so takes are compared with each other.
     """
+    if not takes:
+        return [], []
+    recorded, labels = np.unique(labels, return_inverse=True)
+    words = [words[index] for index in recorded]
     distances = neighbour_distances(rom, takes, labels)
     nearest, own = distances.argmin(axis=1), distances[np.arange(len(takes)), labels]
     suspects = [Problem.of(take.clip, flaw) for take in takes for flaw in take.flaws]

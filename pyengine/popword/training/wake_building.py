@@ -17,6 +17,7 @@ from popword.training.material.bank import CREDIT, Indices, load_bank
 from popword.training.material.lessons import contained_words
 from popword.training.material.phrases import MAX_REJECT_HOURS, read_own_rejects, read_phrases
 from popword.training.material.tape import Tape
+from popword.training.material.typed.takes import make_typed_takes, recorded_share
 from popword.training.model.phones import SHAPES
 from popword.training.model.spot_refine import SpotRecipe
 from popword.training.orders import Made, Order
@@ -26,11 +27,11 @@ RATES = 0.01, 100
 _MOST_TAKES = 20_000
 _TEMPLATES = (3, 3), (3, 2), (2, 2), (2, 1), (1, 1)  # for a wake phrase, and for a command
 _MOST_COMMAND_TEMPLATES = 40  # in all: each costs 64 bytes of RAM, and time while it is open
-_STEPS = {"large": 4200, "small": 8000, None: 1500}
+_STEPS = {"large": 3200, "small": 5000, None: 1500}  # to take about two minutes on two cores
 _SHORT_SECONDS = 0.45
 _COMMON_AN_HOUR = 0.5
-# Nine in ten of a speaker's takes lie within 77 of their enrolled ones, and most talk does not.
-_ENROLMENT = {"enrol_handicap": 50, "enrol_threshold": 127, "enrol_spread": 290, "enrol_clash": 170}
+# A speaker's takes then hit their enrolled ones nine times in ten, and other words seldom do.
+_ENROLMENT = {"enrol_handicap": 40, "enrol_threshold": 127, "enrol_spread": 280, "enrol_clash": 160}
 
 
 def checked_rate(
@@ -56,7 +57,9 @@ def checked_rate(
 def wake_phrases_first(words: Sequence[str], phrases: Sequence[str]) -> tuple[tuple[str, ...], int]:
     wanted = {spelled_as(phrase, words) for phrase in phrases}
     if missing := sorted(wanted - set(words)):
-        raise CorpusError(f"the corpus has no recordings of the wake phrase {', '.join(missing)}")
+        raise CorpusError(
+            f"there are no recordings of the wake phrase {', '.join(missing)}; --say would type it"
+        )
     return tuple(sorted(words, key=lambda word: word not in wanted)), len(wanted)
 
 
@@ -75,6 +78,13 @@ def _fit(bare: Rom, order: Order) -> tuple[str | None, list[int]]:
             if needed <= (order.max_bytes or needed):
                 return size, counts
     raise PopwordError(f"this ROM needs at least {needed} bytes, not {order.max_bytes}")
+
+
+def _recipe(size: str | None, commands: bool, typed: bool) -> SpotRecipe:
+    """Both commands and typed words make a step longer."""
+    steps = round(_STEPS[size] * 0.75 ** (commands + typed))
+    # The zones must stay near the real phones, or they learn what only spliced speech has.
+    return SpotRecipe(steps, zone_rate=0.002, phone_weight=1.5) if typed else SpotRecipe(steps)
 
 
 def _warnings(rom: Rom, tape: Tape, labels: Indices) -> list[str]:
@@ -102,7 +112,7 @@ def make_spotter(order: Order, wake_count: int, false_wakes_per_hour: float) -> 
     start, progress = order.start, order.progress
     share = max(_MOST_TAKES // len(start.words), 1)
     chosen = [np.flatnonzero(order.labels == word) for word in range(len(start.words))]
-    used = np.concatenate([each[:: (len(each) - 1) // share + 1] for each in chosen])
+    used = np.concatenate([each[:: max(len(each) - 1, 0) // share + 1] for each in chosen])
     takes, labels = [order.takes[index] for index in used], order.labels[used]
     rejects = read_own_rejects(order.to_reject, start, progress)
     marks = pack_marks((take.mark for take in takes), MARKS_KEPT // 2)
@@ -116,12 +126,18 @@ def make_spotter(order: Order, wake_count: int, false_wakes_per_hour: float) -> 
     size, counts = _fit(start, order)
     bare = Rom(start.bands, start.settings)
     heard_bands = np.array([band.gain > 0 for band in start.bands])
-    phrases = read_phrases(takes, bare, progress)
+    typed = make_typed_takes(order.script, start, order.seed, progress)
+    phrases = read_phrases(takes, bare, progress) + typed.phrases
     tape = Tape(load_bank(), phrases, rejects.speech, rejects.noise, heard_bands)
     held, held_out = calibration.hold_out(takes, labels, frozenset(), order.seed)
-    recipe = SpotRecipe(_STEPS[size])
+    recorded = np.bincount(labels, minlength=len(start.words))
+    odds = recorded_share(recorded) / (1 - recorded_share(recorded)) / recorded.clip(1)
+    labels, weights = np.r_[labels, typed.labels], np.r_[odds[labels], typed.weights]
+    recipe = _recipe(size, wake_count < len(start.words), bool(typed.phrases))
     plan = WakePlan(start, size, counts, recipe, false_wakes_per_hour, order.clustering, order.seed)
-    rom, twin = learn_to_spot(plan, tape, labels, held, progress)
+    rom, twin = learn_to_spot(
+        plan, tape, labels, weights, np.pad(held, (0, len(typed.labels))), progress
+    )
 
     estimate, warnings = None, _warnings(rom, tape, labels)
     if twin:

@@ -11,7 +11,7 @@ from popword.training.calibration import Mask
 from popword.training.material.bank import Indices
 from popword.training.material.lessons import Lessons, Syllabus
 from popword.training.material.near_misses import Dips, Listening
-from popword.training.material.tape import Tape
+from popword.training.material.tape import Floats, Tape
 from popword.training.model.phones import StartingZones
 from popword.training.model.spot_refine import SpotRecipe, SpotTrainer, quantised
 from popword.training.model.spot_templates import first_templates, take_distances
@@ -19,7 +19,7 @@ from popword.training.model.templates import Clustering
 from popword.training.wake_thresholds import with_thresholds
 from popword.work import Progress
 
-_ROUNDS, _TWIN_ROUNDS = 14, 10
+_ROUNDS, _TWIN_ROUNDS = 12, 9
 _MISSES_A_PHRASE = 400
 _JUDGED_TAKES = 100
 
@@ -38,15 +38,16 @@ class WakePlan:
 
 
 class _Course:
-    def __init__(self, plan: WakePlan, tape: Tape, labels: Indices, held: Mask) -> None:
+    def __init__(self, plan: WakePlan, tape: Tape, labels: Indices, weights: Floats) -> None:
         self._plan, self._tape = plan, tape
         self._wakes, self._lag = (
             len(plan.start.wake_phrases),
             (plan.start.spotting or Spotting()).lag,
         )
-        self.syllabus = Syllabus(tape, plan.start.words, self._wakes, labels)
-        self.syllabus.use(~held)
-        self.takes = [tape.takes[(labels == word) & ~held] for word in range(len(plan.start.words))]
+        self.syllabus = Syllabus(tape, plan.start.words, self._wakes, labels, weights)
+        self.takes = [
+            tape.takes[(labels == word) & (weights > 0)] for word in range(len(plan.start.words))
+        ]
         self._lengths = [round(np.median(np.diff(spans))) for spans in self.takes]
         self._taught = Listening(tape, tape.speech, tape.sounds, tape.own)
         self._held = Listening(tape, tape.held)
@@ -81,7 +82,7 @@ class _Course:
 
 
 def learn_to_spot(
-    plan: WakePlan, tape: Tape, labels: Indices, held: Mask, progress: Progress
+    plan: WakePlan, tape: Tape, labels: Indices, weights: Floats, held: Mask, progress: Progress
 ) -> tuple[Rom, Rom | None]:
     """The ROM, and its twin: itself at an earlier step, before it first saw the `held` takes."""
 
@@ -91,7 +92,7 @@ def learn_to_spot(
             progress("Training", step + 1, plan.recipe.steps)
 
     with threadpool_limits(1):  # with more, BLAS adds in an order that varies
-        course, rom, twin = _Course(plan, tape, labels, held), plan.start, None
+        course, rom, twin = _Course(plan, tape, labels, weights * ~held), plan.start, None
         zones = StartingZones.load(plan.size) if plan.size else None
         if zones:
             lessons = Lessons(course.syllabus, np.random.default_rng([plan.seed, 8]))
@@ -101,7 +102,7 @@ def learn_to_spot(
         for done, steps in enumerate(np.array_split(np.arange(plan.recipe.steps), _ROUNDS)):
             if done == _TWIN_ROUNDS and held.any():
                 twin = course.calibrated(rom)
-                course.syllabus.use(np.ones(len(labels), bool))
+                course.syllabus.use(weights)
             course.mine(rom)
             trainer.train(reported(steps))
             rom = trainer.to_rom()

@@ -10,7 +10,7 @@ from popword.training.material.bank import Indices
 _TAIL_DIPS = 40
 _CAUTION = 0.75  # other voices differ from the few that are held out, so aim below the rate asked
 _HIGHEST_THRESHOLD = 150
-_COMMANDS_AN_HOUR = 90  # of unbroken talk, all together. That is one in ten openings of 4 s
+_COMMANDS_AN_HOUR = 130  # of unbroken talk, all together. That is one in seven openings of 4 s
 
 
 def threshold_for(distances: Indices, events: float) -> int:

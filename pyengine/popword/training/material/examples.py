@@ -101,6 +101,10 @@ def read_rejects(clips: Sequence[Clip], front: Rom, progress: Progress) -> Rejec
     return rejects
 
 
+def jittered_front_ends(front: Rom, rng: np.random.Generator) -> list[Rom]:
+    return [_jittered(front, rng) for _ in range(_JITTERED_FRONT_ENDS)]
+
+
 def _jittered(front: Rom, rng: np.random.Generator) -> Rom:
     """The same features between slightly different endpoints."""
     settings = front.settings
@@ -165,7 +169,7 @@ def make_examples(
 ) -> Examples:
     """Sources are numbered through `takes`, then the spoken rejects, then pieces of noise."""
     rng = np.random.default_rng([seed, 2])
-    fronts = [_jittered(front, rng) for _ in range(_JITTERED_FRONT_ENDS)]
+    fronts = jittered_front_ends(front, rng)
     listener = _Listener(Augmenter(seed, rejects.noises), fronts, channel, seed)
     pieces = [
         noise[at : at + SAMPLE_RATE]

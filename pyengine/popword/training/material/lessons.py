@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from popword.training.material.bank import Indices, word_marks
 from popword.training.material.batches import REJECT
-from popword.training.material.tape import Spans, Tape
+from popword.training.material.tape import Floats, Spans, Tape
 from popword.training.material.windows import AFTER, BEFORE, Bodies, Mixer, Windows
 
 _WAKE_TAKES, _COMMAND_TAKES = 12, 12
 _NEAR_MISSES, _SPEECH, _SOUNDS, _OWN, _HALVES, _REVERSED = 10, 3, 1, 2, 3, 1
+_OTHER_WORDS = 7
 _COMMANDS_AFTER_A_WAKE = 0.4
 
 
@@ -27,26 +28,31 @@ def contained_words(words: Sequence[str]) -> NDArray[np.bool_]:
 class Syllabus:
     """What there is to learn from. Wake phrases are the first `wake_count` of `words`.
 
-    `labels` has the word of each of the tape's takes, of which only the `usable` are drawn.
+    `labels` has each of the tape's takes' word or REJECT, and `weights` how often it is drawn.
     """
 
-    def __init__(self, tape: Tape, words: Sequence[str], wake_count: int, labels: Indices) -> None:
+    def __init__(
+        self, tape: Tape, words: Sequence[str], wake_count: int, labels: Indices, weights: Floats
+    ) -> None:
         self.tape, self.words, self.wake_count, self.labels = tape, words, wake_count, labels
-        self.contained = contained_words(words)
+        self.contained, self.has_other_words = contained_words(words), REJECT in labels
         self.near_misses = np.empty((0, 2), np.int64)
         self._said = np.empty((0, 3), np.int64)
         for index, word in enumerate(words):
             self.spare(index, tape.bank.occurrences(word))
-        self.use(np.ones(len(labels), bool))
+        self.use(weights)
 
-    def use(self, usable: NDArray[np.bool_]) -> None:
-        self._takes = np.flatnonzero(usable)[np.argsort(self.labels[usable], kind="stable")]
-        self._counts = np.bincount(self.labels[usable], minlength=len(self.words))
+    def use(self, weights: Floats) -> None:
+        """Lays the takes along a line, on which each label has a length of 1."""
+        self._takes = np.flatnonzero(weights)[np.argsort(self.labels[weights > 0], kind="stable")]
+        classes = self.labels[self._takes] - REJECT
+        shares = weights[self._takes] / np.bincount(classes, weights[self._takes])[classes]
+        self._starts = shares.cumsum() - shares + self.labels[self._takes[0]]
 
     def draw_takes(self, words: Indices, rng: np.random.Generator) -> Indices:
         """The span of one take of each of `words`."""
-        firsts = self._counts.cumsum() - self._counts
-        return self.tape.takes[self._takes[firsts[words] + rng.integers(self._counts[words])]]
+        places = words + rng.uniform(1e-6, 1 - 1e-6, len(words))
+        return self.tape.takes[self._takes[self._starts.searchsorted(places) - 1]]
 
     def spare(self, word: int, spans: Indices) -> None:
         """The tape says the word in these spans, so they must not teach that it is wrong."""
@@ -85,7 +91,8 @@ class Lessons:
         syllabus, tape, rng = self._syllabus, self._syllabus.tape, self._rng
         misses = rng.choice(syllabus.near_misses, _NEAR_MISSES * bool(len(syllabus.near_misses)))
         kinds = (tape.speech, _SPEECH), (tape.sounds, _SOUNDS), (tape.own, _OWN)
-        spans = np.concatenate([misses, *(self._anywhere(*kind) for kind in kinds)])
+        others = syllabus.draw_takes(np.full(_OTHER_WORDS * syllabus.has_other_words, REJECT), rng)
+        spans = np.concatenate([misses, *(self._anywhere(*kind) for kind in kinds), others])
         bodies = Bodies.whole(spans, rng)
         bodies.strength[: len(misses)] = rng.uniform(0.3, 1, len(misses))  # so that they stay near
         return bodies, syllabus.said_in(spans)
@@ -96,9 +103,10 @@ class Lessons:
         wake = rng.random(count) < 0.7
         words = rng.integers(np.where(wake, syllabus.wake_count, len(syllabus.words)))
         bodies = Bodies.whole(syllabus.draw_takes(words, rng), rng)
-        for pieces, other in zip(
-            bodies.pieces, syllabus.tape.speech.draw(_HALVES, rng), strict=False
-        ):
+        others = syllabus.tape.speech.draw(_HALVES, rng)
+        if syllabus.has_other_words:  # or a real voice would be the sign of something to reject
+            others = syllabus.draw_takes(np.full(_HALVES, REJECT), rng)[:, 0]
+        for pieces, other in zip(bodies.pieces, others, strict=False):
             (first, _), (_, end) = pieces
             kept, replaced = round((end - first) * rng.uniform(0.35, 0.55)), rng.integers(2)
             pieces[1 - replaced] = (first, first + kept) if replaced else (end - kept, end)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from popword import spotting
 from popword.rom.format import BANDS
+from popword.spotting import Energies
 from popword.training.material.bank import Indices
 from popword.training.material.tape import NO_PHONE, Floats, Tape
 
@@ -108,8 +109,10 @@ def _decibels(values: NDArray[np.floating]) -> NDArray[np.floating]:
 
 
 class Mixer:
-    def __init__(self, tape: Tape, rng: np.random.Generator) -> None:
-        self._tape, self._rng = tape, rng
+    """`between_pauses` leaves the other talkers out, and makes the noise milder."""
+
+    def __init__(self, tape: Tape, rng: np.random.Generator, between_pauses: bool = False) -> None:
+        self._tape, self._rng, self._between_pauses = tape, rng, between_pauses
         self._flutter = _decibels(rng.normal(0, 0.6, (4099, BANDS))).astype(np.float32)
         self._curves = np.cos(np.outer(np.arange(1, 6), np.linspace(0, np.pi, BANDS)))
 
@@ -166,9 +169,13 @@ class Mixer:
             rng.uniform(-26, -9, count),
             np.where(noisy, rng.uniform(-22, 1, count), rng.uniform(-50, -22, count)),
         ]
+        if self._between_pauses:
+            present[:, :-1] = False
+            levels[:, -1] -= 7
         others["gain"] = present * _decibels(levels) / tape.mean_power(sources, sources + reach)
 
-    def mix(self, bodies: Bodies) -> Windows:
+    def energies(self, bodies: Bodies) -> tuple[Energies, Indices, Indices]:
+        """The windows with their warm-ups, their bounds, and each frame's source on the tape."""
         rng, count, strength = self._rng, len(bodies.pieces), bodies.strength
         layers = np.zeros((count, _NOISE + 1), _LAYER)
         end, sizes = self._place_bodies(bodies, layers)
@@ -191,7 +198,11 @@ class Mixer:
             rooms.astype(np.float32),
             flutter,
         )
-        inputs = spotting.normalise(self._tape.to_energies(power), bounds[:-1])
+        return self._tape.to_energies(power), bounds, sources
+
+    def mix(self, bodies: Bodies) -> Windows:
+        energies, bounds, sources = self.energies(bodies)
+        inputs, sizes = spotting.normalise(energies, bounds[:-1]), np.diff(bounds)
         seen = np.flatnonzero(np.arange(bounds[-1]) - np.repeat(bounds[:-1], sizes) >= WARM_UP)
         phones = np.where(sources < 0, np.int8(NO_PHONE), self._tape.phones[sources])
-        return Windows(inputs[seen], phones[seen], bounds - WARM_UP * np.arange(count + 1))
+        return Windows(inputs[seen], phones[seen], bounds - WARM_UP * np.arange(len(bounds)))

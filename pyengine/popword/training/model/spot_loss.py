@@ -25,7 +25,7 @@ class SpotLoss:
     """Wake phrases and commands do not compete, so each group has a cross-entropy of its own."""
 
     wake: Loss = Loss(126, 7, 12, 8, 3)  # noqa: RUF009
-    command: Loss = Loss(126, 8, 10, 0, 3)  # noqa: RUF009
+    command: Loss = Loss(126, 8, 10, -5, 3)  # noqa: RUF009
     command_weight: float = 0.3  # short words are never learned in full, and would take over
 
     def of(

@@ -26,11 +26,11 @@ _JITTER_FRAMES = 1 << 15
 @dataclass(frozen=True)
 class SpotRecipe:
     steps: int
-    zone_rate: float = 0.004
+    zone_rate: float = 0.006
     template_rate: float = 0.02
     weight_decay: float = 0.05
     sign_noise: float = 0.15
-    phone_weight: float = 0.3
+    phone_weight: float = 0.15
     loss: SpotLoss = SpotLoss()  # noqa: RUF009
 
 

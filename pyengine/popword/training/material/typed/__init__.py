@@ -1,0 +1,1 @@
+"""Takes of words that were typed, and never recorded."""
