@@ -4,7 +4,7 @@ import os
 import pytest
 
 from popword import __version__
-from support import ROM, TEST, TRAIN, WORDS, path_of, popword
+from support import ROM, TEST, TRAIN, WORDS, copy_takes, path_of, popword
 
 
 def test_recognize_prints_a_json_line_for_each_utterance_rejected_ones_too():
@@ -57,3 +57,22 @@ def test_bad_input_exits_1_and_wrong_usage_2(tmp_path, arguments, status, messag
     done = popword(*arguments, status=status, cwd=tmp_path, env=os.environ | {"COLUMNS": "200"})
     assert message in done.stderr
     assert (done.stdout, list(tmp_path.iterdir())) == ("", [])
+
+
+def test_long_lists_are_cut_for_people_and_whole_in_json(tmp_path):
+    corpus = copy_takes(tmp_path / "takes")
+    for number in range(20):
+        (corpus / "stop" / f"bad_{number}.wav").write_text("no audio")
+    arguments = "build", corpus, "--classic", "-o", tmp_path / "a.rom"
+    printed = popword(*arguments).stderr
+    assert (printed.count("bad_"), "and 12 more" in printed) == (8, True)
+    assert len(json.loads(popword(*arguments, "--json").stdout)["unusable"]) == 20
+    assert "by speaker, the worst 5 of 8" in popword("eval", ROM, TRAIN).stdout
+
+
+def test_eval_counts_inactive_words_as_ones_to_reject():
+    scored = json.loads(
+        popword("eval", ROM, TEST, "--active", "Stop", "--active", "dimmer", "--json").stdout
+    )
+    assert (list(scored["by_word"]), scored["accuracy"]) == (["dimmer", "stop"], 1)
+    assert scored["false_accepts_by_word"]["brighter"]["total"] == 3

@@ -3,8 +3,9 @@ from itertools import repeat
 
 import pytest
 
-from popword import Clip, CorpusError, load_corpus
+from popword import Clip, CorpusError, load_corpus, read_audio, write_wav
 from popword.corpus.listing import inferences
+from support import pcm, popword, say
 
 
 def touch(root, *names):
@@ -205,3 +206,21 @@ def test_a_huge_corpus_is_refused_without_being_read_to_its_end(tmp_path):
     for corpus in tmp_path / "list.csv", repeat(Clip("a.wav", "yes")):
         with pytest.raises(CorpusError, match="200000 takes"):
             load_corpus(corpus)
+
+
+def test_split_follows_a_label_file(tmp_path):
+    write_wav(
+        tmp_path / "a.wav", pcm(say("stop")[:16000], say("dimmer")[:16000], say("stop")[:15000])
+    )
+    (tmp_path / "a.txt").write_text("0.2\t0.9\tstop\n1.2\t1.9\t\n2.2\t2.9\tStop\n")
+    arguments = "split", "a.wav", "--labels", "a.txt", "--word", "dimmer", "-o", "takes"
+    popword(*arguments, cwd=tmp_path)
+    clips = load_corpus(tmp_path / "takes")
+    assert [clip.word for clip in clips] == ["dimmer", "stop", "stop"]
+    assert (
+        read_audio(clips[0].path).samples == read_audio(tmp_path / "a.wav").samples[14400:35200]
+    ).all()
+    assert "3 were in the corpus" in popword(*arguments, cwd=tmp_path).stderr
+    (tmp_path / "a.txt").write_text("0.2\t0.9\tnew\n9\t10\tstop\n")
+    assert "outside the recording" in popword(*arguments, cwd=tmp_path, status=1).stderr
+    assert load_corpus(tmp_path / "takes") == clips

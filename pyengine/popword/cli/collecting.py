@@ -113,6 +113,10 @@ def split(
         str, Option("--output", "-o", metavar="CORPUS", help="The folder to add to.")
     ],
     word: Annotated[str | None, Option(help="The recording's name, unless given.")] = None,
+    labels: Annotated[
+        str | None,
+        Option(metavar="FILE.txt", help="Audacity labels to cut by; their texts are the words."),
+    ] = None,
     speaker: options.Speaker = "me",
     raw: options.Raw = None,
     rate: options.Rate = None,
@@ -122,10 +126,14 @@ def split(
     """Cut a long recording into takes."""
     from pathlib import Path
 
-    from popword.corpus.splitting import split as split_takes
+    from popword.corpus import splitting
 
     pcm = options.raw_format(raw, rate, channels)
-    saved = split_takes(recording, output, word or Path(recording).stem, speaker, pcm, channel)
+    name = word or Path(recording).stem
+    if labels:
+        saved = splitting.split_by_labels(recording, output, labels, name, speaker, pcm, channel)
+    else:
+        saved = splitting.split(recording, output, name, speaker, pcm, channel)
     for path in filter(None, saved):
         say(path)
     repeats = saved.count(None)

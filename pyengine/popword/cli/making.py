@@ -2,70 +2,17 @@
 
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
 import popword
 from popword.cli import options
-from popword.cli.output import note, progress_bars, say, say_utterance, warn
+from popword.cli.output import note, progress_bars, say, say_json, say_utterance, warn
+from popword.cli.summaries import say_build, say_size
 from popword.files import check_output
 
-if TYPE_CHECKING:
-    from popword import Build, Rom
-
 DEMO_SENTENCE = "I was just going to ask the computer to stop the music"
-
-
-def _say_size(path: str, rom: "Rom") -> None:
-    say(f"{path}: {len(rom.words)} words, {len(rom.templates)} templates, {len(rom.image)} bytes")
-
-
-def _say_wake_estimate(built: "Build") -> None:
-    rate = f"up to about {built.false_wakes_per_hour:g} an hour for each phrase"
-    say(f"Expect false wakes: {rate}, during unbroken talk in English")
-    if not built.estimate:
-        if not built.pronunciations:
-            say("Too few takes to hold any out, so there is no estimate of the hits")
-        return
-    say(f"Expect, from {built.estimate.held_out}, in rooms like theirs:")
-    accepts, phrases = built.estimate.evaluation.correct_accepts_of, built.rom.wake_phrases
-    groups = {f'"{phrase}"': [phrase] for phrase in phrases}
-    for name, words in (groups | {"commands": list(built.rom.words[len(phrases) :])}).items():
-        if (heard := accepts(words)).total:
-            say(f"  {name:20} heard in {heard}")
-
-
-def _say_build(path: str, built: "Build") -> None:
-    warn(built.inferred, "inferred")
-    warn(built.unusable, "unusable")
-    warn(built.suspect, "suspect")
-    warn(built.warnings)
-    _say_size(path, built.rom)
-    speakers = f" by {built.speakers} speakers" if built.speakers > 1 else ""
-    flagged = f"{len(built.unusable)} unusable, {len(built.suspect)} suspect"
-    if built.takes:
-        say(f"From {built.takes} takes{speakers}; {flagged}")
-    if built.false_wakes_per_hour:
-        _say_wake_estimate(built)
-    elif estimate := built.estimate:
-        say(f"Expect, from {estimate.held_out}:")
-        say(f"  accuracy         {estimate.evaluation.accuracy}")
-        if not built.rom.zones and not built.pronunciations and not estimate.false_accepts:
-            say("  false accepts    all: a classic ROM rejects nothing")
-        else:
-            say(f"  correct accepts  {estimate.evaluation.correct_accepts}")
-        if estimate.false_accepts:
-            say(f"  false accepts    {estimate.false_accepts} of {estimate.impostors}")
-    elif not built.pronunciations:
-        say("Too few new takes to hold any out: no estimate, and default thresholds")
-    if built.pronunciations and not built.estimate:
-        say("Only real voices show how well typed words are heard: try some with `popword eval`")
-    if built.estimate and built.estimate.left_out:
-        words = ", ".join(f'"{word}"' for word in built.estimate.left_out)
-        say(f"These figures leave out {words}: too few new takes or speakers to hold any out")
-    for first, second, share in built.confused:
-        say(f'Confused: "{first}" and "{second}", in {share:.0%} of their takes')
 
 
 def demo(
@@ -81,7 +28,7 @@ def demo(
         built = popword.build(EXAMPLE_CORPUS / "train", progress=progress)
     if output:
         built.rom.save(output)
-    _say_build(output or "The ROM", built)
+    say_build(output or "The ROM", built)
     say("\nOn voices that it never heard:")
     evaluation = popword.evaluate(built.rom, EXAMPLE_CORPUS / "test")
     for outcome in (*evaluation.spoken, *evaluation.rejects):
@@ -162,6 +109,7 @@ def build(
     simulate: options.Simulate = None,
     credit: Annotated[str, Option(help="A line about the recordings, to store in the ROM.")] = "",
     seed: Annotated[int, Option(min=0)] = 0,
+    json: options.Json = False,
 ) -> None:
     """Make a ROM from recordings, from typed words, or from both."""
     from popword.corpus.listing import files_of
@@ -198,7 +146,10 @@ def build(
             progress=progress,
         )
     built.rom.save(output)
-    _say_build(output, built)
+    if json:
+        say_json(built.to_json())
+    else:
+        say_build(output, built)
 
 
 Recordings = Annotated[
@@ -223,7 +174,7 @@ def enroll(
     enrolment.rom.save(output)
     warn(enrolment.inferred, "inferred")
     warn(enrolment.refused, "refused")
-    _say_size(output, enrolment.rom)
+    say_size(output, enrolment.rom)
     say(f"Enrolled {sum(enrolment.enrolled.values())} takes; {len(enrolment.refused)} refused")
 
 
@@ -258,7 +209,7 @@ def adapt(
         note(f"{adapted.guessed} takes had no label, so the ROM's own answers stood in")
     if adapted.rom.fingerprint != loaded.fingerprint:
         note("The zones changed, so saved enrolments will not load; see --keep-zones")
-    _say_size(output, adapted.rom)
+    say_size(output, adapted.rom)
     say(f"Adapted to {adapted.takes} takes; {len(adapted.unusable)} unusable")
 
 
@@ -273,4 +224,4 @@ def tune(
     if "" in (by_word := options.sensitivities(sensitivities)):
         raise BadParameter("name the word of each sensitivity, as in computer=55")
     (tuned := popword.tune(rom, by_word)).save(output)
-    _say_size(output, tuned)
+    say_size(output, tuned)

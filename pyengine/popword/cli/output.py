@@ -3,13 +3,15 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from popword.runtime.recognizer import Utterance
     from popword.work import Progress
+
+_PROBLEMS_SHOWN = 8
 
 
 def _plain(text: object) -> str:
@@ -32,6 +34,13 @@ def note(text: object) -> None:
 def warn(warnings: Iterable[object], kind: str = "warning") -> None:
     for warning in warnings:
         note(f"{kind}: {warning}")
+
+
+def warn_of_some(problems: Sequence[object], kind: str) -> None:
+    """The first few, which are the worst where there is an order."""
+    warn(problems[:_PROBLEMS_SHOWN], kind)
+    if len(problems) > _PROBLEMS_SHOWN:
+        note(f"{kind}: and {len(problems) - _PROBLEMS_SHOWN} more; --json lists them all")
 
 
 def say_utterance(file: str, utterance: "Utterance", as_json: bool, **more: Any) -> None:

@@ -8,7 +8,7 @@ from typer import Argument, BadParameter, Option
 
 import popword
 from popword.cli import options
-from popword.cli.output import progress_bars, say, say_json, warn
+from popword.cli.output import progress_bars, say, say_json, warn, warn_of_some
 from popword.files import check_output
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from popword.scoring.rates import Rate
     from popword.scoring.streams import Streams
 
-_CONFUSIONS_SHOWN = 10
+_CONFUSIONS_SHOWN, _WORST_SHOWN = 10, 5
 
 
 def _headlines(evaluation: "Evaluation") -> list[tuple[str, "Rate"]]:
@@ -59,24 +59,28 @@ def _say_evaluation(evaluation: "Evaluation") -> None:
         _say_streams(evaluation.streams, evaluation.sensitivity)
 
 
+def _say_worst(title: str, rates: "dict[str, Rate]", highest: bool) -> None:
+    if any(rates):
+        say(
+            f"\n{title}"
+            + f", the worst {_WORST_SHOWN} of {len(rates)}" * (len(rates) > _WORST_SHOWN)
+        )
+        ranked = sorted(rates.items(), key=lambda each: each[1].value, reverse=highest)
+        for name, rate in ranked[:_WORST_SHOWN]:
+            say(f"  {name or '(not named)':20} {rate.value:6.1%}  {rate.count} of {rate.total}")
+
+
 def _say_clips(evaluation: "Evaluation") -> None:
     for name, rate in _headlines(evaluation):
         say(f"{name.capitalize():17}{rate}")
     say(f"{'Unusable':17}{len(evaluation.unusable)} recordings")
-    tables = {
-        "False accepts by kind": evaluation.false_accepts_by_word,
-        "Accuracy by word": evaluation.accuracy_by("word"),
-        "Accuracy by speaker": evaluation.accuracy_by("speaker"),
-    }
-    for title, rates in tables.items():
-        if any(rates):
-            say(f"\n{title}")
-            for name, rate in rates.items():
-                say(f"  {name or '(not named)':20} {rate.value:6.1%}  {rate.count} of {rate.total}")
     if confusions := evaluation.confusions.most_common(_CONFUSIONS_SHOWN):
         say("\nCommonest confusions")
         for (word, other), count in confusions:
             say(f"  {count:4}  {word} -> {other or '(no speech)'}")
+    for key in "word", "speaker":
+        _say_worst(f"Accuracy by {key}", evaluation.accuracy_by(key), highest=False)
+    _say_worst("False accepts by kind", evaluation.false_accepts_by_word, highest=True)
     if (crossing := evaluation.correct_accepts_at(0.1)) is not None:
         say("\nSensitivity  Correct accepts  False accepts of unknown words")
         for sensitivity, right, wrong in evaluation.curve[30:71:5]:
@@ -98,6 +102,7 @@ def eval_(
     json: options.Json = False,
     report: Annotated[str | None, Option(metavar="FILE.html", help="Also write a page.")] = None,
     sensitivity: options.Sensitivity = None,
+    active: options.Active = None,
     split: options.Split = "test",
     channel: options.Channel = None,
     simulate: options.Simulate = None,
@@ -118,13 +123,14 @@ def eval_(
                 corpus,
                 unknown,
                 sensitivity=overall,
+                active=active,
                 channel=simulation,
                 audio_channel=channel,
                 split=split,
                 progress=progress,
             )
         warn(evaluation.inferred, "inferred")
-        warn(evaluation.unusable, "unusable")
+        warn_of_some(evaluation.unusable, "unusable")
         warn(evaluation.warnings)
         if json:
             say_json(({"sweep": setting} if sweep else {}) | evaluation.to_json())

@@ -56,6 +56,9 @@ class Problem:
     def of(cls, clip: Clip, cause: object) -> "Problem":
         return cls(clip.path, clip.word, str(cause).removeprefix(f"{clip.path}: "))
 
+    def to_json(self) -> dict[str, str]:
+        return {"file": str(self.path), "cause": self.cause}
+
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}"
 

@@ -1,14 +1,16 @@
-"""A long recording of one word, said many times, cut into takes."""
+"""A long recording cut into takes, at its pauses or by its labels."""
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
 from popword.audio.reading import RawFormat, Samples, encode_wav, read_audio
+from popword.corpus.labels import Label, read_labels
 from popword.corpus.takes import prominent
-from popword.errors import AudioError, PopwordError
+from popword.errors import AudioError, CorpusError, PopwordError
 from popword.files import PathLike, make_folder, write_atomically
 from popword.rom.format import SAMPLE_RATE, Rom
 from popword.rom.names import clean_name, spelled_as
@@ -75,3 +77,42 @@ def split(
     if not takes:
         raise AudioError(f"{recording}: no speech found")
     return [folder.add(take) for take in takes]
+
+
+def _labelled_takes(samples: Samples, labels: list[Label]) -> Iterator[Samples]:
+    """With room on each side, but none that belongs to a neighbour."""
+    for index, label in enumerate(labels):
+        start = max(
+            label.start - ROOM_SECONDS, min(labels[index - 1].end, label.start) if index else 0
+        )
+        end = min(
+            [
+                label.end + ROOM_SECONDS,
+                *(max(each.start, label.end) for each in labels[index + 1 : index + 2]),
+            ]
+        )
+        yield samples[round(max(start, 0) * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
+
+
+def split_by_labels(
+    recording: PathLike,
+    corpus: PathLike,
+    label_file: PathLike,
+    word: str,
+    speaker: str = "me",
+    raw: RawFormat | None = None,
+    channel: int | None = None,
+) -> list[Path | None]:
+    """As `split`, with a take for each Audacity label. One that has no text is of `word`."""
+    labels = read_labels(Path(label_file))
+    samples = read_audio(recording, raw, MAX_SECONDS, channel).samples
+    if not labels:
+        raise CorpusError(f"{label_file} has no labels")
+    for label in labels:
+        check_names(label.word or word, speaker)
+        if not max(label.start, 0) < min(label.end, len(samples) / SAMPLE_RATE):
+            cause = "is a point, or lies outside the recording"
+            raise CorpusError(f"{label_file}: the label at {label.start:g} s {cause}")
+    folder_of = cache(lambda name: WordFolder(corpus, name, speaker))
+    takes = zip(labels, _labelled_takes(samples, labels), strict=True)
+    return [folder_of(label.word or word).add(take) for label, take in takes]

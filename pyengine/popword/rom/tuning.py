@@ -1,6 +1,6 @@
-"""Each word's own sensitivity, as a ROM stores it."""
+"""Settings of run time, stored in a ROM: each word's sensitivity, and which words listen."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from popword._native import lib
@@ -32,3 +32,25 @@ def tune(rom: RomLike, sensitivities: Mapping[str, int]) -> Rom:
             raise PopwordError(f"there is no word {word!r}")
         stored[name] = checked_sensitivity(value)
     return replace(rom, spotting=replace(rom.spotting, sensitivities=tuple(stored.values())))
+
+
+def only(rom: Rom, words: Iterable[str]) -> Rom:
+    """A ROM that answers as this one does while only these words are active."""
+    names = {spelled_as(word, rom.words) for word in ([words] if isinstance(words, str) else words)}
+    if missing := names - set(rom.words):
+        raise PopwordError(f"there is no word {min(missing)!r}")
+    kept = [index for index, word in enumerate(rom.words) if word in names]
+    templates = (
+        each._replace(word=kept.index(each.word)) for each in rom.templates if each.word in kept
+    )
+    spotting = rom.spotting and replace(
+        rom.spotting,
+        wake_count=len(names & set(rom.wake_phrases)),
+        sensitivities=tuple(rom.sensitivities[index] for index in kept),
+    )
+    return replace(
+        rom,
+        words=tuple(rom.words[index] for index in kept),
+        templates=tuple(templates),
+        spotting=spotting,
+    )

@@ -167,6 +167,6 @@ class Evaluation:
             "streams": self.streams.to_json() if self.streams else None,
             "trained_on": self.trained_on,
             "inferred": list(self.inferred),
-            "unusable": [{"file": str(each.path), "cause": each.cause} for each in self.unusable],
+            "unusable": [each.to_json() for each in self.unusable],
             "warnings": list(self.warnings),
         }

@@ -1,7 +1,7 @@
 """Runs a ROM over clips and long recordings, through the streaming engine."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from popword.audio.reading import Quality, Samples, as_samples, open_audio, read_audio
@@ -20,6 +20,7 @@ from popword.errors import AudioError, CorpusError
 from popword.rom.format import Rom, RomLike, as_rom
 from popword.rom.marks import Marked, mark_of, marks_behind
 from popword.rom.names import spelled_as
+from popword.rom.tuning import only
 from popword.runtime.hearing import Hearing
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY, Recognizer
 from popword.scoring.clips import Evaluation, Outcome
@@ -117,13 +118,17 @@ def evaluate(
     unknown: CorpusLike | None = None,
     *,
     sensitivity: int = DEFAULT_SENSITIVITY,
+    active: Iterable[str] | None = None,
     channel: Channel | None = None,
     split: Split = "test",
     audio_channel: int | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
-    """Recognize every clip and long recording. Words that the ROM lacks count as ones to reject."""
-    rom = as_rom(rom)
+    """Recognize every clip and long recording. Words that the ROM lacks count as ones to reject.
+
+    So do those outside `active`, if it is given.
+    """
+    rom = as_rom(rom) if active is None else only(as_rom(rom), active)
     clips = load_to_score(corpus, split, audio_channel, rom.words) + load_rejects(unknown, split)
     recognizer = Recognizer(rom, sensitivity)
     results = map_threads(
@@ -152,7 +157,8 @@ def evaluate(
     ]
     lacking = {each.clip.word for each in outcomes if not each.clip.to_reject} - set(rom.words)
     if lacking := lacking.union(*(each.others for each in scored)):
-        warnings.append(f"not in the ROM, so scored as words to reject: {some_of(lacking)}")
+        cause = "not in the ROM" + " or not active" * (active is not None)
+        warnings.append(f"{cause}, so scored as words to reject: {some_of(lacking)}")
     inferred = inferences([each.clip for each in outcomes])
     if unlabelled := sum(not label_file(each.clip.path) for each in recordings):
         inferred.append(f"{unlabelled} recordings have no label file, so all in them is to reject")

@@ -50,6 +50,27 @@ class Build:
     false_wakes_per_hour: float | None = None
     pronunciations: Mapping[str, Sequence[Pronunciation]] = field(default_factory=dict)
 
+    def to_json(self) -> dict[str, Any]:
+        estimate = self.estimate and {
+            "held_out": self.estimate.held_out,
+            "left_out": self.estimate.left_out,
+            "accuracy": self.estimate.evaluation.accuracy.to_json(),
+            "correct_accepts": self.estimate.evaluation.correct_accepts.to_json(),
+            "false_accepts": self.estimate.false_accepts and self.estimate.false_accepts.to_json(),
+        }
+        plain = "takes", "speakers", "false_wakes_per_hour", "confused", "warnings", "inferred"
+        return {
+            "bytes": len(self.rom.image),
+            "words": self.rom.words,
+            **{name: getattr(self, name) for name in plain},
+            "estimate": estimate,
+            "pronunciations": {
+                w: [each.ipa for each in ways] for w, ways in self.pronunciations.items()
+            },
+            "unusable": [each.to_json() for each in self.unusable],
+            "suspect": [each.to_json() for each in self.suspect],
+        }
+
 
 def _listed(given: Any) -> list[Any]:
     return [given] if isinstance(given, str | os.PathLike) else list(given)

@@ -38,7 +38,7 @@ def review(
     labels: Indices,
     held_out: Evaluation | None,
 ) -> tuple[list[Problem], list[tuple[str, str, float]]]:
-    """Suspect takes, and pairs of words with the share of their takes that are confused.
+    """Suspect takes, the worst first, and pairs of words with their share of confused takes.
 
     Templates fit their own takes, wrong ones too, so takes are compared with each other.
     """
@@ -48,12 +48,14 @@ def review(
     words = [words[index] for index in recorded]
     distances = neighbour_distances(rom, takes, labels)
     nearest, own = distances.argmin(axis=1), distances[np.arange(len(takes)), labels]
-    suspects = [Problem.of(take.clip, flaw) for take in takes for flaw in take.flaws]
-    for index in np.flatnonzero(
-        np.isfinite(own) & (distances.min(axis=1) < _CLEARLY_NEARER * own)
-    ).tolist():
-        cause = f'probably under the wrong word: it sounds like "{words[nearest[index]]}"'
-        suspects.append(Problem.of(takes[index].clip, cause))
+    odd = np.flatnonzero(np.isfinite(own) & (distances.min(axis=1) < _CLEARLY_NEARER * own))
+    suspects = [
+        Problem.of(
+            takes[at].clip, f'probably under the wrong word: it sounds like "{words[nearest[at]]}"'
+        )
+        for at in odd[np.argsort(distances[odd].min(axis=1) / own[odd], kind="stable")].tolist()
+    ]
+    suspects += [Problem.of(take.clip, flaw) for take in takes for flaw in take.flaws]
 
     if held_out:
         answers = [(each.clip.word, each.nearest) for each in held_out.spoken]

@@ -1,0 +1,61 @@
+"""What a build came to, for a person to read."""
+
+from typing import TYPE_CHECKING
+
+from popword.cli.output import say, warn, warn_of_some
+
+if TYPE_CHECKING:
+    from popword import Build, Rom
+
+_CONFUSED_SHOWN = 5
+
+
+def say_size(path: str, rom: "Rom") -> None:
+    say(f"{path}: {len(rom.words)} words, {len(rom.templates)} templates, {len(rom.image)} bytes")
+
+
+def _say_wake_estimate(built: "Build") -> None:
+    rate = f"up to about {built.false_wakes_per_hour:g} an hour for each phrase"
+    say(f"Expect false wakes: {rate}, during unbroken talk in English")
+    if not built.estimate:
+        if not built.pronunciations:
+            say("Too few takes to hold any out, so there is no estimate of the hits")
+        return
+    say(f"Expect, from {built.estimate.held_out}, in rooms like theirs:")
+    accepts, phrases = built.estimate.evaluation.correct_accepts_of, built.rom.wake_phrases
+    groups = {f'"{phrase}"': [phrase] for phrase in phrases}
+    for name, words in (groups | {"commands": list(built.rom.words[len(phrases) :])}).items():
+        if (heard := accepts(words)).total:
+            say(f"  {name:20} heard in {heard}")
+
+
+def say_build(path: str, built: "Build") -> None:
+    warn(built.inferred, "inferred")
+    warn_of_some(built.unusable, "unusable")
+    warn_of_some(built.suspect, "suspect")
+    warn(built.warnings)
+    say_size(path, built.rom)
+    speakers = f" by {built.speakers} speakers" if built.speakers > 1 else ""
+    flagged = f"{len(built.unusable)} unusable, {len(built.suspect)} suspect"
+    if built.takes:
+        say(f"From {built.takes} takes{speakers}; {flagged}")
+    if built.false_wakes_per_hour:
+        _say_wake_estimate(built)
+    elif estimate := built.estimate:
+        say(f"Expect, from {estimate.held_out}:")
+        say(f"  accuracy         {estimate.evaluation.accuracy}")
+        if not built.rom.zones and not built.pronunciations and not estimate.false_accepts:
+            say("  false accepts    all: a classic ROM rejects nothing")
+        else:
+            say(f"  correct accepts  {estimate.evaluation.correct_accepts}")
+        if estimate.false_accepts:
+            say(f"  false accepts    {estimate.false_accepts} of {estimate.impostors}")
+    elif not built.pronunciations:
+        say("Too few new takes to hold any out: no estimate, and default thresholds")
+    if built.pronunciations and not built.estimate:
+        say("Only real voices show how well typed words are heard: try some with `popword eval`")
+    if built.estimate and built.estimate.left_out:
+        words = ", ".join(f'"{word}"' for word in built.estimate.left_out)
+        say(f"These figures leave out {words}: too few new takes or speakers to hold any out")
+    for first, second, share in built.confused[:_CONFUSED_SHOWN]:
+        say(f'Confused: "{first}" and "{second}", in {share:.0%} of their takes')
