@@ -1,6 +1,5 @@
 """ROMs from typed words, scored on real voices. No build here hears a test word's recording."""
 
-from functools import cache
 from itertools import chain
 from unittest.mock import patch
 
@@ -35,7 +34,6 @@ def print_wake_phrases() -> None:
     print_table("The four wake phrases, typed", heading, rows)
 
 
-@cache
 def zones_of(corpus: str) -> Rom:
     """Starting zones that have heard only this corpus."""
     if not (path := OUT / f"starting-{corpus}.rom").exists():
@@ -47,16 +45,16 @@ def figures(name: str, rom: Rom) -> list[float]:
     test = corpora() / name / "test.csv"
     result: Evaluation = evaluate(rom, test, test.with_name("test-unknown.csv"))
     rates = result.accuracy, result.correct_accepts, result.false_accepts_by_word["_unknown_"]
-    return [100 * rate.value for rate in rates]
+    return [*(100 * rate.value for rate in rates), 100 * (result.correct_accepts_at(0.15) or 0)]
 
 
 def print_commands() -> None:
-    with patch.object(Rom, "load_starting", lambda: zones_of("arabic")):
+    with patch.object(Rom, "load_starting", return_value=zones_of("arabic")):
         english = build(say=ENGLISH).rom
     rows = [["English, typed", *figures("commands", english)]]
     speakers = numbered_takes(load_corpus(corpora() / "arabic/train.csv"))
     takes = list(chain(*next(iter(speakers.values()))[:3]))
-    with patch.object(Rom, "load_starting", lambda: zones_of("commands")):
+    with patch.object(Rom, "load_starting", return_value=zones_of("commands")):
         builds = {
             "Arabic, typed": build(say=ARABIC, language="ar"),
             "... with one speaker's 3 takes a word": build(takes, say=ARABIC, language="ar"),
@@ -64,7 +62,9 @@ def print_commands() -> None:
         }
     rows += [[name, *figures("arabic", built.rom)] for name, built in builds.items()]
     print_table(
-        "Commands between pauses, %", ["", "Accuracy", "Correct accepts", "False accepts"], rows
+        "Commands between pauses, %",
+        ["", "Accuracy", "Correct accepts", "False accepts", "Correct at 15% false"],
+        rows,
     )
     gaps = [
         ["English", *gap(english, ENGLISH, "en-us", "commands")],
