@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from popword import PopwordError, Rom, build, evaluate
-from popword.training import typed_learning
+from popword.training import building, typed_learning
 from popword.training.material.bank import PHONE_NAMES, load_bank
 from popword.training.material.typed import takes
 from popword.training.material.typed.lines import in_accents, other_words
@@ -26,6 +26,11 @@ from support import TEST, WORDS, copy_takes, popword
         ("свет", "ru", "S V EY T"),
         ("开灯", "cmn", "K HH AY T AH NG"),
         ("خمسة", "ar", "HH AA M S AA"),
+        ("إضاءة!", "ar", "IY D AA AA"),
+        ("bon", "fr", "B AO N"),
+        ("十", "cmn", "S IY"),
+        ("ＯＮ 💡", "en-us", "AO N"),
+        ("/t͡ʃɝt͡ʃ(ə)/", "en-us", "CH ER CH AH"),
         ("/ˈtʃɛɹi/", "en-us", "CH EH R IY"),
     ],
 )
@@ -65,6 +70,8 @@ def test_a_word_takes_several_pronunciations_and_the_corpuss_spelling():
         ({"say": "灯", "language": "ar"}, "--language"),
         ({"say": "a=/st/"}, "no vowel"),
         ({"say": "a=/a$/"}, "no IPA sound"),
+        ({"say": "a=/eɪ, ə/"}, "several"),
+        ({"say": "a", "words": "a"}, "there is none"),
         ({"say": "=yes"}, "names no word"),
         ({"say": "please would you be so kind as to switch the lights on"}, "too long"),
         ({"say": "yes", "language": "../klingon"}, "no language"),
@@ -82,6 +89,23 @@ def test_bad_text_and_options_are_refused_before_training(options, cause):
 
     with pytest.raises(PopwordError, match=cause):
         build(**options, progress=progress)
+
+
+def test_words_that_differ_are_not_refused():
+    assert (
+        len(typed_words(["far", "four"], "en-us")) == len(typed_words(["lent", "la"], "fr-CA")) == 2
+    )
+
+
+def test_a_words_own_recordings_are_never_taught_as_rejects(monkeypatch):
+    def look(order, *_):
+        assert {take.clip.word for take in order.takes} == {"stop", "dimmer"}
+        assert {clip.path.parent.name for clip in order.to_reject}.isdisjoint({"stop", "dimmer"})
+        raise InterruptedError
+
+    monkeypatch.setattr(building, "make_recognizer", look)
+    with pytest.raises(InterruptedError):
+        build(TEST, unknown=TEST, say="Dimmer", words="stop")
 
 
 def test_takes_are_spliced_only_from_the_speakers_asked_for():

@@ -102,12 +102,16 @@ def load_corpus(
     return [c if c.word in wanted or c.to_reject else replace(c, word=UNKNOWN) for c in clips]
 
 
-def load_rejects(source: CorpusLike | None, split: Split = "all") -> list[Clip]:
-    """A corpus to reject, whatever its words are called. Loose files need no word in their name."""
+def load_rejects(
+    source: CorpusLike | None, split: Split = "all", spared: Iterable[str] = ()
+) -> list[Clip]:
+    """A corpus to reject, but for its takes of the `spared` words. Loose files need no word."""
     if source is None:
         return []
     clips = _clips_in([source] if isinstance(source, str | os.PathLike) else source, split, UNKNOWN)
-    return [clip if clip.to_reject else replace(clip, word=UNKNOWN) for clip in clips]
+    own = set(map(name_key, set(spared)))
+    others = {word for word in {clip.word for clip in clips} if name_key(word) not in own}
+    return [c if c.to_reject else replace(c, word=UNKNOWN) for c in clips if c.word in others]
 
 
 def load_to_score(

@@ -165,7 +165,10 @@ def build(
     if corpus is None:
         named = {name_key(each.partition("=")[0]) for each in say}
         say += [phrase for phrase in phrases if name_key(phrase) not in named]
-        if not say or words:
+        phrases = [phrase.partition("=")[0] for phrase in phrases]
+        if words:
+            raise PopwordError("--word picks words of a corpus, and there is none")
+        if not say:
             raise PopwordError("give a corpus of recordings, or words to type with --say")
     if say and (classic or channel):
         raise PopwordError(
@@ -173,9 +176,14 @@ def build(
             "through a simulated microphone"
         )
     rate = wake_building.checked_rate(phrases, false_wakes_per_hour, kept, classic or bool(channel))
-    clips = [] if corpus is None else load_corpus(corpus, split, words, channel=audio_channel)
-    clips += load_rejects(unknown, split)
-    script = _script(say, language, _listed(voices), {clip.word for clip in clips})
+    clips = [] if corpus is None else load_corpus(corpus, split, channel=audio_channel)
+    recorded = {clip.word for clip in clips}
+    script = _script(say, language, _listed(voices), recorded)
+    if words is not None:
+        clips = load_corpus(clips, words=[*_listed(words), *recorded.intersection(script.words)])
+    clips += load_rejects(
+        unknown, split, [*script.words, *(c.word for c in clips if not c.to_reject)]
+    )
     spoken, to_reject = ([c for c in clips if c.to_reject == which] for which in (False, True))
     vocabulary, wake_count = wake_building.wake_phrases_first(
         _vocabulary(spoken, script.words), phrases

@@ -94,4 +94,9 @@ def make_recognizer(order: Order, classic: bool, channel: Channel | None) -> Mad
         rom, estimate = learn(plan, takes, order.labels, rejects, channel, progress)
     rom = rom if classic else _ready_for_enrolment(rom)
     rom = replace(rom, credit=notes[chosen], training_marks=marks)
-    return Made(rom, estimate, rom if plan.shape else None, rejects.unusable)
+    warnings = (
+        []
+        if rom.zones or classic or order.keep_zones
+        else ["no learned zones fit in so few bytes, and fixed ones are far less accurate"]
+    )
+    return Made(rom, estimate, rom if plan.shape else None, rejects.unusable, warnings)

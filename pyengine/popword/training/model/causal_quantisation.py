@@ -1,5 +1,7 @@
 """A spotter's zones from their float form to the whole numbers that the engine runs."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,7 +22,8 @@ _UNCLIPPED = 0.998
 
 def _steps(outputs: Floats) -> Floats:
     """For each unit, what a step of its byte stands for. Its rare peaks are clipped."""
-    return np.maximum(np.quantile(outputs[::4], _UNCLIPPED, axis=0), 0.05) / np.float32(240)
+    peaks: Any = np.quantile(outputs[::4], _UNCLIPPED, axis=0)
+    return np.maximum(peaks, 0.05) / np.float32(240)
 
 
 def _rounded(weights: Floats, inputs: Floats) -> Floats:
