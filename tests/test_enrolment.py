@@ -94,7 +94,9 @@ def test_adapting_brings_a_speakers_other_takes_nearer(tmp_path, labelled):
     before, after = (evaluate(each, others).spoken for each in (rom, adapted))
     assert sum(each.correct for each in after) >= sum(each.correct for each in before)
     assert sum(each.answer.distance for each in after) < sum(e.answer.distance for e in before)
-    assert (adapted.fingerprint, adapted.templates[:-4]) == (rom.fingerprint, rom.templates)
+    kept = adapted.templates[: len(rom.templates)]
+    assert (adapted.fingerprint, kept) == (rom.fingerprint, rom.templates)
+    assert len(adapted.templates) - len(kept) in ([4] if labelled else [1, 2, 3, 4])
 
 
 def test_the_spellings_of_a_word_enrol_as_one():

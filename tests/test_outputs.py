@@ -5,6 +5,7 @@ import resource
 import shutil
 import signal
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -93,7 +94,8 @@ def test_a_build_that_is_stopped_ends_with_its_workers_and_writes_nothing(tmp_pa
     rows = [f"{path},{path.parent.name}" for path in TRAIN.glob("*/*.flac")] * 4
     (tmp_path / "takes.csv").write_text("\n".join(["path,word", *rows]))
     command = [POPWORD, "build", tmp_path / "takes.csv", "-o", tmp_path / "a.rom"]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, bufsize=0)
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, bufsize=0, preexec_fn=listening)
     assert any(b"Augmenting" in line for line in process.stderr)
     process.send_signal(sent)
     _, rest = process.communicate(timeout=120)  # the workers hold the pipe open too
