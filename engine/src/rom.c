@@ -1,26 +1,5 @@
 /* Validates a ROM image, so that no later stage has to. */
-#include "stages.h"
-
-bool popword_rom_valid(const popword_rom *rom, const uint8_t *names_end) {
-    uint32_t halvings = POPWORD_RATES - 1;
-    for (unsigned band = 0; band < POPWORD_BANDS; band++) {
-        uint32_t next = rom->image[ROM_BANDS + band * BAND_BYTES + BAND_HALVINGS];
-        if (next > halvings) {
-            return false;
-        }
-        halvings = next;
-    }
-    for (unsigned index = 0; index < rom->template_count; index++) {
-        if (rom->templates[index * RECORD_BYTES + RECORD_WORD] >= rom->word_count) {
-            return false;
-        }
-    }
-    unsigned names = 0;
-    for (const uint8_t *byte = rom->names; byte != names_end && names < rom->word_count; byte++) {
-        names += !*byte;
-    }
-    return names == read_u16(rom->image + ROM_WORD_COUNT);
-}
+#include "rom_checks.h"
 
 popword_status popword_check_envelope(const uint8_t *bytes, size_t size, uint32_t magic,
                                       uint32_t newest_version, uint32_t header_bytes) {
@@ -61,7 +40,7 @@ popword_status popword_rom_open(popword_rom *rom, const void *image, size_t size
     rom->templates = bytes + templates;
     rom->names = bytes + names;
     rom->fingerprint = popword_crc32(0, bytes + ROM_PREEMPHASIS_Q8, templates - ROM_PREEMPHASIS_Q8);
-    bool valid = popword_rom_valid(rom, bytes + body) &&
+    bool valid = popword_rom_valid(rom, rom->names, bytes + body) &&
                  popword_zones_valid(bytes + ROM_ZONES, templates - ROM_ZONES);
     return valid ? POPWORD_OK : POPWORD_ERROR_MALFORMED;
 }

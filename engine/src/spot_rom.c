@@ -1,4 +1,5 @@
 /* Validates a format 2 ROM and shares out the memory, so that no later stage has to check. */
+#include "rom_checks.h"
 #include "spot_stages.h"
 
 enum { SETTINGS, ZONES, TEMPLATES, NAMES, NEEDED };
@@ -49,7 +50,8 @@ static bool view(popword_rom *rom, const uint8_t *image, const section found[NEE
            found[SETTINGS].size == SPOT_SENSITIVITIES + (uint32_t)rom->word_count &&
            settings[SPOT_WAKE_COUNT] <= rom->word_count && settings[SPOT_LAG] <= MOST_WAIT &&
            settings[SPOT_WAKE_WAIT] <= MOST_WAIT && settings[SPOT_COMMAND_WAIT] <= MOST_WAIT &&
-           popword_rom_valid(rom, rom->names + found[NAMES].size);
+           popword_rom_valid(rom, rom->templates + found[TEMPLATES].size,
+                             rom->names + found[NAMES].size);
 }
 
 static size_t path_bytes(const popword_rom *rom) {

@@ -55,9 +55,6 @@ static inline uint32_t popword_expand(uint32_t code) {
 popword_status popword_check_envelope(const uint8_t *bytes, size_t size, uint32_t magic,
                                       uint32_t newest_version, uint32_t header_bytes);
 
-/* Checks the bands, the templates' words and the names, which both ROM formats have. */
-bool popword_rom_valid(const popword_rom *rom, const uint8_t *names_end);
-
 /* Takes samples up to the end of the frame, and returns how many. If any were taken and `filled`
  * is 0 afterwards, `energy` holds a new frame. */
 size_t popword_filterbank_push(popword_filterbank *bank, const uint8_t *rom, const int16_t *samples,
