@@ -5,7 +5,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
-file(GLOB engine_sources CONFIGURE_DEPENDS engine/src/*.c)
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/src/*.c)
 add_library(popword STATIC ${engine_sources})
 add_library(popword::popword ALIAS popword)
 target_include_directories(popword PUBLIC engine/include)

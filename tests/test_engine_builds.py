@@ -50,7 +50,7 @@ def test_the_engine_calls_no_c_library_whatever_the_flags(tmp_path, compiler, le
     need(compiler.split()[0], "clang and gcc-arm-none-eabi")
     engine = REPOSITORY / "engine"
     flags = level, "-fno-stack-protector", "-fno-pie", "-I", engine / "include", "-r", "-nostdlib"
-    run(*compiler.split(), *flags, *engine.glob("src/*.c"), "-o", tmp_path / "engine.o")
+    run(*compiler.split(), *flags, *engine.glob("src/**/*.c"), "-o", tmp_path / "engine.o")
     assert run("nm", "--undefined-only", tmp_path / "engine.o").stdout == ""
 
 

@@ -112,7 +112,7 @@ def test_the_engine_needs_no_float_heap_stdio_or_global(board):
     ],
 )
 def test_a_planted_one_bit_fault_is_caught_and_placed(tmp_path, file, right, wrong, stage):
-    source = shutil.copytree(REPOSITORY / "engine", tmp_path / "engine") / "src" / file
+    (source,) = shutil.copytree(REPOSITORY / "engine", tmp_path / "engine").rglob(file)
     assert right in source.read_text()
     source.write_text(source.read_text().replace(right, wrong))
     options = "--board", "host", "--engine", tmp_path / "engine", "--junit", tmp_path / "hil.xml"

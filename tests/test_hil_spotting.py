@@ -57,7 +57,7 @@ def test_every_stage_settings_and_enrolment_agree_with_the_host(board):
     ],
 )
 def test_a_fault_in_a_stage_is_named(tmp_path, file, right, wrong, stage):
-    source = shutil.copytree(REPOSITORY / "engine", tmp_path / "engine") / "src" / file
+    (source,) = shutil.copytree(REPOSITORY / "engine", tmp_path / "engine").rglob(file)
     assert right in source.read_text()
     source.write_text(source.read_text().replace(right, wrong))
     with connect(WAKE_ROM, board="host", engine=tmp_path / "engine") as rig:

@@ -90,7 +90,7 @@ def test_the_lowest_clock_loses_nothing_and_a_lower_one_says_what_it_lost():
 
 
 def test_a_planted_fault_is_caught(tmp_path):
-    source = shutil.copytree(REPOSITORY / "engine", tmp_path / "engine") / "src" / "dtw.c"
+    (source,) = shutil.copytree(REPOSITORY / "engine", tmp_path / "engine").rglob("dtw.c")
     source.write_text(source.read_text().replace("return handicap +", "return handicap + 1 +"))
     with pytest.raises(DeviceError, match="words differs"):
         PicoRig(ROM, engine=tmp_path / "engine").recognize(spoken("stop"))

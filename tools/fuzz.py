@@ -61,7 +61,7 @@ def session_with(rom: Rom) -> bytes:
 
 def fuzz(target: str, folder: Path, limit: str) -> int:
     firmware = REPOSITORY / "firmware_sim"
-    sources = [REPOSITORY / "tests" / "fuzz" / f"{target}.c", *REPOSITORY.glob("engine/src/*.c")]
+    sources = [REPOSITORY / "tests" / "fuzz" / f"{target}.c", *REPOSITORY.glob("engine/src/**/*.c")]
     if target == "protocol":
         sources += [path for path in firmware.glob("*.c") if path.name != "main.c"]
     program, inputs = folder / target, folder / f"{target}-inputs"

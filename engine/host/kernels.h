@@ -1,7 +1,7 @@
 #ifndef POPWORD_KERNELS_H
 #define POPWORD_KERNELS_H
 
-#include "../src/spot_stages.h"
+#include "../src/streaming/spot_stages.h"
 #include "popword_host.h"
 
 #if defined(__x86_64__) && defined(__GNUC__)

@@ -1,4 +1,4 @@
-#include "../src/spot_stages.h"
+#include "../src/streaming/spot_stages.h"
 #include "fixtures.h"
 #include "popword_host.h"
 

@@ -30,7 +30,12 @@ def helper_costs(name: str) -> tuple[int, int, int]:
         toolchain.run(
             *("arm-none-eabi-gcc", "-mcpu=cortex-m0plus", "-mthumb", "-Os", "-nostdlib"),
             *("-ffunction-sections", f"-Wl,--gc-sections,--entry={name},-Ttext=0x10000000"),
-            *(f"-I{ENGINE / 'include'}", *map(str, ENGINE.glob("src/mic_*.c")), "-o", str(linked)),
+            *(
+                f"-I{ENGINE / 'include'}",
+                *map(str, ENGINE.glob("src/*/mic_*.c")),
+                "-o",
+                str(linked),
+            ),
         )
         toolchain.run("arm-none-eabi-objcopy", "-O", "binary", linked, code)
         symbols = map(str.split, toolchain.run("arm-none-eabi-nm", linked).splitlines())

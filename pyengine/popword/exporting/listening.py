@@ -12,8 +12,8 @@ SHARED = FIRMWARE / "boards" / "shared"
 
 
 def engine_sources(engine: Path) -> list[Path]:
-    if not (sources := sorted((engine / "src").glob("*.c"))):
-        raise DeviceError(f"{engine} is not a copy of the engine: it has no src/*.c")
+    if not (sources := sorted((engine / "src").rglob("*.c"))):
+        raise DeviceError(f"{engine} is not a copy of the engine: it has no C in src")
     return sources
 
 

@@ -19,18 +19,26 @@ def _render(template: str, rom: Rom, prefix: str) -> bytes:
     return render(template, rom=rom, words=words, prefix=prefix)
 
 
+def _flat_engine() -> dict[Path, bytes]:
+    """The engine's files in just `include` and `src`, so that one wildcard finds its sources."""
+    return {
+        Path(path.relative_to(ENGINE).parts[0], path.name): re.sub(
+            rb'#include "[\w./]*/', b'#include "', path.read_bytes()
+        )
+        for path in sorted(ENGINE.rglob("*.[ch]"))
+    }
+
+
 def _library(rom: Rom, prefix: str, spotting: bool) -> dict[str, bytes]:
     """Every name starts with "popword", so that none replaces a file of the user's project."""
     files = {
         "popword_license.txt": (BUNDLED / "LICENSE").read_bytes(),
         **{f"{prefix}_{name}": _render(name, rom, prefix) for name in ("image.h", "image.c")},
     }
-    for source in sorted(BUNDLED.glob("engine/*/*.[ch]")):
+    for source, text in _flat_engine().items():
         name = source.name if source.name.startswith("popword") else f"popword_{source.name}"
         if spotting or not name.startswith("popword_spot"):
-            files[name] = re.sub(
-                rb'#include "(?!popword)', b'#include "popword_', source.read_bytes()
-            )
+            files[name] = re.sub(rb'#include "(?!popword)', b'#include "popword_', text)
     return files
 
 
@@ -73,13 +81,10 @@ def write_firmware(folder: Path, rom: Rom) -> None:
     """The board's own files are the user's, and are never replaced."""
     reference = [*FIRMWARE.glob("*.[ch]"), *SHARED.glob("*.[hS]"), SHARED / "sections.ld"]
     copies = {folder / "popword_reference" / path.name: path for path in reference}
-    copies |= {
-        folder / "popword_engine" / path.relative_to(ENGINE): path
-        for path in ENGINE.glob("*/*.[ch]")
-    }
     copies[folder / "popword_license.txt"] = BUNDLED / "LICENSE"
     own = (folder / name for name in _BOARD_FILES if not (folder / name).exists())
     _write_all(
         {path: source.read_bytes() for path, source in copies.items()}
+        | {folder / "popword_engine" / path: text for path, text in _flat_engine().items()}
         | {path: render(path.name, rom=rom) for path in own}
     )

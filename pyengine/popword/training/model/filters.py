@@ -1,4 +1,4 @@
-"""Designs the filterbank's coefficients, for the arithmetic of engine/src/filterbank.c."""
+"""Designs the filterbank's coefficients, for the arithmetic of the engine's filterbank.c."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,5 +1,5 @@
 /* Converters' samples to the engine's, and what the engine makes of them. */
-#include "stages.h"
+#include "../stages.h"
 
 void popword_from_adc(int16_t *out, const uint16_t *in, size_t count, unsigned bits) {
     uint32_t shift = 16 - min_u32(bits, 16);

@@ -1,7 +1,7 @@
 /* Templates and the distance between them. docs/rom-format.md defines both.
  *
  * Scaling and overflow: costs are at most 255, so a path costs under 60 x 269 < POPWORD_DTW_FAR. */
-#include "stages.h"
+#include "../stages.h"
 
 enum { FRAMES = POPWORD_PATTERN_FRAMES, BAND = POPWORD_DTW_BAND, SKIP = POPWORD_DTW_SKIP };
 

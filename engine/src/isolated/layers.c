@@ -3,7 +3,7 @@
  *
  * Scaling and overflow: activations are 0 to 255, and weights are stored plus 128, because a
  * Cortex-M0 loads unsigned bytes faster. A sum has at most 196 products and a 24-bit bias. */
-#include "stages.h"
+#include "../stages.h"
 
 enum { INPUTS = POPWORD_ZONE_INPUTS, ZERO = POPWORD_ZONE_ZERO, UNROLLED = 15 };
 enum { HALF_A_SECOND = 90, OCTAVE = 16, ONE_30TH_Q14 = 546 };

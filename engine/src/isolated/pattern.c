@@ -2,7 +2,7 @@
  *
  * Scaling and overflow: a row is 30 units long and a frame `count` units, so a cell is `count`
  * times a mean energy: at most 2^28. The factor cancels in the logarithm, and nothing divides. */
-#include "stages.h"
+#include "../stages.h"
 
 void popword_make_pattern(const uint8_t *rom, const uint8_t *rows, unsigned count,
                           uint8_t *pattern) {

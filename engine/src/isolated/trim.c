@@ -1,5 +1,5 @@
 /* Finds the word within the rows that the endpointer held, or finds that there is none. */
-#include "stages.h"
+#include "../stages.h"
 
 enum { PAUSE_STEPS = 5, CLICK_NOTCHES = 40, LEAST_RANGE_IN_DIN = 10 };
 

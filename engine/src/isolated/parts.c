@@ -1,7 +1,7 @@
 /* An enrolled phrase must match in every part. A take has not been trained against anything, and
  * "turn off" lies no farther from "turn on" than a careless "turn on" does. What tells them apart
  * is that its distance is all in one place. */
-#include "stages.h"
+#include "../stages.h"
 
 enum { FRAMES = POPWORD_PATTERN_FRAMES, PARTS = 5, PART_FRAMES = FRAMES / 3 };
 enum { MOST_UNEVENNESS = 87, PHRASE_DURATION = 105 }; /* 0.95 s */

@@ -2,7 +2,7 @@
 #ifndef POPWORD_SPOT_FORMAT_H
 #define POPWORD_SPOT_FORMAT_H
 
-#include "rom_format.h"
+#include "../rom_format.h"
 
 enum { ROM_SECTIONS = ROM_ZONES, SECTION_SIZE = 4, SECTION_CONTENT = 8 };
 enum { SECTION_OPTIONAL = 0x20 }; /* the bit that makes a tag's first letter small */

@@ -1,5 +1,5 @@
 /* Amplitude normalisation by zone, and one-bit quantisation. */
-#include "stages.h"
+#include "../stages.h"
 
 /* A cell's zone is its band and its frame: the bit is set where the cell exceeds the band's mean
  * plus the frame's mean less the whole mean. All four are scaled by 420, so nothing divides. */

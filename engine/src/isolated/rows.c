@@ -3,7 +3,7 @@
  *
  * Scaling and overflow: an energy is at most 2^22, so a level is below 2^26 and its code below 200.
  */
-#include "stages.h"
+#include "../stages.h"
 
 POPWORD_NOINLINE uint32_t popword_linear(int level) {
     return popword_expand((uint32_t)level);

@@ -2,7 +2,7 @@
  *
  * The lull is the lowest level of the last half second, so it finds any new noise within that
  * time, however far above the old. The floor is the lull as it was between sounds. */
-#include "stages.h"
+#include "../stages.h"
 
 enum { LULL_STEPS = 24, RAMP_STEPS = 3, LONG_DIP_STEPS = 40 };
 

@@ -4,7 +4,7 @@
 
 #include "popword_spot.h"
 #include "spot_format.h"
-#include "stages.h"
+#include "../stages.h"
 
 enum { FIRST_INPUTS = POPWORD_SPOT_SPAN * POPWORD_SPOT_INPUTS, CODE_MASK = 0x3FFF };
 

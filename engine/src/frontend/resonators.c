@@ -2,7 +2,7 @@
  *
  * Scaling and overflow: see filterbank.c. A negative y counts as -y - 1, one instruction cheaper.
  */
-#include "stages.h"
+#include "../stages.h"
 
 /* The two states swap roles at each sample, so nothing is moved: seven live values, which is what
  * a Cortex-M0 has registers for. */

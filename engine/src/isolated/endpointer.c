@@ -3,7 +3,7 @@
  * There are two thresholds. A step is quiet below the first, which lies over the noise, and weak
  * below the second, which lies under the sound's own peak. A run of either ends the sound.
  * docs/architecture.md gives the reasons. */
-#include "stages.h"
+#include "../stages.h"
 
 enum {
     OPENING, /* the stream may have begun in mid-word */

@@ -1,5 +1,5 @@
 /* Validates a format 2 ROM and shares out the memory, so that no later stage has to check. */
-#include "rom_checks.h"
+#include "../rom_checks.h"
 #include "spot_stages.h"
 
 enum { SETTINGS, ZONES, TEMPLATES, NAMES, NEEDED };

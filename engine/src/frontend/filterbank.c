@@ -6,7 +6,7 @@
  * Scaling and overflow: the block holds samples times 2^11, and twice more at each halving. The
  * designer proves that its coefficients cannot overflow on any input. Sums are unsigned, so that
  * other coefficients wrap instead of being undefined. */
-#include "stages.h"
+#include "../stages.h"
 
 /* Two samples a turn, so that `even` and `odd` swap roles instead of being moved. */
 #define CONDITION(older)                                                                           \

@@ -1,5 +1,5 @@
 /* Runs the stages in order: listening a frame at a time, deciding a slice at a time. */
-#include "stages.h"
+#include "../stages.h"
 
 enum { IDLE, QUANTISING, MATCHING, CHECKING };
 
