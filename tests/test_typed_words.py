@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from popword import PopwordError, Rom, build, evaluate
+from popword.text.pronouncing import languages, pronounce, typed_words
+from popword.text.sounds import PHONE_NAMES, Sound, ipa_of, sounds_of, spelling
 from popword.training import building, typed_learning
-from popword.training.material.bank import PHONE_NAMES, load_bank
+from popword.training.material.bank import load_bank
 from popword.training.material.typed import takes
 from popword.training.material.typed.lines import in_accents, other_words
-from popword.training.material.typed.pronouncing import languages, pronounce, typed_words
-from popword.training.material.typed.sounds import Sound, ipa_of, sounds_of, spelling
 from popword.training.material.typed.splicing import Splicer
 from popword.training.material.typed.voices import Voice, voice_files
 from support import TEST, WORDS, copy_takes, popword

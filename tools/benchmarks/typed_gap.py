@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from popword import Rom, evaluate, matching
+from popword.text.pronouncing import typed_words
 from popword.training.material.alone import MILD
 from popword.training.material.bank import load_bank
 from popword.training.material.batches import REJECT
 from popword.training.material.tape import Tape
 from popword.training.material.typed.examples import typed_examples
-from popword.training.material.typed.pronouncing import typed_words
 from popword.training.material.typed.takes import Script, make_typed_takes
 from popword.training.typed_learning import OTHERS_ACCEPTED
 from tools.corpora import corpora

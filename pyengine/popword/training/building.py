@@ -18,10 +18,10 @@ from popword.rom.format import MAX_WORDS, Rom, RomLike, as_rom
 from popword.rom.names import name_key
 from popword.runtime.recognizer import Recognizer
 from popword.scoring.evaluating import Channel, quality_warnings
+from popword.text.pronouncing import DEFAULT_LANGUAGE, Pronunciation, typed_words
 from popword.training import budget, wake_building
 from popword.training.calibration import ENOUGH_SPEAKERS, Estimate
 from popword.training.endpoint_building import make_recognizer
-from popword.training.material.typed.pronouncing import DEFAULT_LANGUAGE, Pronunciation, typed_words
 from popword.training.material.typed.takes import Script
 from popword.training.material.typed.voices import voice_files
 from popword.training.model.front_ends import classic_front_end, limited_to

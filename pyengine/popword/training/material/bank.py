@@ -12,16 +12,12 @@ from numpy.typing import NDArray
 
 from popword.rom.format import DATA
 from popword.rom.names import name_key
+from popword.text.sounds import PHONE_NAMES
 
 Indices = NDArray[np.int64]
 
 PATH = DATA / "bank.npz"
 CREDIT = "Trained on LibriSpeech and speechocean762 (CC BY 4.0), and ESC-10 (CC BY 3.0)."
-PHONE_NAMES = (
-    *("AA", "AE", "AH", "AO", "AW", "AY", "B", "CH", "D", "DH", "EH", "ER", "EY", "F", "G", "HH"),
-    *("IH", "IY", "JH", "K", "L", "M", "N", "NG", "OW", "OY", "P", "R", "S", "SH", "SIL", "T"),
-    *("TH", "UH", "UW", "V", "W", "Y", "Z", "ZH"),
-)
 PHONES = len(PHONE_NAMES)
 STEPS_AN_OCTAVE = 6
 

@@ -5,9 +5,8 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from popword.training.material.bank import PHONE_NAMES
-from popword.training.material.typed.pronouncing import Pronunciation
-from popword.training.material.typed.sounds import VOWELS, Sound
+from popword.text.pronouncing import Pronunciation
+from popword.text.sounds import PHONE_NAMES, VOWELS, Sound
 
 Sounds = tuple[Sound, ...]
 Vocabulary = Mapping[str, Sequence[Pronunciation]]

@@ -7,9 +7,9 @@ from numba import njit
 from numpy.typing import NDArray
 
 from popword.rom.format import BANDS
-from popword.training.material.bank import PHONE_NAMES, PHONES, STEPS_AN_OCTAVE, Bank, Indices
+from popword.text.sounds import PHONE_NAMES, VOWELS, Sound
+from popword.training.material.bank import PHONES, STEPS_AN_OCTAVE, Bank, Indices
 from popword.training.material.tape import Floats, Phrase
-from popword.training.material.typed.sounds import VOWELS, Sound
 
 SILENCE = PHONE_NAMES.index("SIL")
 _CANDIDATES = 15

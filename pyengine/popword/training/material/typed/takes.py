@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from popword.rom.format import Rom
+from popword.text.sounds import ipa_of
 from popword.training.material.bank import Indices, load_bank
 from popword.training.material.batches import REJECT
 from popword.training.material.tape import Floats, Phrase
 from popword.training.material.typed.lines import Sounds, Vocabulary, in_accents, other_words
-from popword.training.material.typed.sounds import ipa_of
 from popword.training.material.typed.splicing import Splicer
 from popword.training.material.typed.voices import Voice
 from popword.work import Progress, map_threads, silent

@@ -13,7 +13,7 @@ from typing import Any
 from popword.corpus.clips import names_rejects
 from popword.errors import PopwordError
 from popword.rom.names import clean_name, spelled_as
-from popword.training.material.typed.sounds import VOWELS, Sound, sounds_of, spelling
+from popword.text.sounds import VOWELS, Sound, sounds_of, spelling
 
 DEFAULT_LANGUAGE = "en-us"
 MOST_SOUNDS = 24  # about 2 s
@@ -96,6 +96,14 @@ def _plain(text: str) -> str:
     return "".join(each for each in letters if unicodedata.category(each[0]) != "So")
 
 
+def transcribe(text: str, language: str) -> str:
+    """The IPA of any amount of text, unchecked."""
+    text = _with_arabic_vowels(_plain(text)) if language == "ar" else _plain(text)
+    ipa = _LANGUAGE_SWITCH.sub("", _phonemes(text.replace("_", " "), language)).strip()
+    # espeak-ng writes the third tone as this vowel.
+    return ipa.replace("ɜ", "3") if language.partition("-")[0] in _TONAL else ipa
+
+
 def pronounce(text: str, language: str) -> Pronunciation:
     """Of text in this language, or of IPA between slashes."""
     advice = "Check --language, spell it as it sounds, or give its sounds as WORD=/IPA/"
@@ -108,10 +116,7 @@ def pronounce(text: str, language: str) -> Pronunciation:
         words = re.findall(r"[^\W\d_]+", _plain(text))
         if not re.search(r"[^\W_]", text) or any(_is_spelled_out(w, language) for w in words):
             raise PopwordError(f'"{text}" cannot be pronounced in {language}. {advice}')
-        text = _with_arabic_vowels(_plain(text)) if language == "ar" else _plain(text)
-        ipa = _LANGUAGE_SWITCH.sub("", _phonemes(text.replace("_", " "), language)).strip()
-        if language.partition("-")[0] in _TONAL:
-            ipa = ipa.replace("ɜ", "3")  # espeak-ng writes the third tone as this vowel
+        ipa = transcribe(text, language)
     sounds = sounds_of(ipa, language.startswith("en"))
     if not any(each.phones[0] in VOWELS for each in sounds):
         raise PopwordError(f'"{text}" cannot be pronounced: /{ipa}/ has no vowel. {advice}')

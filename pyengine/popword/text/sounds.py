@@ -1,11 +1,16 @@
-"""From IPA to the bank's phones, which are English ones and have ARPAbet's names."""
+"""From IPA to sounds, each with the nearest English phones, which have ARPAbet's names."""
 
 import re
 import unicodedata
 from typing import NamedTuple
 
 from popword.errors import PopwordError
-from popword.training.material.bank import PHONE_NAMES
+
+PHONE_NAMES = (
+    *("AA", "AE", "AH", "AO", "AW", "AY", "B", "CH", "D", "DH", "EH", "ER", "EY", "F", "G", "HH"),
+    *("IH", "IY", "JH", "K", "L", "M", "N", "NG", "OW", "OY", "P", "R", "S", "SH", "SIL", "T"),
+    *("TH", "UH", "UW", "V", "W", "Y", "Z", "ZH"),
+)
 
 # For each symbol, the nearest phones. Where none is near, takes are spliced from any of several.
 _TABLE = """
@@ -30,12 +35,17 @@ VOWELS = frozenset(index for index, name in enumerate(PHONE_NAMES) if name[0] in
 
 
 class Sound(NamedTuple):
-    """`phones` are numbers in the bank, the nearest first. `length` is 1 for a usual one."""
+    """`phones` index PHONE_NAMES, the nearest first. `length` is 1 for a usual one.
+
+    `symbol` is the sound's IPA, and `marks` has the diacritics that follow it.
+    """
 
     phones: tuple[int, ...]
     stressed: bool = False
     length: float = 1
     starts_word: bool = False
+    symbol: str = ""
+    marks: str = ""
 
 
 def _symbols(ipa: str) -> list[str]:
@@ -45,7 +55,7 @@ def _symbols(ipa: str) -> list[str]:
 
 
 def sounds_of(ipa: str, english: bool) -> tuple[Sound, ...]:
-    """Tones, and marks that no English phone tells apart, are passed over."""
+    """Tones are passed over."""
     sounds, stressed, starts_word = list[Sound](), False, False
     nearest = _NEAREST | (_NEAREST_IN_ENGLISH if english else {})
     for symbol in _symbols(ipa):
@@ -55,16 +65,20 @@ def sounds_of(ipa: str, english: bool) -> tuple[Sound, ...]:
             if sounds and sounds[-1].phones == phones and not vowel:
                 sounds[-1] = sounds[-1]._replace(length=1.7)
             else:
-                sounds.append(Sound(phones, stressed and vowel, 1, starts_word))
+                sounds.append(Sound(phones, stressed and vowel, 1, starts_word, symbol))
             stressed, starts_word = stressed and not vowel, False
         elif symbol == _NASAL and sounds and sounds[-1].phones[0] in VOWELS:
-            sounds.append(Sound(tuple(map(PHONE_NAMES.index, ("N", "NG"))), length=0.6))
+            nasals = tuple(map(PHONE_NAMES.index, ("N", "NG")))
+            sounds[-1] = sounds[-1]._replace(marks=sounds[-1].marks + symbol)
+            sounds.append(Sound(nasals, length=0.6, symbol=symbol))
         elif symbol == " ":
             starts_word = bool(sounds)
         elif symbol in "ˈˌ'":
             stressed = True
         elif symbol in "ː:" and sounds:
             sounds[-1] = sounds[-1]._replace(length=1.1 if english else 1.7)
+        elif sounds and unicodedata.category(symbol) in ("Mn", "Lm"):
+            sounds[-1] = sounds[-1]._replace(marks=sounds[-1].marks + symbol)
         elif not (
             symbol in _MARKS or unicodedata.category(symbol) in ("Mn", "Lm", "Nd", "Zs", "Cf")
         ):
