@@ -54,14 +54,15 @@ popword_status popword_spot_enrol_heard(popword_spotter *spotter, const char *na
                                         const uint16_t *bits, uint32_t level, uint32_t floor,
                                         uint8_t clipped_frames, uint8_t pace);
 
-/* The 14 energies of each whole frame in `samples`. `bank` starts as zeros. */
+/* The 14 energies of each whole frame in `samples`, or with 2 `halves`, those of each of its
+ * halves. `bank` starts as zeros. */
 void popword_batch_energies(popword_filterbank *bank, const uint8_t *image, const int16_t *samples,
-                            size_t frames, uint32_t *energies);
+                            size_t frames, unsigned halves, uint32_t *energies);
 
 /* The zones' inputs for each frame's energies. A stream begins at each of `starts`, which rise
  * from 0 and end with the number of frames. */
-void popword_batch_normalise(const uint32_t *energies, const int64_t *starts, size_t streams,
-                             uint8_t *inputs);
+void popword_batch_normalise(const uint32_t *energies, unsigned halves, const int64_t *starts,
+                             size_t streams, uint8_t *inputs);
 
 /* Each frame's bits, with no gate. */
 void popword_batch_codes(popword_spotter *spotter, const uint8_t *inputs, size_t frames,

@@ -22,25 +22,28 @@ void popword_spot_use_kernel(popword_spotter *spotter, popword_kernel kernel) {
 }
 
 void popword_batch_energies(popword_filterbank *bank, const uint8_t *image, const int16_t *samples,
-                            size_t frames, uint32_t *energies) {
-    for (; frames; frames--, energies += POPWORD_BANDS) {
+                            size_t frames, unsigned halves, uint32_t *energies) {
+    for (; frames; frames--, energies += halves * POPWORD_BANDS) {
         samples += popword_filterbank_push(bank, image, samples, POPWORD_FRAME_SAMPLES);
         popword_copy(energies, bank->energy, sizeof bank->energy);
         samples += popword_filterbank_push(bank, image, samples, POPWORD_FRAME_SAMPLES);
         for (unsigned band = 0; band < POPWORD_BANDS; band++) {
-            energies[band] = (energies[band] + bank->energy[band]) >> 1;
+            energies[(halves - 1) * POPWORD_BANDS + band] =
+                halves == 2 ? bank->energy[band] : (energies[band] + bank->energy[band]) >> 1;
         }
     }
 }
 
-void popword_batch_normalise(const uint32_t *energies, const int64_t *starts, size_t streams,
-                             uint8_t *inputs) {
+void popword_batch_normalise(const uint32_t *energies, unsigned halves, const int64_t *starts,
+                             size_t streams, uint8_t *inputs) {
+    int64_t bands = (int64_t)halves * POPWORD_BANDS;
     for (; streams; streams--, starts++) {
         popword_spot_levels levels;
         popword_clear(&levels, sizeof levels);
         for (int64_t at = starts[0]; at < starts[1]; at++) {
-            popword_spot_normalise(&levels, energies + at * POPWORD_BANDS,
-                                   inputs + at * POPWORD_SPOT_INPUTS);
+            const uint32_t *first = energies + at * bands;
+            popword_spot_normalise(&levels, halves, first, first + bands - POPWORD_BANDS,
+                                   inputs + at * (bands + 1));
         }
     }
 }

@@ -23,30 +23,31 @@ def _to(kind: str, array: NDArray[Any] | bytes) -> Any:
     return ffi.from_buffer(f"{kind}_t[]", array)
 
 
-def stream_energies(rom: Rom, blocks: Iterable[Samples]) -> Iterator[Energies]:
-    """The ROM's filterbank on a stream: 14 energies for each frame."""
+def stream_energies(rom: Rom, blocks: Iterable[Samples], halves: int = 1) -> Iterator[Energies]:
+    """The ROM's filterbank on a stream: 14 energies for each frame, or for each of its `halves`."""
     bank, rest = ffi.new("popword_filterbank *"), np.empty(0, np.int16)
     for block in blocks:
         samples = np.concatenate([rest, block])
-        out = np.empty((len(samples) // SPOT_FRAME_SAMPLES, BANDS), np.uint32)
+        frames = len(samples) // SPOT_FRAME_SAMPLES
+        out = np.empty((frames * halves, BANDS), np.uint32)
         lib.popword_batch_energies(
-            bank, rom.view.image, _to("int16", samples), len(out), _to("uint32", out)
+            bank, rom.view.image, _to("int16", samples), frames, halves, _to("uint32", out)
         )
-        rest = samples[len(out) * SPOT_FRAME_SAMPLES :]
+        rest = samples[frames * SPOT_FRAME_SAMPLES :]
         yield out
 
 
-def energies(rom: Rom, samples: Samples) -> Energies:
-    return next(stream_energies(rom, [samples]))
+def energies(rom: Rom, samples: Samples, halves: int = 1) -> Energies:
+    return next(stream_energies(rom, [samples], halves))
 
 
-def normalise(frames: Energies, starts: ArrayLike = (0,)) -> NDArray[np.uint8]:
-    """The zones' inputs. A new stream begins at each of `starts`, which rise from 0."""
-    source = np.ascontiguousarray(frames, np.uint32).reshape(-1, BANDS)
+def normalise(frames: Energies, starts: ArrayLike = (0,), halves: int = 1) -> NDArray[np.uint8]:
+    """The encoder's inputs. A new stream begins at each of `starts`, which rise from 0."""
+    source = np.ascontiguousarray(frames, np.uint32).reshape(-1, halves * BANDS)
     bounds = np.append(starts, len(source)).clip(0, len(source)).astype(np.int64)
-    out = np.zeros((len(source), INPUTS), np.uint8)
+    out = np.zeros((len(source), halves * BANDS + 1), np.uint8)
     lib.popword_batch_normalise(
-        _to("uint32", source), _to("int64", bounds), len(bounds) - 1, _to("uint8", out)
+        _to("uint32", source), halves, _to("int64", bounds), len(bounds) - 1, _to("uint8", out)
     )
     return out
 

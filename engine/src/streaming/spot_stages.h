@@ -52,8 +52,11 @@ POPWORD_INLINE uint8_t activate(int32_t sum, const uint8_t *head, int32_t residu
 /* Clears the stream, and keeps the settings and the enrolment. */
 void popword_spot_restart(popword_spotter *spotter);
 
-/* One frame's energies to the zones' inputs. `levels` starts as zeros. */
-void popword_spot_normalise(popword_spot_levels *levels, const uint32_t *energy, uint8_t *inputs);
+/* The energies of a frame's two halves to 14 * halves + 1 inputs. `levels` starts as zeros. Where
+ * `halves` is 2, they have FINE_BITS more bits than an energy. */
+enum { FINE_BITS = 2 };
+void popword_spot_normalise(popword_spot_levels *levels, unsigned halves, const uint32_t *first,
+                            const uint32_t *second, uint8_t *inputs);
 
 /* Takes samples up to the end of a frame, and returns whether `code` is new. */
 bool popword_spot_encode(popword_spotter *spotter, const int16_t **samples, size_t *count);

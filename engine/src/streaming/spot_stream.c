@@ -50,7 +50,8 @@ static bool passes_gate(popword_spotter *spotter, const uint32_t *energy) {
 static void encode_frame(popword_spotter *spotter, const uint32_t *energy) {
     uint8_t *inputs = (uint8_t *)spotter->inputs;
     popword_copy(inputs, inputs + POPWORD_SPOT_INPUTS, FIRST_INPUTS - POPWORD_SPOT_INPUTS);
-    popword_spot_normalise(&spotter->levels, energy, spotter->inputs[POPWORD_SPOT_SPAN - 1]);
+    popword_spot_normalise(&spotter->levels, 1, energy, energy,
+                           spotter->inputs[POPWORD_SPOT_SPAN - 1]);
     spotter->code = POPWORD_SPOT_GATED;
     if (passes_gate(spotter, energy)) {
         spotter->code = (uint16_t)popword_spot_zones(spotter);
