@@ -12,7 +12,7 @@ from popword import Recognizer, RomError, matching
 from popword.rom.format import PATTERN
 from popword.runtime.tracing import trace
 from popword.training.model import quantisation
-from popword.training.model.filters import design_bands, headroom, transfer_function
+from popword.training.model.filters import log_spaced_bands, headroom, transfer_function
 from popword.training.model.front_ends import classic_front_end, learned_front_end
 from support import WORDS, pcm, say
 
@@ -85,7 +85,7 @@ def test_full_scale_squares_sweeps_and_the_worst_input_overflow_nothing(front):
 
 def test_the_designer_refuses_filters_that_could_overflow():
     with pytest.raises(RomError, match="overflow"):
-        design_bands(75, 4800, preemphasis_q8=0)
+        log_spaced_bands(75, 4800, preemphasis_q8=0)
 
 
 def test_an_offset_changes_nothing():

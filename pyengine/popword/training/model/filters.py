@@ -1,6 +1,6 @@
 """Designs the filterbank's coefficients, for the arithmetic of the engine's filterbank.c."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,15 +56,18 @@ def _design_band(centre_hz: float, width_hz: float) -> Band:
 
 
 def design_bands(
-    lowest_hz: float, highest_hz: float, preemphasis_q8: int, width: float = 0.7
+    centres_hz: Iterable[float], widths_hz: Iterable[float], preemphasis_q8: int
 ) -> tuple[Band, ...]:
-    """14 resonators with log-spaced centres, each `width` times as wide as their spacing.
-
-    Each runs at the lowest rate of at least four times its centre.
-    """
-    centres = np.geomspace(lowest_hz, highest_hz, BANDS)
-    spacing = np.log(centres[1] / centres[0])
-    bands = tuple(_design_band(centre, width * spacing * centre) for centre in centres)
+    """Resonators, each of which runs at the lowest rate of at least four times its centre."""
+    bands = tuple(map(_design_band, centres_hz, widths_hz))
     if any(band.gain > 255 or headroom(band, preemphasis_q8) < 1.01 for band in bands):
         raise RomError("these filters could overflow; change their width or the pre-emphasis")
     return bands
+
+
+def log_spaced_bands(
+    lowest_hz: float, highest_hz: float, preemphasis_q8: int, width: float = 0.7
+) -> tuple[Band, ...]:
+    """14 resonators, each `width` times as wide as their spacing."""
+    centres = np.geomspace(lowest_hz, highest_hz, BANDS)
+    return design_bands(centres, width * np.log(centres[1] / centres[0]) * centres, preemphasis_q8)
