@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from popword.building.streaming.bank import from_changes, to_changes
 from popword.rom.format import DATA
 from popword.rom.names import name_key
 from popword.text.sounds import PHONE_NAMES
@@ -61,11 +62,8 @@ class Bank:
         return np.c_[self.words[first, 0], self.words[first + len(marks) - 1, 1]] // 2
 
     def to_bytes(self) -> bytes:
-        """Differences from frame to frame and band to band compress best."""
-        changes = np.diff(self.levels, axis=0, prepend=np.uint8(0))
-        changes[:, 1:] -= (changes[:, :-1].view(np.int8) * np.int16(3) // 4).astype(np.uint8)
         marks = {name: _gaps(getattr(self, name)) for name in ("phones", "words")}
-        arrays: dict[str, Any] = vars(self) | marks | {"levels": changes.T.copy()}
+        arrays: dict[str, Any] = vars(self) | marks | {"levels": to_changes(self.levels)}
         np.savez_compressed(file := io.BytesIO(), **arrays)
         return file.getvalue()
 
@@ -85,8 +83,6 @@ def _marks(gaps: NDArray[np.uint32]) -> Indices:
 def load_bank() -> Bank:
     with np.load(PATH) as file:
         arrays = dict(file)
-    changes = arrays.pop("levels")
-    for band in range(1, len(changes)):
-        changes[band] += (changes[band - 1].view(np.int8) * np.int16(3) // 4).astype(np.uint8)
+    levels = from_changes(arrays.pop("levels"))
     arrays |= {name: _marks(arrays[name]) for name in ("phones", "words")}
-    return Bank(changes.cumsum(axis=1, dtype=np.uint8).T.copy(), **arrays)
+    return Bank(levels, **arrays)

@@ -1,0 +1,1 @@
+"""From recordings or text to a ROM."""

@@ -1,0 +1,1 @@
+"""ROMs for the streaming recognizer, around an encoder that is never trained again."""

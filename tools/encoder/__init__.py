@@ -1,0 +1,1 @@
+"""The recipe for the shipped encoders and the threshold bank. docs/encoder.md explains it."""

@@ -1,0 +1,84 @@
+"""What a living room does to speech, on energies: other voices, noise, music and any level."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from popword.rom.format import BANDS, SAMPLE_RATE
+from tools.encoder.features import Floats, Shard, energies_of, levels_of, loudness
+
+# The loudness of speech at about -76 and -8 dBFS, and what 16 bits' own noise adds to it.
+_FAINTEST, _LOUDEST = 12, 60_000
+_ROUNDING_NOISE = np.geomspace(0.8, 12, BANDS, dtype=np.float32)
+_PLACES = np.linspace(0, 1, BANDS)
+_CURVES = np.cos(np.pi * np.arange(1, 6)[:, None] * _PLACES) / np.sqrt(np.arange(1, 6))[:, None]
+
+
+def decibels(value: float) -> np.float32:
+    return np.float32(10 ** (value / 20))
+
+
+def equaliser(rng: np.random.Generator, depth_db: float) -> Floats:
+    return (10 ** (rng.normal(0, depth_db, len(_CURVES)) @ _CURVES / 20)).astype(np.float32)
+
+
+def shift_bands(levels: Floats, bands: float) -> Floats:
+    """As a longer or shorter throat would."""
+    neighbours = (np.arange(BANDS) + (1 if bands > 0 else -1)).clip(0, BANDS - 1)
+    return levels + np.float32(min(abs(bands), 1)) * (levels[:, neighbours] - levels)
+
+
+class Backgrounds:
+    """Each method gives `count` frames of 10 ms, with a loudness of about 1."""
+
+    def __init__(self, sounds: Sequence[Shard], music: Sequence[Shard]) -> None:
+        self._sounds, self._music = sounds, music
+        rng = np.random.default_rng(0)
+        hiss = energies_of(levels_of(rng.normal(size=120 * SAMPLE_RATE)))
+        self._hiss = hiss / hiss.mean(axis=0)
+        self._phases = rng.normal(0, 0.35, self._hiss.shape).clip(-0.9, 0.9).astype(np.float32)
+
+    def add(self, first: Floats, second: Floats, rng: np.random.Generator) -> Floats:
+        """Within so short a frame, two sounds partly cancel or strengthen each other."""
+        phases = self._phases[rng.integers(len(self._phases) - len(first)) :][: len(first)]
+        return np.sqrt(first * (first + 2 * phases * second) + second * second)
+
+    @staticmethod
+    def excerpt(shards: Sequence[Shard], count: int, rng: np.random.Generator) -> Floats:
+        shard = shards[rng.integers(len(shards))]
+        view = shard.view(
+            int(rng.integers(len(shard.spans))), int(rng.integers(shard.speeds.shape[1]))
+        )
+        places = rng.integers(len(view)) + np.arange(count) * np.exp(rng.normal(0, 0.1))
+        # It runs back again at the end, since a jump would be a sound of its own.
+        rows = np.abs((places.astype(int) + len(view) - 1) % (2 * len(view) - 2) - len(view) + 1)
+        energies = energies_of(view[rows]) * equaliser(rng, 3)
+        return energies / max(loudness(energies), loudness(energies_of(view[::8])) / 2)
+
+    def steady(self, count: int, rng: np.random.Generator) -> Floats:
+        tilt = 10 ** (rng.uniform(-25, 25) * _PLACES / 20)
+        hiss = self._hiss[rng.integers(len(self._hiss) - count) :][:count]
+        energies = hiss * (equaliser(rng, 3) * tilt).astype(np.float32)
+        return energies / loudness(energies)
+
+    def sound(self, count: int, rng: np.random.Generator) -> Floats:
+        return self.excerpt(self._sounds, count, rng)
+
+    def music(self, count: int, rng: np.random.Generator) -> Floats:
+        return self.excerpt(self._music or self._sounds, count, rng)
+
+    def disturb(self, energies: Floats, rng: np.random.Generator) -> Floats:
+        """From speech with a loudness of 1 to the engine's energies."""
+        count = len(energies)
+        noise = self.steady(count, rng) * decibels(-rng.uniform(22, 60))
+        for source, chance, least_db in (
+            (self.steady, 0.2, -2),
+            (self.sound, 0.3, -2),
+            (self.music, 0.18, 2),
+        ):
+            if rng.random() < chance:
+                noise = np.hypot(noise, source(count, rng) * decibels(-rng.uniform(least_db, 24)))
+        level = np.float32(_FAINTEST * (_LOUDEST / _FAINTEST) ** rng.random())
+        heard = self.add(energies, noise, rng) * (equaliser(rng, 1.5) * level)
+        hiss = self._hiss[rng.integers(len(self._hiss) - count) :][:count]
+        return np.minimum(np.hypot(heard, hiss * _ROUNDING_NOISE), 2**22 - 1)

@@ -1,0 +1,158 @@
+"""The encoder and the text network in floats, and the loss that joins them."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from popword.rom.format import BANDS
+from popword.text.features import ANY, FEATURES, STATES
+
+INPUTS = 2 * BANDS + 1
+SPAN = 3
+INPUT_STEP = 1 / 32
+CEILING = 8.0
+"""Activations stop here, as they do at 255 in the engine."""
+_SOUND_UNITS, _TEXT_UNITS = 48, 160
+_NORMALISING_WEIGHT, _PHONE_WEIGHT = 0.15, 0.3
+_SPARSITY_WEIGHT = 0.15
+
+
+@dataclass(frozen=True)
+class Size:
+    """An embedding has `outputs` numbers, and describes the frame `lag` frames back."""
+
+    units: int
+    dilations: tuple[int, ...]
+    outputs: int
+    lag: int
+    steps: int
+
+
+SIZES = {
+    "large": Size(144, (1, 1, 2, 2, 3, 4, 5), 32, 7, 44_000),
+    "medium": Size(80, (1, 1, 2, 3, 4), 32, 6, 26_000),
+    "small": Size(48, (1, 2, 4), 24, 5, 22_000),
+}
+
+
+def delayed(frames: Tensor, count: int) -> Tensor:
+    return functional.pad(frames, (0, 0, count, 0))[:, : frames.shape[1]]
+
+
+def spans_of(inputs: Tensor) -> Tensor:
+    """Each frame's inputs, after those of the two frames before."""
+    return torch.cat([delayed(inputs, 2), delayed(inputs, 1), inputs], -1).float()
+
+
+class Norm(nn.BatchNorm1d):
+    """For (windows, frames, units)."""
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return super().forward(frames.flatten(0, 1)).view_as(frames)
+
+
+class Block(nn.Module):
+    def __init__(self, units: int, dilation: int) -> None:
+        super().__init__()
+        self.dilation = dilation
+        self.taps = nn.Parameter(torch.randn(SPAN, units) * 0.5)
+        self.depthwise_norm, self.dense_norm = Norm(units), Norm(units)
+        self.dense = nn.Linear(units, units, bias=False)
+        nn.init.constant_(self.dense_norm.weight, 0.4)
+
+    def mix(self, trunk: Tensor, taps: Tensor) -> Tensor:
+        earlier, earliest = delayed(trunk, self.dilation), delayed(trunk, 2 * self.dilation)
+        return taps[0] * earliest + taps[1] * earlier + taps[2] * trunk
+
+    def unclamped(self, trunk: Tensor) -> Tensor:
+        branch = self.depthwise_norm(self.mix(trunk, self.taps)).clamp(0, CEILING)
+        return trunk + self.dense_norm(self.dense(branch))
+
+    def forward(self, trunk: Tensor) -> Tensor:
+        return self.unclamped(trunk).clamp(0, CEILING)
+
+
+class Encoder(nn.Module):
+    def __init__(self, size: Size) -> None:
+        super().__init__()
+        self.first = nn.Linear(SPAN * INPUTS, size.units, bias=False)
+        self.first_norm = Norm(size.units)
+        self.blocks = nn.ModuleList(Block(size.units, each) for each in size.dilations)
+        self.last = nn.Linear(size.units, size.outputs, bias=False)
+        self.last_norm = Norm(size.outputs, affine=False)
+
+    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """The embeddings, and the last block's output."""
+        trunk = self.first_norm(self.first(spans_of(inputs) * INPUT_STEP)).clamp(0, CEILING)
+        for block in self.blocks:
+            trunk = block(trunk)
+        return self.last_norm(self.last(trunk)), trunk
+
+    def activity(self) -> Tensor:
+        """About what share of the branches is above 0, given that each unit is normalised."""
+        norms = [block.depthwise_norm for block in self.blocks if isinstance(block, Block)]
+        margins = torch.cat([each.bias / (each.weight.abs() + 1e-3) for each in norms])
+        return torch.special.ndtr(margins).mean()
+
+
+class TextNetwork(nn.Module):
+    """From a sound between its neighbours to weights and a bias for each of its states."""
+
+    def __init__(self, outputs: int) -> None:
+        super().__init__()
+        self.sound = nn.Linear(FEATURES, _SOUND_UNITS, bias=False)
+        self.context = nn.Linear(3 * _SOUND_UNITS, STATES * _TEXT_UNITS)
+        self.hidden = nn.Linear(_TEXT_UNITS, _TEXT_UNITS)
+        self.last = nn.Linear(_TEXT_UNITS, outputs + 1)
+        with torch.no_grad():  # a feature that training never sees then changes nothing
+            self.sound.weight.zero_()[:, : ANY + 1].normal_()
+
+    def forward(self, features: Tensor) -> Tensor:
+        mixed = functional.relu(self.context(self.sound(features).flatten(1)))
+        states = mixed.view(-1, _TEXT_UNITS)
+        return self.last(states + functional.relu(self.hidden(states)))
+
+
+class Loss(nn.Module):
+    """Its normalising term is held near 0. A score is then the log of how much likelier a state is
+    than chance, and the device needs no softmax.
+    """
+
+    def forward(
+        self,
+        embeddings: Tensor,
+        own: Tensor,
+        others: Tensor,
+        logits: Tensor,
+        phones: Tensor,
+        weights: Tensor,
+    ) -> tuple[Tensor, Tensor]:
+        frames = functional.pad(embeddings, (0, 1), value=1.0)
+        normaliser = (frames @ others.T).clamp(-30, 30).exp().mean(1).log()
+        contrast = normaliser - (frames * own).sum(1).clamp(max=12)
+        phone = functional.cross_entropy(logits, phones, reduction="none")
+        each = contrast + _NORMALISING_WEIGHT * normaliser**2 + _PHONE_WEIGHT * phone
+        return each @ weights, contrast.detach() @ weights
+
+
+class Model(nn.Module):
+    def __init__(self, size: Size) -> None:
+        super().__init__()
+        self.size, self.encoder, self.text = size, Encoder(size), TextNetwork(size.outputs)
+        self.phones, self.loss = nn.Linear(size.units, ANY), Loss()
+
+    def compile_parts(self) -> None:
+        """Compiled whole, it is slower: each block's output is then computed thrice."""
+        for part in *self.encoder.blocks, self.loss:
+            part.compile(dynamic=False)
+
+    def forward(
+        self, inputs: Tensor, own: Tensor, others: Tensor, phones: Tensor, weights: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The loss, and the part of it that tells a frame's `own` state from `others`."""
+        embeddings, trunk = (each.flatten(0, 1) for each in self.encoder(inputs))
+        loss, contrast = self.loss(embeddings, own, others, self.phones(trunk), phones, weights)
+        # The engine skips an input that is 0, so idle units make it faster.
+        return loss + _SPARSITY_WEIGHT * self.encoder.activity(), contrast

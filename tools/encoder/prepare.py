@@ -1,0 +1,132 @@
+"""Recordings to shards of features. A shard that exists is not made again."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from popword import PopwordError, read_audio
+from popword.rom.format import FRAME_SAMPLES, SAMPLE_RATE
+from popword.text.features import ENGLISH, SILENCE, Codes, codes_of
+from popword.text.pronouncing import transcribe
+from popword.text.sounds import PHONE_NAMES, sounds_of
+from popword.work import thread_count
+from tools.encoder import channels, music
+from tools.encoder.corpora import Recording, audio_under, find_speech, labelled_speech
+from tools.encoder.features import Alignment, Floats, Shard, alignment_path, levels_of
+
+_FILES_A_SHARD = 500
+_PIECES_A_SHARD = 45
+_MOST_HELD_FILES = 4500  # of each kind; the bank has no room for more
+_NO_CODES = np.empty(0, np.int32)
+
+Store = dict[str, list[Path]]
+"""The shards of each kind, such as "train-english" or "held-music"."""
+
+
+def _signal(path: Path) -> Floats:
+    try:
+        return read_audio(path).samples.astype(np.float32)
+    except PopwordError as error:
+        print(f"Left out {error}", flush=True)
+        return np.empty(0, np.float32)
+
+
+def _codes(text: str, language: str) -> Codes:
+    """None for a sentence with a sound that popword does not know."""
+    english = language.startswith("en")
+    try:
+        return codes_of(sounds_of(transcribe(text, language), english), english)
+    except PopwordError:
+        return _NO_CODES
+
+
+def _seed_labels(recording: Recording, start: int, end: int) -> tuple[Codes, Codes]:
+    own = [(last - start, name) for first, last, name in recording.phones if start <= first < end]
+    numbers = [PHONE_NAMES.index(name) if name in PHONE_NAMES else SILENCE for _, name in own]
+    codes = [number | ENGLISH * (number != SILENCE) for number in numbers]
+    return np.array(codes, np.int32), np.array([last for last, _ in own], np.int32)
+
+
+def _prepare_speech(path: Path, recordings: Sequence[Recording], rng: np.random.Generator) -> None:
+    views, speeds, codes, labels = [], [], [], []
+    for recording in recordings:
+        whole = _signal(recording.path)
+        for start, end, text in recording.sentences or [(0, 0, "")]:
+            signal = whole[start * FRAME_SAMPLES : end * FRAME_SAMPLES or None]
+            if len(signal) < SAMPLE_RATE // 2:
+                continue
+            others = channels.other_views(signal, rng) if recording.part != "held" else []
+            views.append([levels_of(signal), *(levels_of(view) for view, _ in others)])
+            speeds.append([1, *(speed for _, speed in others)])
+            if recording.part == "seed":
+                labels.append(_seed_labels(recording, start, end))
+            codes.append(
+                _codes(text, recording.language) if text and not recording.phones else _NO_CODES
+            )
+    if labels:
+        Alignment([each for each, _ in labels], [each for _, each in labels]).save(
+            alignment_path(path, 0)
+        )
+    Shard.save(path, views, speeds, codes)
+
+
+def _save_sounds(path: Path, signals: Sequence[Any]) -> None:
+    views = [[levels_of(each)] for each in signals if len(each) >= SAMPLE_RATE and each.any()]
+    Shard.save(path, views, [[1]] * len(views), [_NO_CODES] * len(views))
+
+
+def _prepare_sounds(path: Path, files: Sequence[tuple[Path, int | None]], _: object) -> None:
+    """In pieces of 10 s, up to each file's given end."""
+    signals = [_signal(file)[:end] for file, end in files]
+    pieces = (np.array_split(each, len(each) // (10 * SAMPLE_RATE) + 1) for each in signals)
+    _save_sounds(path, [piece for each in pieces for piece in each])
+
+
+def _prepare_music(path: Path, pieces: Sequence[object], rng: np.random.Generator) -> None:
+    _save_sounds(path, [each.astype(np.float32) for each in music.render(len(pieces), rng)])
+
+
+def prepare(root: Path, corpora: Path, work: Path, music_hours: float) -> Store:
+    """A third of the music is for training, and the rest is held."""
+    store, jobs = Store(), []
+
+    def plan(kind: str, make: Callable[..., None], items: Sequence[Any], size: int) -> None:
+        for first in range(0, len(items), size):
+            own = items[first : first + size]
+            names = [each.path.name if isinstance(each, Recording) else each for each in own]
+            seed = zlib.crc32(repr((kind, names)).encode())
+            store.setdefault(kind, []).append(path := work / f"{kind}-{seed:08x}.npz")
+            if not path.exists():
+                jobs.append(delayed(make)(path, own, np.random.default_rng(seed)))
+
+    groups = defaultdict[str, list[Recording]](list)
+    for each in *labelled_speech(corpora / "speech"), *find_speech(root):
+        language = "english" if each.language.partition("-")[0] == "en" else "other"
+        groups[f"{each.part}-{language}"].append(each)
+    plan("seed", _prepare_speech, groups["seed-english"], 60)
+    sounds = [
+        (path, None)
+        for path in audio_under(corpora / "sounds/train") + audio_under(root / "sounds")
+    ]
+    minutes = [(path, 60 * SAMPLE_RATE) for path in audio_under(corpora / "noise")]
+    plan("sounds", _prepare_sounds, [*sounds, *minutes], _FILES_A_SHARD)
+    pieces = range(int(music_hours * 3600 / music.PIECE_SECONDS))
+    plan("train-music", _prepare_music, pieces[: len(pieces) // 3], _PIECES_A_SHARD)
+    plan("train-music", _prepare_sounds, [(p, None) for p in audio_under(root / "music")], 20)
+    for kind in "train-english", "train-other":
+        plan(kind, _prepare_speech, groups[kind], _FILES_A_SHARD)
+    for kind in "held-english", "held-other":
+        # Transcribed speakers and whole files come first, and then a fair draw of the rest.
+        drawn = sorted(
+            groups[kind], key=lambda r: (r.language != "en-us", zlib.crc32(r.path.name.encode()))
+        )
+        plan(kind, _prepare_speech, drawn[:_MOST_HELD_FILES], _FILES_A_SHARD)
+    plan("held-music", _prepare_music, pieces[len(pieces) // 3 :], _PIECES_A_SHARD)
+    work.mkdir(parents=True, exist_ok=True)
+    Parallel(thread_count(), verbose=10 * bool(jobs))(jobs)
+    return store

@@ -1,0 +1,109 @@
+"""A trained model to what ships: the encoder in whole numbers, and its text network."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from popword.building.streaming.text_network import TextNetwork
+from popword.rom import causal_layers
+from popword.rom.causal_layers import DEPTHWISE_BIAS_STEP, DEPTHWISE_SHIFT, LARGEST_SHIFT
+from popword.text.features import SILENCE, STATES
+from tools.encoder.model import CEILING, INPUT_STEP, Block, Model, Norm, spans_of
+from tools.encoder.sampler import Batch
+
+_TRUNK_SCALE = 255 / CEILING
+EMBEDDING_SCALE, EMBEDDING_ZERO = 24, 128
+_RIDGE = 3.0
+
+
+def _gains(norm: Norm) -> Tensor:
+    assert norm.running_var is not None
+    return (norm.weight if norm.affine else 1) / (norm.running_var + norm.eps).sqrt()
+
+
+def _dense(weights: Tensor, inputs: Tensor, wanted: Tensor) -> tuple[bytes, Tensor]:
+    """The layer, and its sums. A bias takes up the mean error that rounding has made so far."""
+    shifts = (127.49 / weights.abs().amax(1).clamp(min=1e-6)).log2().floor().clamp(0, LARGEST_SHIFT)
+    whole = (weights * 2 ** shifts[:, None]).round().clamp(-127, 127)
+    sums = (inputs @ whole.T / 2**shifts).floor()
+    biases = (wanted - sums).mean((0, 1)).round()
+    parts = (each.numpy().astype(int) for each in (whole.T, shifts, biases))
+    return causal_layers.dense_bytes(*parts), sums + biases
+
+
+def _depthwise(block: Block, trunk: Tensor, exact: Tensor) -> tuple[bytes, Tensor, Tensor]:
+    """The layer, its outputs and their scales: the largest that its numbers round well at."""
+    wanted = block.depthwise_norm(block.mix(exact, block.taps))
+    taps = block.taps * _gains(block.depthwise_norm) * 2**DEPTHWISE_SHIFT / _TRUNK_SCALE
+    offsets = (wanted - block.mix(trunk, taps) / 2**DEPTHWISE_SHIFT).mean((0, 1))
+    limits = [
+        127 / taps.abs().amax(0),
+        126 * DEPTHWISE_BIAS_STEP / offsets.abs(),
+        255 / wanted.amax((0, 1)).clamp(0.5, CEILING),
+    ]
+    scales = torch.stack(limits).amin(0) * torch.linspace(1, 0.75, 48)[:, None]
+    whole = (taps * scales[:, None]).round()
+    errors = (whole / scales[:, None] - taps) / 2**DEPTHWISE_SHIFT
+    centres = (offsets - errors.sum(1) * trunk.mean((0, 1))) * scales + 0.5
+    biases = (centres / DEPTHWISE_BIAS_STEP).round()
+    misses = ((biases * DEPTHWISE_BIAS_STEP - centres) / scales) ** 2 + 1 / (12 * scales**2)
+    best = (misses + errors.square().sum(1) * trunk.var((0, 1))).argmin(0)
+    units = torch.arange(len(best))
+    whole, biases = whole[best, :, units].T, biases[best, units].clamp(-127, 127)
+    out = (block.mix(trunk, whole) / 2**DEPTHWISE_SHIFT).floor() + DEPTHWISE_BIAS_STEP * biases
+    layer = causal_layers.depthwise_bytes(block.dilation, whole.numpy(), biases.numpy())
+    return layer, out.clamp(0, 255), scales[best, units]
+
+
+@torch.no_grad()
+def quantise_encoder(model: Model, inputs: Tensor) -> tuple[bytes, Tensor]:
+    """The ZONE section, and the embeddings that the engine will make of `inputs`."""
+    encoder, spans = model.encoder, spans_of(inputs)
+    wanted = encoder.first_norm(encoder.first(spans * INPUT_STEP))
+    weights = (
+        encoder.first.weight * (_gains(encoder.first_norm) * INPUT_STEP * _TRUNK_SCALE)[:, None]
+    )
+    layer, sums = _dense(weights, spans, wanted * _TRUNK_SCALE)
+    layers = [bytes([model.size.units, len(encoder.blocks)]), layer]
+    trunk, exact = sums.clamp(0, 255), wanted.clamp(0, CEILING)
+    for block in encoder.blocks:
+        assert isinstance(block, Block)
+        depthwise, branch, scales = _depthwise(block, trunk, exact)
+        wanted = block.unclamped(exact)
+        weights = block.dense.weight * _gains(block.dense_norm)[:, None] * _TRUNK_SCALE / scales
+        layer, sums = _dense(weights, branch, wanted * _TRUNK_SCALE - trunk)
+        layers += [depthwise, layer]
+        trunk, exact = (trunk + sums).clamp(0, 255), wanted.clamp(0, CEILING)
+    wanted = encoder.last_norm(encoder.last(exact)) * EMBEDDING_SCALE + EMBEDDING_ZERO
+    gains = _gains(encoder.last_norm) * EMBEDDING_SCALE / _TRUNK_SCALE
+    layer, sums = _dense(encoder.last.weight * gains[:, None], trunk, wanted)
+    error = (sums.clamp(0, 255) - wanted).std() / EMBEDDING_SCALE
+    print(f"Rounding moves an embedding by {error:.1%} of its spread", flush=True)
+    return b"".join([*layers, layer]), sums.clamp(0, 255)
+
+
+def _with_biases(layer: nn.Linear) -> np.ndarray:
+    return torch.cat([layer.weight.T, layer.bias[None]]).numpy()
+
+
+@torch.no_grad()
+def text_network(model: Model, batches: Sequence[Batch]) -> TextNetwork:
+    """Its scores take the engine's embeddings as they are. Its statistics are fitted here."""
+    text, scores = model.text, _with_biases(model.text.last)
+    scores[:, :-1] /= EMBEDDING_SCALE
+    scores[:, -1] -= EMBEDDING_ZERO * scores[:, :-1].sum(1)
+    layers = text.sound.weight.T.numpy(), _with_biases(text.context), _with_biases(text.hidden)
+    network = TextNetwork(*layers, scores, scores)
+    gram, moments = _RIDGE * np.eye(len(scores)), np.zeros(scores.shape)
+    for batch in batches:
+        heard = model.encoder(torch.from_numpy(batch.inputs))[0].flatten(0, 1).numpy()
+        frames, sounds = np.flatnonzero(batch.weights), batch.states // STATES
+        lengths = np.bincount(sounds)[sounds] * (batch.sounds[sounds, 1] != SILENCE) / STATES
+        wanted = np.c_[heard * EMBEDDING_SCALE + EMBEDDING_ZERO, np.log(lengths.clip(1 / STATES))]
+        rows = np.pad(network.describe(batch.sounds), ((0, 0), (0, 1)), constant_values=1)
+        rows = rows[batch.states[frames]].astype(float)
+        gram, moments = gram + rows.T @ rows, moments + rows.T @ wanted[frames]
+    return replace(network, statistics=np.linalg.solve(gram, moments).astype(np.float32))

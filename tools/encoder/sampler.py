@@ -1,0 +1,146 @@
+"""Batches: windows of aligned speech, stretched and disturbed, with a state for each frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from popword import spotting
+from popword.rom.format import BANDS
+from popword.text import features
+from popword.text.features import ANY, SILENCE, STATES, Codes
+from tools.encoder.features import STEPS_AN_OCTAVE, VIEWS, Alignment, Floats, Shard, loudness
+from tools.encoder.mixing import Backgrounds, decibels, equaliser, shift_bands
+
+Indices = NDArray[np.int64]
+
+WINDOWS, FRAMES = 18, 160
+_WARM_UP = 40  # frames that only the normaliser hears
+_TEMPOS = 0.6, 1.6
+_OTHER_STATES = 384
+_SILENCE_WEIGHT = 0.35
+_PAUSE = np.array([[ANY, SILENCE, ANY]], np.int32)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """`states` has, for each frame, a row of `sounds` times STATES plus the third that it is in.
+
+    `others` are states drawn from all frames. A frame of no weight has no trustworthy label.
+    """
+
+    inputs: NDArray[np.uint8]
+    sounds: Codes
+    states: Indices
+    others: Indices
+    weights: Floats
+
+
+class Sampler:
+    def __init__(
+        self, speech: Sequence[tuple[Shard, Alignment]], backgrounds: Backgrounds, lag: int
+    ) -> None:
+        self._speech, self._backgrounds, self._lag = speech, backgrounds, lag
+        self._talkers = [shard for shard, _ in speech]
+        lengths = [
+            (number, recording, np.diff(ends, prepend=0)[codes != SILENCE].sum())
+            for number, (_, alignment) in enumerate(speech)
+            for recording, (codes, ends) in enumerate(
+                zip(alignment.codes, alignment.ends, strict=True)
+            )
+        ]
+        self._recordings = np.array(lengths)
+        self._frames_so_far = self._recordings[:, 2].cumsum()
+
+    def _piece(
+        self, count: int, opening: bool, tempo: float, rng: np.random.Generator
+    ) -> tuple[Floats, Codes, Indices]:
+        """At most `count` rows of one recording: its energies, its sounds, and each row's state."""
+        drawn = np.searchsorted(self._frames_so_far, rng.integers(self._frames_so_far[-1]), "right")
+        number, recording, _ = self._recordings[drawn]
+        shard, alignment = self._speech[number]
+        codes, ends = alignment.codes[recording], alignment.ends[recording]
+        view = int(rng.integers(VIEWS))
+        levels, speed = shard.view(recording, view), shard.speeds[recording, view]
+        starts, spoken = np.append(0, ends[:-1]), np.flatnonzero(codes != SILENCE)
+        onset, offset = starts[spoken[0]] / speed, ends[spoken[-1]] / speed
+        # A command follows a pause, so many pieces begin just before their first sound.
+        early = onset - rng.uniform(10, 60) - 2 * _WARM_UP * opening
+        first = early if rng.random() < 0.4 else rng.uniform(early, max(offset - 120, early))
+        rates = tempo / speed * np.exp(0.12 * np.sin(np.arange(count) / 9 + rng.uniform(0, 7)))
+        places = max(first, 0) + (np.arange(count) if tempo == 1 else rates.cumsum())
+        places = places[places < min(offset + rng.uniform(15, 70), len(levels) - 1)]
+        below = places.astype(int)
+        between = (places - below).astype(np.float32)[:, None] * (tempo != 1)
+        logs = levels[below] * (1 - between) + levels[below + 1] * between
+        energies = np.exp2(shift_bands(logs, rng.normal(0, 0.15)) / STEPS_AN_OCTAVE)
+        sample = levels[int(onset) : int(offset) + 1 : 4].astype(np.float32)
+        gains = equaliser(rng, rng.uniform(0, 3))
+        energies *= gains / loudness(np.exp2(sample / STEPS_AN_OCTAVE) * gains)
+        times = (places + 0.5) * speed
+        sounds = np.searchsorted(ends, times, "right").clip(max=len(ends) - 1)
+        thirds = (STATES * (times - starts[sounds]) / (ends - starts).clip(1)[sounds]).astype(int)
+        states = np.where(
+            codes[sounds] == SILENCE, -1, STATES * sounds + thirds.clip(0, STATES - 1)
+        )
+        return energies, features.in_context(codes), states
+
+    def _window(self, count: int, rng: np.random.Generator) -> tuple[Floats, Codes, Indices, bool]:
+        """Silence is the state -1. The last value tells whether someone else is talking."""
+        if (kind := rng.random()) < 0.05:
+            source = self._backgrounds.music if kind < 0.035 else self._backgrounds.sound
+            return source(count, rng), _PAUSE, np.full(count, -1), False
+        wide = np.exp(rng.uniform(*np.log(_TEMPOS)))
+        tempo = 1 if kind < 0.3 else wide if kind < 0.6 else np.exp(rng.normal(-0.15, 0.15))
+        energies, sounds, states = self._piece(count, True, tempo, rng)
+        while len(states) < count:
+            more, other_sounds, own = self._piece(count - len(states), False, tempo, rng)
+            states = np.concatenate([states, own + STATES * len(sounds) * (own >= 0)])
+            energies, sounds = (
+                np.concatenate([energies, more]),
+                np.concatenate([sounds, other_sounds]),
+            )
+        if talk := rng.random() < 0.27:
+            other = self._backgrounds.excerpt(self._talkers, count, rng)
+            energies = self._backgrounds.add(energies, other * decibels(-rng.uniform(7, 22)), rng)
+        return energies, sounds, states, talk
+
+    def batch(self, rng: np.random.Generator) -> Batch:
+        inputs, sounds, states, weights, known = [], [_PAUSE], [], [], 1
+        for _ in range(WINDOWS):
+            warm_up = _WARM_UP * (rng.random() < 0.8)
+            energies, own_sounds, own, talk = self._window(2 * (warm_up + FRAMES), rng)
+            heard = self._backgrounds.disturb(energies, rng).astype(np.uint32)
+            inputs.append(spotting.normalise(heard.reshape(-1, BANDS), halves=2)[warm_up:])
+            # With no history yet, the encoder must say silence rather than guess.
+            own = np.append([-1] * self._lag, own[2 * warm_up + rng.integers(2) :: 2][: -self._lag])
+            states.append(np.where(own < 0, 0, own + STATES * known))
+            # If another's speech were called silence, so would any odd speech be.
+            pause = np.where(np.arange(FRAMES) < self._lag, 0.1, _SILENCE_WEIGHT * (not talk))
+            weights.append(np.where(own < 0, pause, 1))
+            sounds.append(own_sounds)
+            known += len(own_sounds)
+        every, shares = np.concatenate(states), np.concatenate(weights)
+        used, rows = np.unique(every // STATES, return_inverse=True)
+        every, shares = STATES * rows + every % STATES, shares / shares.sum()
+        others = every[
+            np.searchsorted(
+                shares.cumsum(), (np.arange(_OTHER_STATES) + 0.999 * rng.random()) / _OTHER_STATES
+            )
+        ]
+        vaguer = _drop_features(np.concatenate(sounds)[used], rng)
+        return Batch(np.array(inputs), vaguer, every, others, shares.astype(np.float32))
+
+
+def _drop_features(sounds: Codes, rng: np.random.Generator) -> Codes:
+    """So that the text network can do without a neighbour, a symbol or the language."""
+    draws = rng.random((4, len(sounds), 1))
+    sounds = (
+        sounds
+        & ~(features.SYMBOL_MASK * (draws[0] < 0.08))
+        & ~(features.ENGLISH * (draws[1] < 0.04))
+    )
+    for side, edge, draw in (0, features.STARTS_WORD, draws[2]), (2, features.ENDS_WORD, draws[3]):
+        sounds[draw[:, 0] < np.where(sounds[:, 1] & edge, 0.25, 0.03), side] = ANY
+    return sounds.astype(np.int32)
