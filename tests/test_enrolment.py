@@ -131,12 +131,13 @@ def test_adapting_does_not_guess_where_the_rom_is_unsure(rom):
 
 @pytest.mark.parametrize("takes", ["m1_1", "m1_?"])
 @pytest.mark.parametrize(("said", "other"), [WORDS[2:4], WORDS[3:1:-1]])
-def test_a_phrase_that_differs_in_one_part_is_rejected(takes, said, other):
+@pytest.mark.parametrize("name", ["lights", "don't", "two words"])
+def test_a_phrase_that_differs_in_one_part_is_rejected_whatever_its_name(takes, said, other, name):
     enroller = Enroller("starting")
     for path in (TRAIN / said).glob(f"{takes}.flac"):
-        enroller.enrol(said, read_audio(path).samples)
+        enroller.enrol(name, read_audio(path).samples)
     for recognizer in enroller, Recognizer(enroller.to_rom()):
-        for word, answer in (said, said), (other, None):
+        for word, answer in (said, name), (other, None):
             heard = (recognizer.recognize_file(path) for path in (TRAIN / word).glob("m1_*"))
             assert {each.word for each in chain(*heard)} == {answer}
 
