@@ -12,7 +12,7 @@ from popword import Recognizer, RomError, matching
 from popword.rom.format import PATTERN
 from popword.runtime.tracing import trace
 from popword.training.model import quantisation
-from popword.training.model.filters import log_spaced_bands, headroom, transfer_function
+from popword.training.model.filters import headroom, log_spaced_bands, transfer_function
 from popword.training.model.front_ends import classic_front_end, learned_front_end
 from support import WORDS, pcm, say
 

@@ -163,6 +163,7 @@ typedef struct {
     uint16_t missed; /* utterances overtaken by the next before they were decided; wraps */
     uint8_t stage;
     uint8_t sensitivity;
+    bool unrestored; /* storage holds takes that the buffer lacks, so a save would lose them */
     const popword_rom *rom;
     const uint8_t *nearest_record;
     uint8_t *enrolment;
@@ -240,7 +241,8 @@ void popword_enrolment_remove(popword_engine *engine, unsigned word);
 
 /* Storage is two slots of `slot_size` bytes, apart from the buffer, written in turn so that a
  * power loss leaves one whole. This seals the buffer and returns how many of its bytes to write
- * over slots[*target], or 0 if they would not fit. */
+ * over slots[*target]. It returns 0 if they would not fit, or if a restore has failed on takes
+ * that are still stored. To give those up, remove POPWORD_ALL_WORDS. */
 size_t popword_enrolment_save(popword_engine *engine, const uint8_t *const slots[2],
                               size_t slot_size, unsigned *target);
 

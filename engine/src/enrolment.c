@@ -109,6 +109,7 @@ void popword_enrolment_remove(popword_engine *engine, unsigned word) {
         at += bytes;
     }
     engine->enrolled_bytes = kept;
+    engine->unrestored = engine->unrestored && word != POPWORD_ALL_WORDS;
     popword_records_changed(engine);
 }
 
@@ -134,7 +135,7 @@ size_t popword_enrolment_save(popword_engine *engine, const uint8_t *const slots
                               size_t slot_size, unsigned *target) {
     uint8_t *buffer = engine->enrolment;
     uint32_t body = ENROLMENT_RECORDS + engine->enrolled_bytes;
-    if (!buffer || body + ROM_CRC_BYTES > slot_size) {
+    if (!buffer || engine->unrestored || body + ROM_CRC_BYTES > slot_size) {
         return 0;
     }
     unsigned newest = 0;
@@ -156,6 +157,7 @@ popword_status popword_enrolment_restore(popword_engine *engine, const uint8_t *
                                          size_t slot_size) {
     unsigned newest = 0;
     popword_status status = find_newest(slots, slot_size, &newest);
+    engine->unrestored = status == POPWORD_OK || status == POPWORD_ERROR_VERSION;
     if (status != POPWORD_OK) {
         return status;
     }
@@ -174,6 +176,7 @@ popword_status popword_enrolment_restore(popword_engine *engine, const uint8_t *
         }
         if (status != POPWORD_OK) {
             engine->enrolled_bytes = 0;
+            engine->unrestored = true;
             break;
         }
     }

@@ -83,12 +83,20 @@ static void a_power_loss_leaves_the_old_state_or_the_new(void) {
     }
 }
 
-static void other_zones_are_refused(void) {
+static void a_failed_restore_keeps_the_stored_takes_until_they_are_given_up(void) {
     popword_rom other = rom;
     other.fingerprint++;
-    popword_init(&engine, &other);
-    popword_enrolment_attach(&engine, buffer, sizeof buffer);
-    CHECK(popword_enrolment_restore(&engine, slots, BYTES) == POPWORD_ERROR_MISMATCH);
+    for (unsigned too_small = 0; too_small < 2; too_small++) {
+        unsigned target = 0;
+        popword_init(&engine, too_small ? &rom : &other);
+        popword_enrolment_attach(&engine, buffer, POPWORD_ENROLMENT_BYTES(1, 2));
+        CHECK(popword_enrolment_restore(&engine, slots, BYTES) ==
+              (too_small ? POPWORD_ERROR_FULL : POPWORD_ERROR_MISMATCH));
+        CHECK(enrol("up", 0, 8000) == POPWORD_OK);
+        CHECK(popword_enrolment_save(&engine, slots, BYTES, &target) == 0);
+        popword_enrolment_remove(&engine, POPWORD_ALL_WORDS);
+        CHECK(popword_enrolment_save(&engine, slots, BYTES, &target) != 0);
+    }
 }
 
 static void removing_in_mid_decision_starts_it_again(void) {
@@ -134,7 +142,7 @@ void run_tests(void) {
     takes_are_added_listed_recognized_and_removed();
     refusals_say_why();
     a_power_loss_leaves_the_old_state_or_the_new();
-    other_zones_are_refused();
+    a_failed_restore_keeps_the_stored_takes_until_they_are_given_up();
     removing_in_mid_decision_starts_it_again();
     a_misspelt_word_changes_nothing();
     a_new_word_starts_active_whatever_its_number_was();

@@ -3,8 +3,8 @@
  *
  * Scaling and overflow: the first stage gives -256 to 256, and the second multiplies by 256. The
  * integrators wrap, and the combs undo that. */
-#include "popword_mic.h"
 #include "../stages.h"
+#include "popword_mic.h"
 
 enum { FIELD_BITS = 10, TOP_FIELD = 22, BATCH = 16 };
 

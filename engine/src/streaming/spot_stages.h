@@ -2,9 +2,9 @@
 #ifndef POPWORD_SPOT_STAGES_H
 #define POPWORD_SPOT_STAGES_H
 
+#include "../stages.h"
 #include "popword_spot.h"
 #include "spot_format.h"
-#include "../stages.h"
 
 enum { FIRST_INPUTS = POPWORD_SPOT_SPAN * POPWORD_SPOT_INPUTS, CODE_MASK = 0x3FFF };
 
