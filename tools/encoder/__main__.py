@@ -4,17 +4,19 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+from popword.building.streaming import bank
 from tools.corpora import DATA, corpora
 from tools.encoder.align import align
-from tools.encoder.features import Alignment, Shard, alignment_path
+from tools.encoder.bank import make_bank
+from tools.encoder.features import Alignment, Shard, alignment_path, replacing
 from tools.encoder.mixing import Backgrounds
 from tools.encoder.model import SIZES, Size
 from tools.encoder.prepare import Store, prepare
 from tools.encoder.sampler import Sampler
+from tools.encoder.ship import ship_encoder
 from tools.encoder.train import train
 
-_SEED_STEPS = 2000
-_BEFORE_REALIGNING = 0.125  # of the large encoder's steps
+_ALIGNER_STEPS = 1500, 3000  # on the labelled seed, and then on all that the first one aligned
 
 
 def speech_of(store: Store, part: str) -> list[Path]:
@@ -38,22 +40,23 @@ def main() -> None:
     parser.add_argument("--music-hours", type=float, default=5.25, help="to compose and render")
     arguments = parser.parse_args()
     work = arguments.work
+    arguments.output.mkdir(parents=True, exist_ok=True)
     store = prepare(arguments.audio, corpora(), work / "features", arguments.music_hours)
 
     def scaled(size: Size, steps: int) -> Size:
         return replace(size, steps=max(round(steps * arguments.length), 8))
 
-    seed, large = scaled(SIZES["medium"], _SEED_STEPS), scaled(SIZES["large"], SIZES["large"].steps)
-    align(train(work / "seed.pt", seed, sampler_of(store, 0, seed)), speech_of(store, "train"), 1)
-    until = round(_BEFORE_REALIGNING * large.steps)
-    align(
-        train(work / "large.pt", large, sampler_of(store, 1, large), until),
-        speech_of(store, "train"),
-        2,
-    )
+    for done, steps in enumerate(_ALIGNER_STEPS):
+        size = scaled(SIZES["medium"], steps)
+        aligner = train(work / f"aligner-{done + 1}.pt", size, sampler_of(store, done, size))
+        align(aligner, speech_of(store, "train"), done + 1)
     for name in arguments.size or SIZES:
         size = scaled(SIZES[name], SIZES[name].steps)
-        train(work / f"{name}.pt", size, sampler_of(store, 2, size))
+        sampler = sampler_of(store, len(_ALIGNER_STEPS), size)
+        ship_encoder(train(work / f"{name}.pt", size, sampler), name, sampler, arguments.output)
+    held = ([*map(Shard.load, store[f"held-{kind}"])] for kind in ("english", "other", "music"))
+    with replacing(arguments.output / bank.PATH.name) as file:
+        file.write(bank.to_bytes(make_bank(*held)))
 
 
 if __name__ == "__main__":

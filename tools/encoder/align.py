@@ -47,9 +47,9 @@ def _align(model: Model, levels: Levels, codes: Codes) -> tuple[Codes, Codes, fl
     lag = model.size.lag
     if not 0 < STATES * len(codes) < len(levels) - 2:
         return _NOTHING, _NOTHING, -np.inf
-    padded = np.pad(energies_of(levels), ((0, 2 * lag), (0, 0)), "reflect").astype(np.uint32)
+    padded = np.pad(energies_of(levels), ((2 * lag, 2 * lag), (0, 0)), "reflect").astype(np.uint32)
     inputs = torch.from_numpy(spotting.normalise(padded, halves=2))
-    embeddings = model.encoder(inputs[None])[0][0, lag:]
+    embeddings = model.encoder(inputs)[0][2 * lag :]
     sounds = np.r_[in_context(codes), [[ANY, SILENCE, ANY]]].astype(np.int32)
     table, pause = model.text(torch.from_numpy(features_of(sounds))), STATES * len(codes)
     word_ends = STATES * (np.flatnonzero(codes & ENDS_WORD) + 1)

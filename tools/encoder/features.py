@@ -22,8 +22,6 @@ Levels = NDArray[np.uint8]
 _CENTRES_HZ = 200, 330, 470, 630, 800, 990, 1240, 1540, 1900, 2350, 2900, 3600, 4600, 6000
 STEPS_AN_OCTAVE = 11
 _ENERGIES = (2 ** (np.arange(256) / STEPS_AN_OCTAVE) - 1).astype(np.float32)
-VIEWS = 3
-"""Training hears each sentence as it was recorded, through another microphone, and in a room."""
 
 
 @cache

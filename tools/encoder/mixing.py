@@ -7,8 +7,8 @@ import numpy as np
 from popword.rom.format import BANDS, SAMPLE_RATE
 from tools.encoder.features import Floats, Shard, energies_of, levels_of, loudness
 
-# The loudness of speech at about -76 and -8 dBFS, and what 16 bits' own noise adds to it.
-_FAINTEST, _LOUDEST = 12, 60_000
+# The loudness of speech at about -74 and -8 dBFS, and what 16 bits' own noise adds to it.
+_FAINTEST, _LOUDEST = 25, 60_000
 _ROUNDING_NOISE = np.geomspace(0.8, 12, BANDS, dtype=np.float32)
 _PLACES = np.linspace(0, 1, BANDS)
 _CURVES = np.cos(np.pi * np.arange(1, 6)[:, None] * _PLACES) / np.sqrt(np.arange(1, 6))[:, None]
@@ -72,13 +72,13 @@ class Backgrounds:
         count = len(energies)
         noise = self.steady(count, rng) * decibels(-rng.uniform(22, 60))
         for source, chance, least_db in (
-            (self.steady, 0.2, -2),
-            (self.sound, 0.3, -2),
-            (self.music, 0.18, 2),
+            (self.steady, 0.12, 3),
+            (self.sound, 0.22, 1),
+            (self.music, 0.12, 5),
         ):
             if rng.random() < chance:
                 noise = np.hypot(noise, source(count, rng) * decibels(-rng.uniform(least_db, 24)))
         level = np.float32(_FAINTEST * (_LOUDEST / _FAINTEST) ** rng.random())
-        heard = self.add(energies, noise, rng) * (equaliser(rng, 1.5) * level)
+        heard = self.add(energies, noise, rng) * (equaliser(rng, 1) * level)
         hiss = self._hiss[rng.integers(len(self._hiss) - count) :][:count]
         return np.minimum(np.hypot(heard, hiss * _ROUNDING_NOISE), 2**22 - 1)

@@ -15,7 +15,7 @@ INPUT_STEP = 1 / 32
 CEILING = 8.0
 """Activations stop here, as they do at 255 in the engine."""
 _SOUND_UNITS, _TEXT_UNITS = 48, 160
-_NORMALISING_WEIGHT, _PHONE_WEIGHT = 0.15, 0.3
+_NORMALISING_WEIGHT, _PHONE_WEIGHT = 0.25, 0.3
 _SPARSITY_WEIGHT = 0.15
 
 
@@ -31,14 +31,14 @@ class Size:
 
 
 SIZES = {
-    "large": Size(144, (1, 1, 2, 2, 3, 4, 5), 32, 7, 44_000),
-    "medium": Size(80, (1, 1, 2, 3, 4), 32, 6, 26_000),
-    "small": Size(48, (1, 2, 4), 24, 5, 22_000),
+    "large": Size(144, (1, 1, 2, 2, 3, 4, 5), 32, 7, 40_000),
+    "medium": Size(80, (1, 1, 2, 3, 4), 32, 6, 24_000),
+    "small": Size(48, (1, 2, 4), 24, 5, 20_000),
 }
 
 
 def delayed(frames: Tensor, count: int) -> Tensor:
-    return functional.pad(frames, (0, 0, count, 0))[:, : frames.shape[1]]
+    return functional.pad(frames, (0, 0, count, 0))[: len(frames)]
 
 
 def spans_of(inputs: Tensor) -> Tensor:
@@ -46,19 +46,12 @@ def spans_of(inputs: Tensor) -> Tensor:
     return torch.cat([delayed(inputs, 2), delayed(inputs, 1), inputs], -1).float()
 
 
-class Norm(nn.BatchNorm1d):
-    """For (windows, frames, units)."""
-
-    def forward(self, frames: Tensor) -> Tensor:
-        return super().forward(frames.flatten(0, 1)).view_as(frames)
-
-
 class Block(nn.Module):
     def __init__(self, units: int, dilation: int) -> None:
         super().__init__()
         self.dilation = dilation
         self.taps = nn.Parameter(torch.randn(SPAN, units) * 0.5)
-        self.depthwise_norm, self.dense_norm = Norm(units), Norm(units)
+        self.depthwise_norm, self.dense_norm = nn.BatchNorm1d(units), nn.BatchNorm1d(units)
         self.dense = nn.Linear(units, units, bias=False)
         nn.init.constant_(self.dense_norm.weight, 0.4)
 
@@ -78,10 +71,10 @@ class Encoder(nn.Module):
     def __init__(self, size: Size) -> None:
         super().__init__()
         self.first = nn.Linear(SPAN * INPUTS, size.units, bias=False)
-        self.first_norm = Norm(size.units)
+        self.first_norm = nn.BatchNorm1d(size.units)
         self.blocks = nn.ModuleList(Block(size.units, each) for each in size.dilations)
         self.last = nn.Linear(size.units, size.outputs, bias=False)
-        self.last_norm = Norm(size.outputs, affine=False)
+        self.last_norm = nn.BatchNorm1d(size.outputs, affine=False)
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """The embeddings, and the last block's output."""
@@ -152,7 +145,7 @@ class Model(nn.Module):
         self, inputs: Tensor, own: Tensor, others: Tensor, phones: Tensor, weights: Tensor
     ) -> tuple[Tensor, Tensor]:
         """The loss, and the part of it that tells a frame's `own` state from `others`."""
-        embeddings, trunk = (each.flatten(0, 1) for each in self.encoder(inputs))
+        embeddings, trunk = self.encoder(inputs)
         loss, contrast = self.loss(embeddings, own, others, self.phones(trunk), phones, weights)
         # The engine skips an input that is 0, so idle units make it faster.
         return loss + _SPARSITY_WEIGHT * self.encoder.activity(), contrast

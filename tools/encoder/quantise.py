@@ -11,7 +11,7 @@ from popword.building.streaming.text_network import TextNetwork
 from popword.rom import causal_layers
 from popword.rom.causal_layers import DEPTHWISE_BIAS_STEP, DEPTHWISE_SHIFT, LARGEST_SHIFT
 from popword.text.features import SILENCE, STATES
-from tools.encoder.model import CEILING, INPUT_STEP, Block, Model, Norm, spans_of
+from tools.encoder.model import CEILING, INPUT_STEP, Block, Model, spans_of
 from tools.encoder.sampler import Batch
 
 _TRUNK_SCALE = 255 / CEILING
@@ -19,7 +19,7 @@ EMBEDDING_SCALE, EMBEDDING_ZERO = 24, 128
 _RIDGE = 3.0
 
 
-def _gains(norm: Norm) -> Tensor:
+def _gains(norm: nn.BatchNorm1d) -> Tensor:
     assert norm.running_var is not None
     return (norm.weight if norm.affine else 1) / (norm.running_var + norm.eps).sqrt()
 
@@ -29,7 +29,7 @@ def _dense(weights: Tensor, inputs: Tensor, wanted: Tensor) -> tuple[bytes, Tens
     shifts = (127.49 / weights.abs().amax(1).clamp(min=1e-6)).log2().floor().clamp(0, LARGEST_SHIFT)
     whole = (weights * 2 ** shifts[:, None]).round().clamp(-127, 127)
     sums = (inputs @ whole.T / 2**shifts).floor()
-    biases = (wanted - sums).mean((0, 1)).round()
+    biases = (wanted - sums).mean(0).round()
     parts = (each.numpy().astype(int) for each in (whole.T, shifts, biases))
     return causal_layers.dense_bytes(*parts), sums + biases
 
@@ -38,19 +38,19 @@ def _depthwise(block: Block, trunk: Tensor, exact: Tensor) -> tuple[bytes, Tenso
     """The layer, its outputs and their scales: the largest that its numbers round well at."""
     wanted = block.depthwise_norm(block.mix(exact, block.taps))
     taps = block.taps * _gains(block.depthwise_norm) * 2**DEPTHWISE_SHIFT / _TRUNK_SCALE
-    offsets = (wanted - block.mix(trunk, taps) / 2**DEPTHWISE_SHIFT).mean((0, 1))
+    offsets = (wanted - block.mix(trunk, taps) / 2**DEPTHWISE_SHIFT).mean(0)
     limits = [
         127 / taps.abs().amax(0),
         126 * DEPTHWISE_BIAS_STEP / offsets.abs(),
-        255 / wanted.amax((0, 1)).clamp(0.5, CEILING),
+        255 / wanted.amax(0).clamp(0.5, CEILING),
     ]
     scales = torch.stack(limits).amin(0) * torch.linspace(1, 0.75, 48)[:, None]
     whole = (taps * scales[:, None]).round()
     errors = (whole / scales[:, None] - taps) / 2**DEPTHWISE_SHIFT
-    centres = (offsets - errors.sum(1) * trunk.mean((0, 1))) * scales + 0.5
+    centres = (offsets - errors.sum(1) * trunk.mean(0)) * scales + 0.5
     biases = (centres / DEPTHWISE_BIAS_STEP).round()
     misses = ((biases * DEPTHWISE_BIAS_STEP - centres) / scales) ** 2 + 1 / (12 * scales**2)
-    best = (misses + errors.square().sum(1) * trunk.var((0, 1))).argmin(0)
+    best = (misses + errors.square().sum(1) * trunk.var(0)).argmin(0)
     units = torch.arange(len(best))
     whole, biases = whole[best, :, units].T, biases[best, units].clamp(-127, 127)
     out = (block.mix(trunk, whole) / 2**DEPTHWISE_SHIFT).floor() + DEPTHWISE_BIAS_STEP * biases
@@ -59,8 +59,8 @@ def _depthwise(block: Block, trunk: Tensor, exact: Tensor) -> tuple[bytes, Tenso
 
 
 @torch.no_grad()
-def quantise_encoder(model: Model, inputs: Tensor) -> tuple[bytes, Tensor]:
-    """The ZONE section, and the embeddings that the engine will make of `inputs`."""
+def quantise_encoder(model: Model, inputs: Tensor) -> bytes:
+    """The ZONE section, with its scales set on `inputs`."""
     encoder, spans = model.encoder, spans_of(inputs)
     wanted = encoder.first_norm(encoder.first(spans * INPUT_STEP))
     weights = (
@@ -82,7 +82,7 @@ def quantise_encoder(model: Model, inputs: Tensor) -> tuple[bytes, Tensor]:
     layer, sums = _dense(encoder.last.weight * gains[:, None], trunk, wanted)
     error = (sums.clamp(0, 255) - wanted).std() / EMBEDDING_SCALE
     print(f"Rounding moves an embedding by {error:.1%} of its spread", flush=True)
-    return b"".join([*layers, layer]), sums.clamp(0, 255)
+    return b"".join([*layers, layer])
 
 
 def _with_biases(layer: nn.Linear) -> np.ndarray:
@@ -99,7 +99,7 @@ def text_network(model: Model, batches: Sequence[Batch]) -> TextNetwork:
     network = TextNetwork(*layers, scores, scores)
     gram, moments = _RIDGE * np.eye(len(scores)), np.zeros(scores.shape)
     for batch in batches:
-        heard = model.encoder(torch.from_numpy(batch.inputs))[0].flatten(0, 1).numpy()
+        heard = model.encoder(torch.from_numpy(batch.inputs))[0].numpy()
         frames, sounds = np.flatnonzero(batch.weights), batch.states // STATES
         lengths = np.bincount(sounds)[sounds] * (batch.sounds[sounds, 1] != SILENCE) / STATES
         wanted = np.c_[heard * EMBEDDING_SCALE + EMBEDDING_ZERO, np.log(lengths.clip(1 / STATES))]

@@ -10,7 +10,7 @@ from popword import spotting
 from popword.rom.format import BANDS
 from popword.text import features
 from popword.text.features import ANY, SILENCE, STATES, Codes
-from tools.encoder.features import STEPS_AN_OCTAVE, VIEWS, Alignment, Floats, Shard, loudness
+from tools.encoder.features import STEPS_AN_OCTAVE, Alignment, Floats, Shard, loudness
 from tools.encoder.mixing import Backgrounds, decibels, equaliser, shift_bands
 
 Indices = NDArray[np.int64]
@@ -18,6 +18,7 @@ Indices = NDArray[np.int64]
 WINDOWS, FRAMES = 18, 160
 _WARM_UP = 40  # frames that only the normaliser hears
 _TEMPOS = 0.6, 1.6
+_VIEWS = 0, 0, 1, 1, 2  # as recorded, through another microphone, and across a room
 _OTHER_STATES = 384
 _SILENCE_WEIGHT = 0.35
 _PAUSE = np.array([[ANY, SILENCE, ANY]], np.int32)
@@ -25,7 +26,9 @@ _PAUSE = np.array([[ANY, SILENCE, ANY]], np.int32)
 
 @dataclass(frozen=True)
 class Batch:
-    """`states` has, for each frame, a row of `sounds` times STATES plus the third that it is in.
+    """Windows, one straight after another, as the engine's gate too joins what it lets through.
+
+    `states` has, for each frame, a row of `sounds` times STATES plus the third that it is in.
 
     `others` are states drawn from all frames. A frame of no weight has no trustworthy label.
     """
@@ -61,7 +64,7 @@ class Sampler:
         number, recording, _ = self._recordings[drawn]
         shard, alignment = self._speech[number]
         codes, ends = alignment.codes[recording], alignment.ends[recording]
-        view = int(rng.integers(VIEWS))
+        view = _VIEWS[rng.integers(len(_VIEWS))]
         levels, speed = shard.view(recording, view), shard.speeds[recording, view]
         starts, spoken = np.append(0, ends[:-1]), np.flatnonzero(codes != SILENCE)
         onset, offset = starts[spoken[0]] / speed, ends[spoken[-1]] / speed
@@ -76,7 +79,7 @@ class Sampler:
         logs = levels[below] * (1 - between) + levels[below + 1] * between
         energies = np.exp2(shift_bands(logs, rng.normal(0, 0.15)) / STEPS_AN_OCTAVE)
         sample = levels[int(onset) : int(offset) + 1 : 4].astype(np.float32)
-        gains = equaliser(rng, rng.uniform(0, 3))
+        gains = equaliser(rng, rng.uniform(0, 2))
         energies *= gains / loudness(np.exp2(sample / STEPS_AN_OCTAVE) * gains)
         times = (places + 0.5) * speed
         sounds = np.searchsorted(ends, times, "right").clip(max=len(ends) - 1)
@@ -101,9 +104,9 @@ class Sampler:
                 np.concatenate([energies, more]),
                 np.concatenate([sounds, other_sounds]),
             )
-        if talk := rng.random() < 0.27:
+        if talk := rng.random() < 0.2:
             other = self._backgrounds.excerpt(self._talkers, count, rng)
-            energies = self._backgrounds.add(energies, other * decibels(-rng.uniform(7, 22)), rng)
+            energies = self._backgrounds.add(energies, other * decibels(-rng.uniform(10, 24)), rng)
         return energies, sounds, states, talk
 
     def batch(self, rng: np.random.Generator) -> Batch:
@@ -113,15 +116,14 @@ class Sampler:
             energies, own_sounds, own, talk = self._window(2 * (warm_up + FRAMES), rng)
             heard = self._backgrounds.disturb(energies, rng).astype(np.uint32)
             inputs.append(spotting.normalise(heard.reshape(-1, BANDS), halves=2)[warm_up:])
-            # With no history yet, the encoder must say silence rather than guess.
-            own = np.append([-1] * self._lag, own[2 * warm_up + rng.integers(2) :: 2][: -self._lag])
+            own = own[2 * warm_up + rng.integers(2) :: 2]
             states.append(np.where(own < 0, 0, own + STATES * known))
             # If another's speech were called silence, so would any odd speech be.
-            pause = np.where(np.arange(FRAMES) < self._lag, 0.1, _SILENCE_WEIGHT * (not talk))
-            weights.append(np.where(own < 0, pause, 1))
+            weights.append(np.where(own < 0, _SILENCE_WEIGHT * (not talk), 1))
             sounds.append(own_sounds)
             known += len(own_sounds)
-        every, shares = np.concatenate(states), np.concatenate(weights)
+        every, shares = (np.roll(np.concatenate(each), self._lag) for each in (states, weights))
+        shares[: self._lag] = 0
         used, rows = np.unique(every // STATES, return_inverse=True)
         every, shares = STATES * rows + every % STATES, shares / shares.sum()
         others = every[
@@ -130,7 +132,7 @@ class Sampler:
             )
         ]
         vaguer = _drop_features(np.concatenate(sounds)[used], rng)
-        return Batch(np.array(inputs), vaguer, every, others, shares.astype(np.float32))
+        return Batch(np.concatenate(inputs), vaguer, every, others, shares.astype(np.float32))
 
 
 def _drop_features(sounds: Codes, rng: np.random.Generator) -> Codes:

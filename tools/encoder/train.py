@@ -17,7 +17,7 @@ _RATE, _DECAY = 0.004, 0.03
 _WARM_UP_STEPS = 150
 _FALLING_SHARE = 0.7
 _CHECKPOINT_STEPS = 1000
-_WORTH_COMPILING = 4000  # steps
+_WORTH_COMPILING = 1000  # steps
 
 
 class Muon:
@@ -72,11 +72,11 @@ def load(path: Path, size: Size) -> Model:
     return model.eval()
 
 
-def train(path: Path, size: Size, sampler: Sampler, until: int | None = None) -> Model:
-    """Up to the step `until` of the size's schedule. A step's batch depends only on its number."""
+def train(path: Path, size: Size, sampler: Sampler) -> Model:
+    """A step's batch depends only on its number."""
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
-    model, until = Model(size), until or size.steps
+    model = Model(size)
     inner = ("first.weight", "dense.weight", "context.weight", "hidden.weight")
     named = dict(model.named_parameters())
     muon = Muon(value for name, value in named.items() if name.endswith(inner))
@@ -90,7 +90,7 @@ def train(path: Path, size: Size, sampler: Sampler, until: int | None = None) ->
     if size.steps >= _WORTH_COMPILING:
         model.compile_parts()
     began, contrasts = time.monotonic(), []
-    for step in range(done, until):
+    for step in range(done, size.steps):
         loss, contrast = _losses(model, sampler.batch(np.random.default_rng(step)))
         loss.backward()
         adam.param_groups[0]["lr"] = rate = lr_schedule(step, size.steps)
@@ -98,7 +98,7 @@ def train(path: Path, size: Size, sampler: Sampler, until: int | None = None) ->
         adam.zero_grad()
         muon.step(rate)
         contrasts.append(float(contrast))
-        if (step + 1) % _CHECKPOINT_STEPS == 0 or step + 1 == until:
+        if (step + 1) % _CHECKPOINT_STEPS == 0 or step + 1 == size.steps:
             state = {"model": model.state_dict(), "adam": adam.state_dict(), "muon": muon.momenta}
             with replacing(path) as file:
                 torch.save(state | {"step": step + 1}, file)

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from popword.rom.format import FRAME_SAMPLES, SAMPLE_RATE
+from popword.rom.format import DATA, FRAME_SAMPLES, SAMPLE_RATE
 
+PATH = DATA / "threshold-bank.npz"
 KINDS = "English", "other languages", "music"
 STEPS_AN_OCTAVE = 4
 _ENERGIES = np.rint(2 ** (np.arange(256).clip(0, 22 * STEPS_AN_OCTAVE - 1) / STEPS_AN_OCTAVE))

@@ -39,7 +39,7 @@ class TextNetwork:
     @classmethod
     def load(cls, path: Path) -> "TextNetwork":
         with np.load(path) as file:
-            return cls(**{name: value.astype(np.float32) for name, value in file.items()})
+            return cls(**file)
 
     def describe(self, sounds: Codes) -> Floats:
         """The last hidden layer, for rows of a sound between its neighbours."""

@@ -1,0 +1,41 @@
+"""The shipped encoders. tools/encoder makes their files."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal, get_args
+
+from popword.building.streaming.text_network import TextNetwork
+from popword.errors import PopwordError
+from popword.rom.format import DATA, Rom
+
+Size = Literal["large", "medium", "small"]
+SIZES: tuple[Size, ...] = get_args(Size)
+
+
+def files_of(size: str, folder: Path = DATA) -> tuple[Path, Path]:
+    return folder / f"encoder-{size}.rom", folder / f"text-{size}.npz"
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """`rom` has the filters, the layers and the matcher's rules, and no words."""
+
+    size: str
+    rom: Rom
+    text: TextNetwork
+
+
+@cache
+def load_encoder(size: str, folder: Path = DATA) -> Encoder:
+    if size not in SIZES:
+        raise PopwordError(f"a size is one of {', '.join(SIZES)}, not {size!r}")
+    rom, text = files_of(size, folder)
+    return Encoder(size, Rom.load(rom), TextNetwork.load(text))
+
+
+def encoder_of(rom: Rom) -> Encoder:
+    for encoder in map(load_encoder, SIZES):
+        if encoder.rom.fingerprint == rom.fingerprint:
+            return encoder
+    raise PopwordError("this ROM's encoder is not one that this popword ships")

@@ -1,0 +1,41 @@
+"""Writes the files that the package ships."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from popword.building.streaming.encoders import files_of
+from popword.building.streaming.typed import scoring_layer
+from popword.rom.format import Spotting
+from popword.rom.phrases import Rules
+from popword.text.features import ANY, SILENCE
+from tools.encoder.features import front_end, replacing
+from tools.encoder.model import Model
+from tools.encoder.quantise import quantise_encoder, text_network
+from tools.encoder.sampler import Sampler
+
+CREDIT = (
+    "Encoder trained on LibriSpeech, speechocean762, ESC-10 and Freesound clips (CC BY), and on "
+    "Common Voice (CC0)."
+)
+_CALIBRATING_BATCHES = 8
+
+
+def ship_encoder(model: Model, name: str, sampler: Sampler, folder: Path) -> None:
+    count = max(min(model.size.steps // 10, 300), _CALIBRATING_BATCHES)
+    batches = [sampler.batch(np.random.default_rng([1, at])) for at in range(count)]
+    inputs = np.concatenate([each.inputs for each in batches[:_CALIBRATING_BATCHES]])
+    network = text_network(model, batches)
+    silence = network.states(np.array([[ANY, SILENCE, ANY]], np.int32))
+    rom_path, text_path = files_of(name, folder)
+    replace(
+        front_end(),
+        zones=quantise_encoder(model, torch.from_numpy(inputs)),
+        credit=CREDIT,
+        spotting=Spotting(lag=model.size.lag, step_cost=24),
+        rules=Rules(pause=scoring_layer(silence.weights[:1], silence.biases[:1], 0)),
+    ).save(rom_path)
+    with replacing(text_path) as file:
+        np.savez_compressed(file, allow_pickle=False, **vars(network))
