@@ -105,7 +105,8 @@ static void report_word(serial_link *link, const popword_result *result) {
 
 static void report_spot_frame(serial_link *link, const popword_spotter *spotter) {
     link_put(link, SPOT_FRAME_EVENT, 1);
-    link_put_bytes(link, spotter->inputs[POPWORD_SPOT_SPAN - 1], POPWORD_SPOT_INPUTS);
+    size_t inputs = spotter->phrases ? POPWORD_SPOT_MOST_INPUTS : POPWORD_SPOT_INPUTS;
+    link_put_bytes(link, spotter->inputs + (POPWORD_SPOT_SPAN - 1) * inputs, inputs);
     link_put(link, spotter->gate_frames, 1);
     link_put(link, spotter->code, 2);
     link_put(link, spotter->distance_sum, 2);

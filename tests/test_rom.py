@@ -50,7 +50,7 @@ def test_every_truncation_and_every_flipped_bit_is_refused(rom):
 
 def test_a_newer_format_says_so(rom):
     with pytest.raises(RomError, match="newer format"):
-        Rom.from_bytes(resealed(rom.image, 4, b"\3"))
+        Rom.from_bytes(resealed(rom.image, 4, b"\4"))
 
 
 @pytest.mark.parametrize(

@@ -77,16 +77,28 @@ void popword_batch_spot(popword_kernel kernel, const uint16_t *codes, size_t fra
 void popword_batch_spot_paths(const uint16_t *codes, const uint8_t *packed, const int64_t *pairs,
                               size_t count, unsigned step_cost, int64_t *paths);
 
-/* Runs a stream as popword_spot does, but writes each frame's `code` and matches nothing. Returns
+/* A recorded frame is a row of bytes: its `code`, its `level`, and in format 3 its embedding. */
+#define POPWORD_SPOT_ROW_HEAD 3
+size_t popword_spot_row_bytes(const popword_spotter *spotter);
+
+/* Runs a stream as popword_spot does, but writes each frame's row and matches nothing. Returns
  * how many frames there were. */
 size_t popword_spot_record(popword_spotter *spotter, const int16_t *samples, size_t count,
-                           uint16_t *codes);
+                           uint8_t *rows);
 
-/* Writes the POPWORD_SPOT_DRAINED_FRAMES codes that popword_spot_flush would match. */
-void popword_spot_record_end(popword_spotter *spotter, uint16_t *codes);
+/* The same, from the energies of each frame's two halves. */
+void popword_spot_record_energies(popword_spotter *spotter, const uint32_t *energies, size_t frames,
+                                  uint8_t *rows);
 
-/* Matches such codes. Returns how many words were heard, which is at most `frames`. */
-size_t popword_spot_replay(popword_spotter *spotter, const uint16_t *codes, size_t frames,
+/* Writes the POPWORD_SPOT_DRAINED_FRAMES rows that popword_spot_flush would match. */
+void popword_spot_record_end(popword_spotter *spotter, uint8_t *rows);
+
+/* Matches such rows. Returns how many words were heard, which is at most `frames`. */
+size_t popword_spot_replay(popword_spotter *spotter, const uint8_t *rows, size_t frames,
                            popword_result *results);
+
+/* One phrase's distance at each row, and the frames that its path there has lasted. */
+void popword_spot_replay_phrase(popword_spotter *spotter, size_t index, const uint8_t *rows,
+                                size_t frames, uint8_t *distances, uint8_t *lengths);
 
 #endif

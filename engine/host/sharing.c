@@ -31,7 +31,7 @@ void popword_spot_fork(popword_spotter *fork, const popword_spotter *spotter) {
     popword_fork(&fork->engine, &spotter->engine);
     popword_copy(fork->sensitivities, spotter->sensitivities, sizeof fork->sensitivities);
     popword_spot_clear_paths(fork, 0);
-    fork->open_frames = spotter->open_frames;
+    fork->opening_frames = spotter->opening_frames;
 }
 
 popword_status popword_spot_enrol_heard(popword_spotter *spotter, const char *name,

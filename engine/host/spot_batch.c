@@ -14,7 +14,8 @@ static popword_spot_kernels kernels_of(popword_kernel kernel) {
     }
 #endif
     (void)kernel;
-    return (popword_spot_kernels){popword_spot_dense, popword_spot_depthwise, popword_spot_advance};
+    return (popword_spot_kernels){popword_resonate, popword_spot_dense, popword_spot_depthwise,
+                                  popword_spot_advance};
 }
 
 void popword_spot_use_kernel(popword_spotter *spotter, popword_kernel kernel) {
@@ -23,10 +24,11 @@ void popword_spot_use_kernel(popword_spotter *spotter, popword_kernel kernel) {
 
 void popword_batch_energies(popword_filterbank *bank, const uint8_t *image, const int16_t *samples,
                             size_t frames, unsigned halves, uint32_t *energies) {
+    popword_resonators *resonate = kernels_of(popword_best_kernel()).resonate;
     for (; frames; frames--, energies += halves * POPWORD_BANDS) {
-        samples += popword_filterbank_push(bank, image, samples, POPWORD_FRAME_SAMPLES);
+        samples += popword_filterbank_push(bank, image, samples, POPWORD_FRAME_SAMPLES, resonate);
         popword_copy(energies, bank->energy, sizeof bank->energy);
-        samples += popword_filterbank_push(bank, image, samples, POPWORD_FRAME_SAMPLES);
+        samples += popword_filterbank_push(bank, image, samples, POPWORD_FRAME_SAMPLES, resonate);
         for (unsigned band = 0; band < POPWORD_BANDS; band++) {
             energies[(halves - 1) * POPWORD_BANDS + band] =
                 halves == 2 ? bank->energy[band] : (energies[band] + bank->energy[band]) >> 1;
@@ -50,12 +52,10 @@ void popword_batch_normalise(const uint32_t *energies, unsigned halves, const in
 
 void popword_batch_codes(popword_spotter *spotter, const uint8_t *inputs, size_t frames,
                          uint16_t *codes) {
-    for (; frames; frames--, inputs += POPWORD_SPOT_INPUTS) {
-        for (unsigned i = 0; i < POPWORD_SPOT_INPUTS; i++) {
-            spotter->inputs[0][i] = spotter->inputs[1][i];
-            spotter->inputs[1][i] = spotter->inputs[2][i];
-            spotter->inputs[2][i] = inputs[i];
-        }
+    unsigned count = frame_inputs(spotter);
+    for (; frames; frames--, inputs += count) {
+        popword_copy(spotter->inputs, spotter->inputs + count, (POPWORD_SPOT_SPAN - 1) * count);
+        popword_copy(spotter->inputs + (POPWORD_SPOT_SPAN - 1) * count, inputs, count);
         *codes++ = (uint16_t)popword_spot_zones(spotter);
     }
 }
@@ -127,32 +127,4 @@ void popword_batch_spot_paths(const uint16_t *codes, const uint8_t *packed, cons
             may_stay = !stays;
         }
     }
-}
-
-size_t popword_spot_record(popword_spotter *spotter, const int16_t *samples, size_t count,
-                           uint16_t *codes) {
-    size_t frames = 0;
-    while (count) {
-        if (popword_spot_encode(spotter, &samples, &count)) {
-            codes[frames++] = spotter->code;
-        }
-    }
-    return frames;
-}
-
-void popword_spot_record_end(popword_spotter *spotter, uint16_t *codes) {
-    while (popword_spot_drain(spotter)) {
-        *codes++ = spotter->code;
-    }
-}
-
-size_t popword_spot_replay(popword_spotter *spotter, const uint16_t *codes, size_t frames,
-                           popword_result *results) {
-    size_t found = 0;
-    for (size_t at = 0; at < frames; at++) {
-        spotter->engine.endpointer.frame += 2;
-        spotter->code = codes[at] == POPWORD_SPOT_GATED ? codes[at] : codes[at] & CODE_MASK;
-        found += popword_spot_match(spotter, results + found);
-    }
-    return found;
 }

@@ -1,6 +1,7 @@
 /* The spotter's kernels in vectors. The including file defines TARGET and KERNELS, and the compiler
  * makes AVX2 or NEON of the same source. It also defines, on bytes: WIDEN, a saturating ADD, LEAST,
- * and MOVE_UP by one lane. engine/src has the plain forms that these must equal. */
+ * and MOVE_UP by one lane; and SETTLE_LANES, as POPWORD_SETTLE. engine/src has the plain forms that
+ * these must equal. */
 
 typedef uint8_t u8x16 __attribute__((vector_size(16), aligned(1), may_alias));
 typedef uint16_t u16x16 __attribute__((vector_size(32)));
@@ -8,7 +9,41 @@ typedef uint32_t u32x8 __attribute__((vector_size(32)));
 typedef uint64_t u64x4 __attribute__((vector_size(32)));
 typedef uint64_t loose_u64 __attribute__((aligned(1), may_alias));
 
-enum { MOST_GROUPS = POPWORD_SPOT_MOST_UNITS / 16 };
+typedef int32_t i32x8 __attribute__((vector_size(32)));
+
+/* Up to eight bands at once, one in each lane. */
+TARGET static void resonate(const uint8_t *band, int32_t (*state)[2], uint32_t *sums,
+                            unsigned bands, const int32_t *block, unsigned count) {
+    for (unsigned first = 0; first < bands; first += 8) {
+        unsigned lanes = min_u32(bands - first, 8);
+        u32x8 a1 = {0};
+        u32x8 a2 = {0};
+        u32x8 older = {0};
+        u32x8 newer = {0};
+        u32x8 sum = {0};
+        for (unsigned lane = 0; lane < lanes; lane++, band += BAND_BYTES) {
+            a1[lane] = (uint32_t)read_i16(band + BAND_A1_Q8);
+            a2[lane] = (uint32_t)read_i16(band + BAND_A2_Q8);
+            older[lane] = (uint32_t)state[first + lane][0];
+            newer[lane] = (uint32_t)state[first + lane][1];
+        }
+        for (unsigned i = 0; i < count; i++) {
+            u32x8 known = a2 * older + (uint32_t)block[i];
+            SETTLE_LANES(known); /* or the compiler puts one more addition on the critical path */
+            i32x8 out = (i32x8)(known + a1 * newer) >> 8;
+            sum += (u32x8)(out ^ out >> 31);
+            older = newer;
+            newer = (u32x8)out;
+        }
+        for (unsigned lane = 0; lane < lanes; lane++) {
+            state[first + lane][0] = (int32_t)older[lane];
+            state[first + lane][1] = (int32_t)newer[lane];
+            sums[first + lane] = sum[lane];
+        }
+    }
+}
+
+enum { MOST_GROUPS = 6 };
 
 /* Sums 16 units in each of `groups`, in registers. The last group may read 8 bytes past its row,
  * which are the next row's or the heads. */
@@ -49,11 +84,16 @@ TARGET static void dense(const uint8_t *restrict layer, const uint8_t *in, unsig
     }
     int32_t sums[POPWORD_SPOT_MOST_UNITS];
     for (unsigned done = 0; done < units;) {
-        unsigned groups = units - done > 80 ? 6 : units - done > 32 ? 3 : 1;
+        unsigned groups = min_u32((units - done + 15) / 16, MOST_GROUPS);
+        groups -= groups == 4; /* each count is a loop of its own, which fills the registers */
         if (groups == 6) {
             weigh(layer + done, in, live, count, units, 6, sums + done);
+        } else if (groups == 5) {
+            weigh(layer + done, in, live, count, units, 5, sums + done);
         } else if (groups == 3) {
             weigh(layer + done, in, live, count, units, 3, sums + done);
+        } else if (groups == 2) {
+            weigh(layer + done, in, live, count, units, 2, sums + done);
         } else {
             weigh(layer + done, in, live, count, units, 1, sums + done);
         }
@@ -109,4 +149,4 @@ TARGET static unsigned advance(uint8_t *paths, const uint8_t *packed, unsigned c
     return paths[POPWORD_PATTERN_FRAMES];
 }
 
-const popword_spot_kernels KERNELS = {dense, depthwise, advance};
+const popword_spot_kernels KERNELS = {resonate, dense, depthwise, advance};

@@ -10,17 +10,22 @@
 extern "C" {
 #endif
 
-#define POPWORD_SPOT_ROM_VERSION 2
+#define POPWORD_SPOT_ROM_VERSION 3
 #define POPWORD_SPOT_FRAME_SAMPLES 320
+/* A frame has this many inputs in format 2, and the most in format 3. */
 #define POPWORD_SPOT_INPUTS 15
+#define POPWORD_SPOT_MOST_INPUTS 29
 #define POPWORD_SPOT_SPAN 3
-#define POPWORD_SPOT_MOST_UNITS 96
+#define POPWORD_SPOT_MOST_UNITS 192
 #define POPWORD_SPOT_MOST_BLOCKS 8
+#define POPWORD_SPOT_MOST_OUTPUTS 64
 #define POPWORD_SPOT_PATH_BYTES 64
 #define POPWORD_SPOT_FAR 255
 #define POPWORD_SPOT_DRAINED_FRAMES 32
-/* In place of a frame's 14 bits, where the room was too quiet to compute them. */
+/* In place of a frame's code, where the room was too quiet to compute it. */
 #define POPWORD_SPOT_GATED 65535
+/* In place of a number of frames: the commands stay open until they are closed. */
+#define POPWORD_SPOT_ALWAYS_OPEN 65535
 
 /* ---- State. Read it to trace a stage; change it only through calls. ---- */
 
@@ -31,6 +36,8 @@ typedef struct {
 
 /* The inner loops. A host puts vector forms here, which give the same bits. */
 typedef struct {
+    void (*resonate)(const uint8_t *band, int32_t (*state)[2], uint32_t *sums, unsigned bands,
+                     const int32_t *block, unsigned count);
     void (*dense)(const uint8_t *layer, const uint8_t *in, unsigned inputs, uint8_t *out,
                   unsigned units, void *scratch);
     void (*depthwise)(const uint8_t *layer, const uint8_t *now, const uint8_t *earlier,
@@ -39,31 +46,39 @@ typedef struct {
 } popword_spot_kernels;
 
 typedef struct {
-    uint32_t first, last; /* counts of coded frames */
-    uint32_t peak, floor;
-    uint8_t clipped_frames;
-    bool sounding;
-} popword_spot_sound;
+    uint8_t halves;  /* that a frame is heard as: 1 in format 2, and 2 in format 3 */
+    uint8_t outputs; /* numbers in an embedding */
+    uint8_t cursors[POPWORD_SPOT_MOST_BLOCKS];
+    bool started;
+    uint8_t *history, *trunk, *branch, *embedding;
+    void *scratch;
+} popword_spot_encoder;
 
 typedef struct {
-    uint32_t coded;         /* frames of 20 ms that passed the gate; wraps */
-    uint16_t code;          /* the last frame's 14 bits, or POPWORD_SPOT_GATED */
-    uint16_t distance_sum;  /* of the templates that the last frame was matched with */
-    uint16_t open_frames;   /* for which commands are still heard */
-    uint8_t gate_frames;    /* for which the gate stays open */
-    uint8_t waited_frames;  /* since the candidate last improved */
-    uint8_t drained_frames; /* by popword_spot_flush */
+    uint32_t coded;          /* frames of 20 ms that passed the gate; wraps */
+    uint16_t code;           /* 14 bits of the last frame's embedding, or POPWORD_SPOT_GATED */
+    uint16_t distance_sum;   /* of the templates that the last frame was matched with */
+    uint16_t open_frames;    /* for which commands are still heard */
+    uint16_t opening_frames; /* for which a wake phrase opens them */
+    uint8_t gate_frames;     /* for which the gate stays open */
+    uint8_t waited_frames;   /* since the candidate last improved */
+    uint8_t drained_frames;  /* by popword_spot_flush */
+    uint8_t level;           /* of the last frame, in 8 steps an octave */
+    uint8_t candidate_level, candidate_frames, wake_level;
+    bool matching_commands;
     uint8_t take_pace;
-    uint8_t takes;  /* sounds between pauses, the last of which can be enrolled; wraps */
-    int16_t margin; /* of the candidate, under its threshold */
+    uint8_t takes; /* sounds between pauses, the last of which can be enrolled; wraps */
+    int16_t candidate_evidence;
+    int32_t margin; /* by which the candidate ranks */
     uint32_t take_level;
     uint32_t matched_bytes; /* of the enrolment, when its paths were last cleared */
+    uint32_t memory_bytes;
     const uint8_t *settings, *zones;
-    uint8_t *history, *paths, *enrolled_paths;
+    const uint8_t *rules, *phrases, *phrases_end; /* in format 3 */
+    uint8_t *paths, *enrolled_paths, *recent, *gains;
+    popword_spot_encoder encoder;
     popword_spot_kernels kernels;
-    popword_spot_sound sound;
-    uint8_t cursors[POPWORD_SPOT_MOST_BLOCKS];
-    uint8_t inputs[POPWORD_SPOT_SPAN][POPWORD_SPOT_INPUTS];
+    uint8_t inputs[POPWORD_SPOT_SPAN * POPWORD_SPOT_MOST_INPUTS]; /* the earliest frame's first */
     popword_rom rom;
     popword_spot_levels levels;
     uint8_t sensitivities[POPWORD_MAX_WORDS];
@@ -73,7 +88,7 @@ typedef struct {
 
 /* ---- Listening ---- */
 
-/* Checks every byte of a ROM with wake phrases, and starts a stream with its stored sensitivities.
+/* Checks every byte of a ROM of format 2 or 3, and starts a stream with its stored sensitivities.
  * `image` and `memory` may have any alignment and must outlive the spotter, which must not move.
  * `popword export` and `popword inspect` give the memory's size; less is POPWORD_ERROR_FULL. */
 popword_status popword_spot_open(popword_spotter *spotter, const void *image, size_t size,
@@ -83,7 +98,7 @@ popword_status popword_spot_open(popword_spotter *spotter, const void *image, si
 size_t popword_spot_memory_bytes(const popword_spotter *spotter);
 
 /* As popword_hear, but a result is always an accepted word: a wake phrase, or a command while
- * commands are open. Its start is an estimate, and it has no runner-up. */
+ * commands are open. Its times are estimates, and it has no runner-up. */
 bool popword_spot(popword_spotter *spotter, const int16_t **samples, size_t *count,
                   popword_result *result);
 
@@ -93,6 +108,12 @@ bool popword_spot_flush(popword_spotter *spotter, popword_result *result);
 
 /* Opens the commands for a few seconds, as a wake phrase does. For a button. */
 void popword_spot_open_commands(popword_spotter *spotter);
+
+/* Closes them at once, and forgets a command that was still being decided. */
+void popword_spot_close_commands(popword_spotter *spotter);
+
+/* Sets how many frames of 20 ms the commands stay open for, from their next opening on. */
+void popword_spot_set_open_frames(popword_spotter *spotter, unsigned frames);
 
 /* For a light that shows that the device is listening for a command. */
 bool popword_spot_commands_open(const popword_spotter *spotter);
@@ -117,7 +138,8 @@ popword_status popword_spot_restore(popword_spotter *spotter, const uint8_t *con
                                     size_t slot_size);
 
 /* Adds the last sound between two pauses as a take of the command `name`. Call it when `takes` has
- * changed. A wake phrase's name gives POPWORD_REFUSED_WAKE: only training can make those sure. */
+ * changed. A ROM of format 3 gives POPWORD_ERROR_VERSION. A wake phrase's name gives
+ * POPWORD_REFUSED_WAKE: only training can make those sure. */
 popword_status popword_spot_enrol(popword_spotter *spotter, const char *name);
 
 #ifdef __cplusplus

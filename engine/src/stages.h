@@ -55,14 +55,15 @@ static inline uint32_t popword_expand(uint32_t code) {
 popword_status popword_check_envelope(const uint8_t *bytes, size_t size, uint32_t magic,
                                       uint32_t newest_version, uint32_t header_bytes);
 
+/* Runs `bands` consecutive bands over `count` samples, a multiple of 10, and sums each one's
+ * rectified output. */
+typedef void popword_resonators(const uint8_t *band, int32_t (*state)[2], uint32_t *sums,
+                                unsigned bands, const int32_t *block, unsigned count);
+popword_resonators popword_resonate;
 /* Takes samples up to the end of the frame, and returns how many. If any were taken and `filled`
  * is 0 afterwards, `energy` holds a new frame. */
 size_t popword_filterbank_push(popword_filterbank *bank, const uint8_t *rom, const int16_t *samples,
-                               size_t count);
-/* Runs `bands` consecutive bands over `count` samples, a multiple of 10, and sums each one's
- * rectified output. */
-void popword_resonate(const uint8_t *band, int32_t (*state)[2], uint32_t *sums, unsigned bands,
-                      const int32_t *block, unsigned count);
+                               size_t count, popword_resonators *resonate);
 
 /* Both return whether a word ended, and was written to `utterance`. A sound that they drop changes
  * only its `dropped`. */

@@ -26,8 +26,13 @@ static inline bool listener_hear(listener *self, const int16_t **samples, size_t
                           : popword_hear(&self->spotter.engine, samples, count, result);
 }
 
+/* Whether the ROM has wake phrases. Without any, its words are always heard. */
+static inline bool listener_wakes(const listener *self) {
+    return self->spotting && popword_spot_is_wake(&self->spotter, 0);
+}
+
 static inline bool listener_commands_open(const listener *self) {
-    return self->spotting && popword_spot_commands_open(&self->spotter);
+    return listener_wakes(self) && popword_spot_commands_open(&self->spotter);
 }
 
 #endif

@@ -16,7 +16,7 @@ void hear_block(const int16_t *samples) __attribute__((noinline));
 void act_on(const popword_result *result) {
     if (result->word != POPWORD_NO_WORD) {
         print_line(popword_word_name(&ears.spotter.engine, result->word));
-        blink_blocks = ears.spotting ? 0 : BLINK_BLOCKS;
+        blink_blocks = listener_wakes(&ears) ? 0 : BLINK_BLOCKS;
     }
 }
 

@@ -46,7 +46,9 @@ void EXPORTED(hear)(size_t count, bool at_48khz) {
         report(&result);
     }
     popword_read_meter(&ears.spotter.engine, &meter);
-    metered(meter.peak, meter.dropped.count, meter.dropped.cause, listener_commands_open(&ears));
+    /* A spotter needs no pauses, so it loses nothing by a sound that the endpointer drops. */
+    metered(meter.peak, ears.spotting ? 0 : meter.dropped.count, meter.dropped.cause,
+            listener_commands_open(&ears));
 }
 
 void EXPORTED(flush)(void) {

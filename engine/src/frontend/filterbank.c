@@ -83,7 +83,8 @@ POPWORD_NOINLINE static void halve_rate(int32_t *block, unsigned count, int32_t 
 }
 
 /* Bands rise in frequency, so the last runs at the highest rate. */
-static void filter_frame(popword_filterbank *bank, const uint8_t *bands) {
+static void filter_frame(popword_filterbank *bank, const uint8_t *bands,
+                         popword_resonators *resonate) {
     unsigned end = POPWORD_BANDS;
     for (unsigned halvings = 0;; halvings++) {
         unsigned count = POPWORD_FRAME_SAMPLES >> halvings;
@@ -91,8 +92,8 @@ static void filter_frame(popword_filterbank *bank, const uint8_t *bands) {
         while (first && bands[(first - 1) * BAND_BYTES + BAND_HALVINGS] == halvings) {
             first--;
         }
-        popword_resonate(bands + first * BAND_BYTES, bank->resonators + first, bank->energy + first,
-                         end - first, bank->block, count);
+        resonate(bands + first * BAND_BYTES, bank->resonators + first, bank->energy + first,
+                 end - first, bank->block, count);
         if (!first) {
             break;
         }
@@ -106,7 +107,7 @@ static void filter_frame(popword_filterbank *bank, const uint8_t *bands) {
 }
 
 size_t popword_filterbank_push(popword_filterbank *bank, const uint8_t *rom, const int16_t *samples,
-                               size_t count) {
+                               size_t count, popword_resonators *resonate) {
     size_t room = POPWORD_FRAME_SAMPLES - (size_t)bank->filled;
     if (count > room) {
         count = room;
@@ -125,7 +126,7 @@ size_t popword_filterbank_push(popword_filterbank *bank, const uint8_t *rom, con
     bank->filled = (uint8_t)(bank->filled + count);
     if (count == room) {
         bank->filled = 0;
-        filter_frame(bank, rom + ROM_BANDS);
+        filter_frame(bank, rom + ROM_BANDS, resonate);
     }
     return count;
 }

@@ -1,61 +1,31 @@
 /* Takes for the spotter: a sound between pauses, as 30 of the frames that the zones made of it. */
 #include "spot_stages.h"
 
-enum { PAUSE_FRAMES = 12, SHORTEST_FRAMES = 6, LONGEST_FRAMES = 104, LEAST_SPAN = 24 };
-enum { SURE_Q4 = 15 };
-enum { RANGE_STEPS = 72 }; /* a word's ends are at most 27 dB below its peak */
+enum { LEAST_SPAN = 24, SURE_Q4 = 15 };
 
-static void keep_take(popword_spotter *spotter) {
-    const popword_spot_sound *sound = &spotter->sound;
-    uint32_t faint = max_u32(popword_log2_q4(sound->peak), RANGE_STEPS) - RANGE_STEPS;
-    uint32_t first = sound->first;
-    if (sound->last - first >= LONGEST_FRAMES) {
-        return;
-    }
-    while (first != sound->last && 2U * recent_frame(spotter, first)[RECENT_LEVEL] < faint) {
-        first++;
-    }
-    if (sound->last - first < SHORTEST_FRAMES) {
-        return;
-    }
+void popword_spot_keep_take(popword_spotter *spotter) {
     popword_engine *engine = &spotter->engine;
-    uint32_t span = max_u32(sound->last - first + 3, LEAST_SPAN);
-    uint32_t end = sound->last + 1 + min_u32(spotter->settings[SPOT_LAG], PAUSE_FRAMES - 2);
+    uint32_t level = engine->utterance.level;
+    engine->utterance.level = 0; /* so that popword_enrol itself has no take to add */
+    uint32_t margin = spotter->rom.image[ROM_MARGIN_FRAMES];
+    uint32_t length = engine->utterance.end - engine->utterance.start;
+    uint32_t span = max_u32((length - min_u32(length, 2 * margin)) / 2 + 2, LEAST_SPAN);
+    uint32_t since = (engine->endpointer.frame - engine->utterance.end + margin) / 2;
+    since -= min_u32(since, spotter->settings[SPOT_LAG] + 1U);
+    if (spotter->phrases || since + span >= RECENT_FRAMES) {
+        return;
+    }
     for (unsigned frame = 0; frame < POPWORD_PATTERN_FRAMES; frame++) {
         uint32_t back = (POPWORD_PATTERN_FRAMES - 1 - frame) * span * 2185 >> 16; /* over 30 */
-        engine->zones.bits[frame] = (uint16_t)read_u16(recent_frame(spotter, end - back));
+        engine->zones.bits[frame] =
+            (uint16_t)read_u16(recent_code(spotter, spotter->coded - 1 - since - back));
     }
     spotter->take_pace = 0;
     while (span * (15U - spotter->take_pace) >= 16 * POPWORD_PATTERN_FRAMES) {
         spotter->take_pace++;
     }
-    engine->utterance.end = engine->endpointer.frame - 2 * PAUSE_FRAMES;
-    engine->utterance.start = engine->utterance.end - 2 * (sound->last - first + 1);
-    engine->utterance.floor = sound->floor;
-    engine->utterance.clipped_frames = sound->clipped_frames;
-    spotter->take_level = sound->peak;
+    spotter->take_level = level;
     spotter->takes++;
-}
-
-void popword_spot_follow_sound(popword_spotter *spotter) {
-    popword_spot_sound *sound = &spotter->sound;
-    const popword_endpointer *ends = &spotter->engine.endpointer;
-    uint32_t level = ends->level[0] + ends->level[1] + 1;
-    uint32_t floor = ends->floor[0] + ends->floor[1];
-    recent_frame(spotter, spotter->coded)[RECENT_LEVEL] = (uint8_t)(popword_log2_q4(level) / 2);
-    if (!sound->sounding) {
-        sound->first = spotter->coded;
-        sound->floor = floor;
-        sound->peak = sound->clipped_frames = 0;
-    }
-    if (level > max_u32(3 * max_u32(sound->floor, floor >> 1), sound->peak / 32)) {
-        sound->sounding = true;
-        sound->last = spotter->coded;
-        sound->peak = max_u32(sound->peak, level);
-    } else if (sound->sounding && spotter->coded - sound->last >= PAUSE_FRAMES) {
-        sound->sounding = false;
-        keep_take(spotter);
-    }
 }
 
 /* A record has at least 58 bytes and its paths 64, so 8/17 of the buffer is the records'. */
@@ -75,7 +45,7 @@ popword_status popword_spot_restore(popword_spotter *spotter, const uint8_t *con
         unsigned words = spotter->rom.word_count;
         popword_fill(spotter->sensitivities + words, POPWORD_DEFAULT_SENSITIVITY,
                      POPWORD_MAX_WORDS - words);
-        popword_spot_clear_paths(spotter, spotter->settings[SPOT_WAKE_COUNT]);
+        spotter->matched_bytes = UINT32_MAX;
     }
     return status;
 }
@@ -110,6 +80,9 @@ popword_status popword_spot_enrol(popword_spotter *spotter, const char *name) {
     if (popword_spot_is_wake(spotter, word)) {
         return POPWORD_REFUSED_WAKE;
     }
+    if (spotter->phrases) {
+        return POPWORD_ERROR_VERSION;
+    }
     if (!spotter->enrolled_paths) {
         return POPWORD_ERROR_FULL;
     }
@@ -119,10 +92,11 @@ popword_status popword_spot_enrol(popword_spotter *spotter, const char *name) {
     uint8_t *record = engine->enrolment + ENROLMENT_RECORDS + engine->enrolled_bytes;
     engine->utterance.level = spotter->take_level;
     popword_status status = popword_enrol(engine, name);
-    engine->utterance.level = 0; /* so that popword_enrol itself has no take to add */
+    engine->utterance.level = 0;
     if (status == POPWORD_OK) {
         record[RECORD_BYTES - 1] |= (uint8_t)(spotter->take_pace << 4);
         spotter->take_level = 0;
+        spotter->matched_bytes = UINT32_MAX;
         if (word == POPWORD_NO_WORD) {
             spotter->sensitivities[record[RECORD_WORD]] = POPWORD_DEFAULT_SENSITIVITY;
         }

@@ -1,4 +1,4 @@
-/* The sections of a format 2 ROM, as docs/rom-format.md specifies them. */
+/* The sections of a ROM of format 2 or 3, as docs/rom-format.md specifies them. */
 #ifndef POPWORD_SPOT_FORMAT_H
 #define POPWORD_SPOT_FORMAT_H
 
@@ -21,8 +21,29 @@ enum {
 };
 enum { MOST_WAIT = 16 }; /* for the waits and the lag */
 
-enum { SPOT_UNITS = 0, SPOT_BLOCKS = 1, SPOT_LAYERS = 2, SPOT_OUTPUTS = 16 };
+enum { SPOT_UNITS = 0, SPOT_BLOCKS = 1, SPOT_LAYERS = 2, BIT_OUTPUTS = 16 };
 enum { HEAD_BYTES = 2, DEPTHWISE_BYTES = 4, DEPTHWISE_SHIFT = 6, MOST_DILATION = 16 };
+
+/* The rules that begin the phrases of format 3. Costs are in eighths of a nat. */
+enum {
+    RULE_ENTRY_COST = 0,
+    RULE_BONUS_Q4 = 1,
+    RULE_GAP_COST = 2,
+    RULE_LEAST_PART = 3,
+    RULE_PART_WEIGHT_Q4 = 4,
+    RULE_RIVAL_RANGE = 5,
+    RULE_WAKE_RANGE = 6,
+    RULE_FAINT_COST_Q4 = 7,
+    RULE_PAUSE_RANGE = 8,
+    RULE_BEFORE_COST_Q4 = 9,
+    RULE_AFTER_COST_Q4 = 10,
+    RULE_BEFORE_WAKE_COST_Q4 = 11,
+    RULE_PAUSE_UNIT = 12
+};
+
+/* A phrase begins as a record does. Its parts' lengths follow, and then a dense layer. */
+enum { PHRASE_SCALE_Q16 = 4, PHRASE_STATES = 6, PHRASE_PARTS = 7, PHRASE_LENGTHS = 8 };
+enum { PART_ENDS_WORD = 0x80, PART_STATES = 0x7F };
 
 /* A template skips this many frames of every 16. It is kept in the four bits after its 420. */
 static inline unsigned pace_of(const uint8_t *packed) {
@@ -31,6 +52,18 @@ static inline unsigned pace_of(const uint8_t *packed) {
 
 static inline uint32_t dense_bytes(uint32_t inputs, uint32_t units) {
     return (inputs + HEAD_BYTES) * units;
+}
+
+static inline unsigned phrase_units(const uint8_t *phrase) {
+    return (phrase[PHRASE_STATES] + 7U) & ~7U;
+}
+
+static inline const uint8_t *phrase_layer(const uint8_t *phrase) {
+    return phrase + PHRASE_LENGTHS + phrase[PHRASE_PARTS];
+}
+
+static inline const uint8_t *next_phrase(const uint8_t *phrase, unsigned outputs) {
+    return phrase_layer(phrase) + dense_bytes(outputs, phrase_units(phrase));
 }
 
 #endif

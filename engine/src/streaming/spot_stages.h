@@ -6,21 +6,33 @@
 #include "popword_spot.h"
 #include "spot_format.h"
 
-enum { FIRST_INPUTS = POPWORD_SPOT_SPAN * POPWORD_SPOT_INPUTS, CODE_MASK = 0x3FFF };
+enum { CODE_MASK = 0x3FFF };
+
+static inline unsigned frame_inputs(const popword_spotter *spotter) {
+    return spotter->encoder.halves * POPWORD_BANDS + 1U;
+}
 
 /* A template's paths are two columns. Each has a 0, for a path that starts now, and then the least
  * cost up to each of the 30 frames. */
 enum { COLUMN_BYTES = POPWORD_SPOT_PATH_BYTES / 2 };
 
-/* The spotter borrows the engine's memory for words between pauses, which it has no other use for:
- * the endpointer's rows hold the first templates' paths, the pattern holds the recent frames, and
- * the zones' windows hold activations. */
-enum { BORROWED_PATHS = POPWORD_ROWS * POPWORD_BANDS / POPWORD_SPOT_PATH_BYTES };
-enum { RECENT_FRAMES = 128, RECENT_BYTES = 3, RECENT_LEVEL = 2 };
+/* The best path into one state of a phrase: its evidence, what that was where its present part
+ * began, and the coded frame at which it started. */
+typedef struct {
+    int16_t evidence, base;
+    uint16_t start;
+} popword_path;
+enum { NO_EVIDENCE = -30000 };
 
-static inline uint8_t *recent_frame(popword_spotter *spotter, uint32_t coded) {
-    return (uint8_t *)spotter->engine.utterance.pattern.cells +
-           coded % RECENT_FRAMES * RECENT_BYTES;
+/* `recent` is a ring of coded frames: their codes in format 2, and their levels in format 3. */
+enum { RECENT_FRAMES = 128, CODE_BYTES = 2 };
+
+static inline uint8_t *recent_code(const popword_spotter *spotter, uint32_t coded) {
+    return spotter->recent + coded % RECENT_FRAMES * CODE_BYTES;
+}
+
+static inline bool is_active(const popword_spotter *spotter, unsigned word) {
+    return !(spotter->engine.inactive[word >> 3] >> (word & 7) & 1);
 }
 
 static inline bool takes_frame(unsigned pace, uint32_t coded) {
@@ -58,17 +70,26 @@ enum { FINE_BITS = 2 };
 void popword_spot_normalise(popword_spot_levels *levels, unsigned halves, const uint32_t *first,
                             const uint32_t *second, uint8_t *inputs);
 
+/* Sets `level` and `gate_frames`, and returns whether the frame is worth encoding. */
+bool popword_spot_gate(popword_spotter *spotter, const uint32_t *first, const uint32_t *second);
+
+/* From the energies of a frame's halves to `code`, `level` and the embedding. */
+void popword_spot_encode_frame(popword_spotter *spotter, const uint32_t *first,
+                               const uint32_t *second);
 /* Takes samples up to the end of a frame, and returns whether `code` is new. */
 bool popword_spot_encode(popword_spotter *spotter, const int16_t **samples, size_t *count);
 /* Encodes one more quiet frame after the stream's end, and returns whether any was left. */
 bool popword_spot_drain(popword_spotter *spotter);
 
-/* The bytes of history that the zones need, or 0 if they are malformed. */
-uint32_t popword_spot_check_zones(const uint8_t *zones, uint32_t size);
-/* The 14 bits for `inputs`, after the frames before them. */
+/* Sets the encoder's `outputs`. Returns the bytes of its history, or 0 if it is malformed. */
+uint32_t popword_spot_check_zones(popword_spotter *spotter, uint32_t size);
+/* Makes the embedding of `inputs`, after the frames before them, and returns its code. */
 unsigned popword_spot_zones(popword_spotter *spotter);
 
-/* Adds a layer's outputs to `out`. `scratch` has 640 aligned bytes. */
+/* Adds a layer's outputs to `out`. `scratch` has scratch_bytes(inputs), and is aligned. */
+static inline uint32_t scratch_bytes(uint32_t inputs) {
+    return 6 * inputs + 24;
+}
 void popword_spot_dense(const uint8_t *layer, const uint8_t *in, unsigned inputs, uint8_t *out,
                         unsigned units, void *scratch);
 /* Its inner loop, for WEIGHED_UNITS units. Each of an even number of terms is the offset of an
@@ -83,13 +104,45 @@ void popword_spot_depthwise(const uint8_t *layer, const uint8_t *now, const uint
 unsigned popword_spot_advance(uint8_t *paths, const uint8_t *packed, unsigned code,
                               unsigned step_cost);
 
-/* Matches `code`, and returns whether a word was heard and written to `result`. */
+/* Extends a phrase's paths by the embedding, and returns the one that ends with it. */
+popword_path popword_spot_follow(popword_spotter *spotter, const uint8_t *phrase,
+                                 popword_path *paths);
+unsigned popword_spot_distance(const uint8_t *phrase, int32_t evidence);
+
+/* A word that a matcher has found within a frame. Times are in frames of 10 ms. */
+typedef struct {
+    const uint8_t *record;
+    uint32_t distance, frames_ago, length;
+    int32_t rank;
+} popword_spot_find;
+
+/* By how much the distance is under the word's threshold, in hundredths. */
+int32_t popword_spot_margin(const popword_spotter *spotter, unsigned word, uint32_t threshold,
+                            uint32_t distance);
+/* Makes it the candidate if it is under its threshold and ranks highest, and returns whether so. */
+bool popword_spot_consider(popword_spotter *spotter, const popword_spot_find *find);
+/* Matches the last frame, and returns whether a word was heard and written to `result`. */
 bool popword_spot_match(popword_spotter *spotter, popword_result *result);
-void popword_spot_forget(uint8_t *paths);
 /* Forgets every path of the words from `first_word` on. */
 void popword_spot_clear_paths(popword_spotter *spotter, unsigned first_word);
 
-/* Follows sounds between pauses, and keeps the last as a take. */
-void popword_spot_follow_sound(popword_spotter *spotter);
+/* The templates of format 2 and of enrolments, and the phrases of format 3. To `match` is to run
+ * the last frame through them, and `restart` keeps only what began within the last `frames`. */
+void popword_spot_match_templates(popword_spotter *spotter);
+void popword_spot_restart_templates(popword_spotter *spotter, unsigned first_word, unsigned frames);
+void popword_spot_forget(uint8_t *paths);
+/* Returns whether a longer phrase is under way that may yet outrank the candidate. */
+bool popword_spot_match_phrases(popword_spotter *spotter);
+void popword_spot_restart_phrases(popword_spotter *spotter, unsigned first_word, unsigned frames);
+
+/* What speech around a command, or its faintness, adds to its distance in format 3. */
+void popword_spot_note_level(popword_spotter *spotter);
+unsigned popword_spot_peak_level(const popword_spotter *spotter, unsigned frames);
+unsigned popword_spot_cost_before(const popword_spotter *spotter, unsigned word, unsigned frames);
+unsigned popword_spot_cost_after(const popword_spotter *spotter);
+void popword_spot_forget_levels(popword_spotter *spotter, unsigned frames_kept);
+
+/* Keeps the utterance that the endpointer has just found, as a take. */
+void popword_spot_keep_take(popword_spotter *spotter);
 
 #endif

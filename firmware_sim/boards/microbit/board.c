@@ -1,4 +1,4 @@
-/* The BBC micro:bit's nRF51822, a Cortex-M0. ROMs go into the upper half of its flash. */
+/* The BBC micro:bit's nRF51822, a Cortex-M0. ROMs go into its flash, after the first 48 KB. */
 #include "board.h"
 
 #include "cortex_m.h"
@@ -14,7 +14,7 @@ enum { ENABLE = 0x500, TX_PIN = 0x50C, RX_PIN = 0x514, RX = 0x518, TX = 0x51C, B
 enum { START = 0x000, CAPTURE = 0x040, WIDTH = 0x508, PRESCALER = 0x510, CAPTURED = 0x540 };
 enum { READY = 0x400, MODE = 0x504, ERASE_PAGE = 0x508 };
 enum { READING, WRITING, ERASING };
-enum { UART_INTERRUPT = 2, ROM_START = 0x20000, ROM_BYTES = 0x20000, PAGE_BYTES = 1024 };
+enum { UART_INTERRUPT = 2, ROM_START = 0xC000, ROM_BYTES = 0x34000, PAGE_BYTES = 1024 };
 
 const char board_name[] = "microbit";
 

@@ -11,7 +11,7 @@ _CONFUSED_SHOWN = 5
 
 
 def say_size(path: str, rom: "Rom") -> None:
-    say(f"{path}: {len(rom.words)} words, {len(rom.templates)} templates, {len(rom.image)} bytes")
+    say(f"{path}: {len(rom.words)} words, {len(rom.references)} templates, {len(rom.image)} bytes")
 
 
 def _say_wake_estimate(built: "Build") -> None:

@@ -17,7 +17,7 @@ from popword.hil.link import DeviceReset, Link, Request
 from popword.rom.format import FRAMES, PATTERN, Rom
 from popword.runtime.enroller import REFUSALS, TakeRefused, encode_name
 from popword.runtime.recognizer import FRAME_RATE, Utterance, with_last_pause
-from popword.runtime.tracing import FRAME, SPOT_FRAME, Trace
+from popword.runtime.tracing import FRAME, Trace, spot_frame
 
 Result = TypeVar("Result")
 
@@ -26,7 +26,6 @@ _WORD = struct.Struct("<2I2HB")
 _EVENT_BYTES = {
     b"F": FRAME.itemsize,
     b"U": _UTTERANCE.size,
-    b"S": SPOT_FRAME.itemsize,
     b"W": _WORD.size,
     b"T": 4,
 }
@@ -36,7 +35,7 @@ _RESTARTS = 3
 _REQUESTS_A_READING = 50  # of the costs, before a board's sum of ticks can wrap
 _REFUSALS = {
     lib.POPWORD_ERROR_VERSION: "as its firmware is too old for that format",
-    lib.POPWORD_ERROR_FULL: "as it has too little memory for so many templates",
+    lib.POPWORD_ERROR_FULL: "as it has too little memory for this encoder and these words",
 }
 
 
@@ -67,7 +66,8 @@ class Device:
 
     def __init__(self, port: serial.Serial, rom: Rom, timeout: float = 2) -> None:
         self.link = Link(port, timeout)
-        self.rom = rom
+        self.rom, self._spot_frame = rom, spot_frame(rom)
+        self._event_bytes = _EVENT_BYTES | {b"S": self._spot_frame.itemsize}
         self.restarts = 0
         self._history: list[Callable[[], object]] = []
         self._ready = False
@@ -162,7 +162,7 @@ class Device:
         costs = Costs(sum(listening), listen, step, stack, tuple(events.deciding))
         frames = np.frombuffer(events.frames, FRAME)
         return Trace(
-            frames, events.utterances, np.frombuffer(events.spot_frames, SPOT_FRAME)
+            frames, events.utterances, np.frombuffer(events.spot_frames, self._spot_frame)
         ), costs
 
     def _enrol(self, name: bytes, samples: Samples) -> int:
@@ -185,7 +185,7 @@ class Device:
 
     def _read_events(self, reply: bytes, events: _Events) -> None:
         while reply:
-            kind, size = reply[:1], _EVENT_BYTES.get(reply[:1], len(reply))
+            kind, size = reply[:1], self._event_bytes.get(reply[:1], len(reply))
             if len(body := reply[1 : 1 + size]) != size:
                 raise ValueError("an unknown or short event")
             if kind == b"F":

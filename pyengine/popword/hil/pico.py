@@ -149,7 +149,7 @@ class PicoRig:
         host, found = self.host.fork(), []
         for at, lit in zip_longest(range(0, len(expected), _BLOCK_SAMPLES), run.led.tolist()):
             found += host.feed(expected[at : at + _BLOCK_SAMPLES])
-            if host.rom.spotting and lit != host.commands_open:
+            if host.rom.wake_phrases and lit != host.commands_open:
                 yield Difference("light", at // FRAME_SAMPLES, host.commands_open, lit)
         for pair in zip_longest(found, run.utterances):
             ours, theirs = (

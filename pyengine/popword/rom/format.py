@@ -5,10 +5,10 @@ import os
 import struct
 import sys
 import zlib
+from collections.abc import Callable
 from dataclasses import astuple, dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from popword._native import ffi, lib
 from popword.errors import RomError
 from popword.files import ROM_MAGIC, PathLike, write_atomically
+from popword.rom.phrases import Phrase, Rules, pack_phrases, unpack_phrases
 
 BANDS: int = lib.POPWORD_BANDS
 FRAMES: int = lib.POPWORD_PATTERN_FRAMES
@@ -26,6 +27,7 @@ SPOT_FRAME_RATE = SAMPLE_RATE // SPOT_FRAME_SAMPLES
 MAX_WORDS: int = lib.POPWORD_MAX_WORDS
 MAX_TEMPLATES = 65535
 ACCEPT_ALL = 65535
+ALWAYS_OPEN: int = lib.POPWORD_SPOT_ALWAYS_OPEN
 DATA = Path(__file__).parent.parent / "data"
 BUNDLED = Path(inspect.getfile(sys.modules["popword._native"])).parent / "bundled"
 EXAMPLE_CORPUS = BUNDLED / "examples" / "corpus"
@@ -45,7 +47,7 @@ _SETTINGS = struct.Struct("<3H3BH10B")
 _BAND = struct.Struct("<BBhh")
 _SECTION = struct.Struct("<4sI")
 _SPOTTING = struct.Struct("<BH7B")
-_MOST_HISTORY = 32 * lib.POPWORD_SPOT_MOST_BLOCKS * lib.POPWORD_SPOT_MOST_UNITS
+_MOST_ENCODER_MEMORY = 1 << 16
 _MAX_IMAGE_BYTES = 1 << 23
 RECORD = struct.Struct(f"<BBH{lib.POPWORD_TEMPLATE_BYTES}s")
 _FAULTS = {
@@ -147,20 +149,36 @@ def open_spotter(image: bytes, memory_bytes: int) -> tuple[Any, Any]:
     return spotter, memory
 
 
+Value = TypeVar("Value")
+
+
+class _Once(Generic[Value]):
+    """A cached property whose first value stays, whichever thread made it: C points into it."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, rom: Any, _: type | None = None) -> Value:
+        if rom is None:
+            return self  # type: ignore[return-value]
+        return vars(rom).setdefault(self._compute.__name__, self._compute(rom))
+
+
 class _Opened(NamedTuple):
     view: Any
     memory_bytes: int
+    outputs: int
     alive: object
 
 
 def _open(image: bytes) -> _Opened:
-    if image[4:6] == struct.pack("<H", lib.POPWORD_SPOT_ROM_VERSION):
-        spotter, memory = open_spotter(image, _MOST_HISTORY + 2 * len(image))
-        needed = lib.popword_spot_memory_bytes(spotter)
-        return _Opened(ffi.addressof(spotter, "rom"), needed, (image, spotter, memory))
+    if int.from_bytes(image[4:6], "little") > lib.POPWORD_ROM_VERSION:
+        spotter, memory = open_spotter(image, _MOST_ENCODER_MEMORY + 2 * len(image))
+        sizes = lib.popword_spot_memory_bytes(spotter), spotter.encoder.outputs
+        return _Opened(ffi.addressof(spotter, "rom"), *sizes, (image, spotter, memory))
     view = ffi.new("popword_rom *")
     _check(lib.popword_rom_open(view, ffi.from_buffer(image), len(image)))
-    return _Opened(view, 0, image)
+    return _Opened(view, 0, 0, image)
 
 
 def _sections_in(content: bytes) -> dict[bytes, bytes]:
@@ -185,11 +203,18 @@ class Rom:
     training_marks: bytes = field(default=b"", repr=False)
     spotting: Spotting | None = field(default=None, repr=False)
     other_sections: tuple[tuple[bytes, bytes], ...] = field(default=(), repr=False)
+    rules: Rules | None = field(default=None, repr=False)
+    phrases: tuple[Phrase, ...] = field(default=(), repr=False)
 
     @property
     def format_version(self) -> int:
-        """A ROM without wake phrases stays in format 1, which every release's firmware reads."""
-        return lib.POPWORD_SPOT_ROM_VERSION if self.spotting else lib.POPWORD_ROM_VERSION
+        """The oldest that can hold it, so that as much firmware as possible reads it."""
+        return 3 if self.rules else 2 if self.spotting else 1
+
+    @property
+    def references(self) -> tuple[Template | Phrase, ...]:
+        """What its words are matched with: templates, or in format 3 phrases."""
+        return self.templates + self.phrases
 
     @property
     def wake_phrases(self) -> tuple[str, ...]:
@@ -210,6 +235,9 @@ class Rom:
             return self.zones + templates + names + notes
         settings = _SPOTTING.pack(*astuple(self.spotting)[:-1]) + bytes(self.sensitivities)
         needed = {b"SPOT": settings, b"ZONE": self.zones, b"TMPL": templates, b"NAME": names}
+        if self.rules:
+            del needed[b"TMPL"]
+            needed[b"PHRS"] = pack_phrases(self.rules, self.phrases)
         optional = {b"cred": self.credit.encode(), b"mark": self.training_marks}
         sections = [*needed.items(), *(each for each in optional.items() if each[1])]
         return b"".join(
@@ -217,7 +245,7 @@ class Rom:
             for tag, content in (*sections, *self.other_sections)
         )
 
-    @cached_property
+    @_Once
     def image(self) -> bytes:
         """The bytes of the ROM's file."""
         if len(self.words) > MAX_WORDS or len(self.templates) > MAX_TEMPLATES:
@@ -234,12 +262,12 @@ class Rom:
             raise RomError(f"a field does not fit the ROM format: {error}") from error
         return body + struct.pack("<I", zlib.crc32(body))
 
-    @cached_property
+    @_Once
     def flash_image(self) -> bytes:
         """The bytes that go onto a device, which has no use for the training marks."""
         return replace(self, training_marks=b"").image
 
-    @cached_property
+    @_Once
     def _opened(self) -> _Opened:
         return _open(self.image)
 
@@ -250,7 +278,7 @@ class Rom:
 
     @property
     def memory_bytes(self) -> int:
-        """What `popword_spot_open` needs beside the spotter; 0 without wake phrases."""
+        """What `popword_spot_open` needs beside the spotter; 0 in format 1."""
         return self._opened.memory_bytes
 
     @property
@@ -274,16 +302,17 @@ class Rom:
     @classmethod
     def from_bytes(cls, data: bytes | bytearray | memoryview) -> "Rom":
         image = bytes(data)
-        _open(image)
+        outputs = _open(image).outputs
         _, version, word_count, size, template_count, zones_size = _HEADER.unpack_from(image)
         bands = _HEADER.size + _SETTINGS.size
         content = image[bands + BANDS * _BAND.size : size - 4]
-        spotting, sections = None, {}
-        if version == lib.POPWORD_SPOT_ROM_VERSION:
+        spotting, sections, rules, phrases = None, {}, None, tuple[Phrase, ...]()
+        if version > lib.POPWORD_ROM_VERSION:
             sections = _sections_in(content)
-            settings, zones, records, names = map(
-                sections.pop, [b"SPOT", b"ZONE", b"TMPL", b"NAME"]
-            )
+            settings, zones, names = map(sections.pop, [b"SPOT", b"ZONE", b"NAME"])
+            records = sections.pop(b"TMPL", b"")
+            if version == 3:
+                rules, phrases = unpack_phrases(sections.pop(b"PHRS"), outputs)
             credit, marks = sections.pop(b"cred", b""), sections.pop(b"mark", b"")
             words = names.split(b"\0")[:word_count]
             spotting = replace(
@@ -308,6 +337,8 @@ class Rom:
                 training_marks=marks,
                 spotting=spotting,
                 other_sections=tuple(sections.items()),
+                rules=rules,
+                phrases=phrases,
             )
         except UnicodeError as error:
             raise RomError("the ROM is malformed: a name is not UTF-8") from error

@@ -9,7 +9,7 @@ from popword.rom.format import Rom
 def describe(rom: Rom) -> dict[str, Any]:
     """Ready for JSON."""
     thresholds: dict[str, list[int]] = {word: [] for word in rom.words}
-    for template in rom.templates:
+    for template in rom.references:
         thresholds[rom.words[template.word]].append(template.threshold)
     return {
         "format_version": rom.format_version,
@@ -19,7 +19,7 @@ def describe(rom: Rom) -> dict[str, Any]:
         "zones_bytes": len(rom.zones),
         "bands_hz": [round(band.centre_hz) for band in rom.bands if band.gain],
         "words": list(rom.words),
-        "templates": len(rom.templates),
+        "templates": len(rom.references),
         "thresholds": thresholds,
         "settings": asdict(rom.settings),
         "wake_phrases": list(rom.wake_phrases),

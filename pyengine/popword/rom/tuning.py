@@ -9,7 +9,8 @@ from popword.rom.format import Rom, RomLike, as_rom
 from popword.rom.names import spelled_as
 
 NEEDS_WAKE_PHRASES = (
-    "only a ROM with wake phrases has commands to open, and a sensitivity for each word"
+    "only a ROM with wake phrases or typed words has commands to open, and a sensitivity for each "
+    "word"
 )
 
 
@@ -43,6 +44,9 @@ def only(rom: Rom, words: Iterable[str]) -> Rom:
     templates = (
         each._replace(word=kept.index(each.word)) for each in rom.templates if each.word in kept
     )
+    phrases = (
+        each._replace(word=kept.index(each.word)) for each in rom.phrases if each.word in kept
+    )
     spotting = rom.spotting and replace(
         rom.spotting,
         wake_count=len(names & set(rom.wake_phrases)),
@@ -52,5 +56,6 @@ def only(rom: Rom, words: Iterable[str]) -> Rom:
         rom,
         words=tuple(rom.words[index] for index in kept),
         templates=tuple(templates),
+        phrases=tuple(phrases),
         spotting=spotting,
     )

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from popword import spotting
-from popword._native import ffi, lib
+from popword._native import lib
 from popword.audio.reading import Samples
-from popword.rom.format import FRAMES, SAMPLE_RATE, SPOT_FRAME_RATE, SPOT_FRAME_SAMPLES, Spotting
+from popword.rom.format import FRAMES, SAMPLE_RATE, SPOT_FRAME_RATE, Spotting
+from popword.runtime import replaying
 from popword.runtime.recognizer import Recognizer, Utterance
-
-_REPLAYED_FRAMES = 1 << 12
 
 
 def needed_sensitivity(utterance: Utterance, own: int = lib.POPWORD_DEFAULT_SENSITIVITY) -> float:
@@ -23,12 +22,12 @@ def needed_sensitivity(utterance: Utterance, own: int = lib.POPWORD_DEFAULT_SENS
 
 
 class Hearing:
-    """A spotter's bits are kept, to be matched again. Other ROMs' utterances are judged again."""
+    """A spotter's frames are kept, to be matched again. Other ROMs' utterances are judged again."""
 
     def __init__(self, recognizer: Recognizer, blocks: Iterable[Samples]) -> None:
         self._recognizer, self._samples = recognizer, 0
         if recognizer.rom.spotting:
-            self.codes = np.concatenate(list(self._recorded(self._counted(blocks))))
+            self.rows = np.concatenate(list(replaying.record(recognizer, self._counted(blocks))))
         else:
             self._utterances = list(recognizer.fork().stream(self._counted(blocks)))
 
@@ -41,16 +40,6 @@ class Hearing:
             self._samples += len(block)
             yield block
 
-    def _recorded(self, blocks: Iterable[Samples]) -> Iterator[spotting.Codes]:
-        fork = self._recognizer.fork()
-        for block in blocks:
-            codes = np.empty(len(block) // SPOT_FRAME_SAMPLES + 1, np.uint16)
-            samples, out = ffi.from_buffer("int16_t[]", block), ffi.from_buffer("uint16_t[]", codes)
-            yield codes[: lib.popword_spot_record(fork.spotter, samples, len(block), out)]
-        codes = np.empty(lib.POPWORD_SPOT_DRAINED_FRAMES, np.uint16)
-        lib.popword_spot_record_end(fork.spotter, ffi.from_buffer("uint16_t[]", codes))
-        yield codes
-
     def at(self, sensitivity: int, commands_open: bool = False) -> list[Utterance]:
         """What the engine gives at this sensitivity."""
         if not self._recognizer.rom.spotting:
@@ -60,36 +49,42 @@ class Hearing:
                 )
                 for each in self._utterances
             ]
-        fork, results = self._recognizer.fork(), ffi.new("popword_result[]", _REPLAYED_FRAMES)
-        fork.sensitivity, found = sensitivity, []
+        fork = self._recognizer.fork()
+        fork.sensitivity = sensitivity
         if commands_open:
             fork.open_commands()
-        for at in range(0, len(self.codes), _REPLAYED_FRAMES):
-            codes = ffi.from_buffer("uint16_t[]", self.codes[at : at + _REPLAYED_FRAMES])
-            count = lib.popword_spot_replay(fork.spotter, codes, len(codes), results)
-            found += [fork.named(each, each.start, each.end) for each in results[0:count]]
-        return found
+        return replaying.replay(fork, self.rows)
 
-    def template_distances(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """A spotter's frames that passed the gate, and each template's distance at them."""
-        rom, frames = self._recognizer.rom, np.flatnonzero(self.codes != lib.POPWORD_SPOT_GATED)
+    def distances(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+        """A spotter's frames that passed the gate, and for each of the ROM's references, its
+        distance at them and how many frames it spans there.
+        """
+        rom, codes = self._recognizer.rom, replaying.codes_of(self.rows)
+        frames = np.flatnonzero(codes != lib.POPWORD_SPOT_GATED)
+        if rom.rules:
+            rows, count = self.rows[frames], len(rom.phrases)
+            both = [replaying.phrase_distances(self._recognizer, at, rows) for at in range(count)]
+            distances, lengths = np.array(both, int).reshape(count, 2, len(rows)).swapaxes(0, 1)
+            return frames, distances, lengths
         packed = b"".join(each.packed for each in rom.templates)
-        found = spotting.distances(
-            self.codes[frames], packed, (rom.spotting or Spotting()).step_cost
-        )
-        return frames, found + np.array([each.handicap for each in rom.templates], int)[:, None]
+        found = spotting.distances(codes[frames], packed, (rom.spotting or Spotting()).step_cost)
+        handicaps = np.array([each.handicap for each in rom.templates], int)[:, None]
+        spans = np.array([FRAMES * 16 // (16 - each.pace) for each in rom.templates], int)
+        return frames, found + handicaps, np.broadcast_to(spans[:, None], found.shape)
 
     def nearest_miss(self, commands_open: bool = False) -> Utterance | None:
-        """Where a spotter came nearest to any word's threshold, as a rejected utterance."""
-        rom, (frames, distances) = self._recognizer.rom, self.template_distances()
-        words = len(rom.words) if commands_open else len(rom.wake_phrases)
-        misses = []
-        for template, row in zip(rom.templates, distances, strict=True):
-            if template.word < words and row.min(initial=spotting.FAR) < spotting.FAR:
-                end = max(frames[row.argmin()] + 1 - (rom.spotting or Spotting()).lag, 0)
-                start = max(end - FRAMES * 16 // (16 - template.pace), 0)
-                times = float(start / SPOT_FRAME_RATE), float(end / SPOT_FRAME_RATE)
-                nearest = rom.words[template.word], int(row.min())
-                miss = Utterance(*times, None, *nearest, None, None, template.threshold)
-                misses.append((needed_sensitivity(miss, rom.sensitivities[template.word]), miss))
+        """The word that a spotter would be first to accept, as a rejected utterance."""
+        rom, misses = self._recognizer.rom, []
+        words = len(rom.wake_phrases) if rom.wake_phrases and not commands_open else len(rom.words)
+        frames, *rest = self.distances()
+        for index, (own, row, lengths) in enumerate(zip(rom.references, *rest, strict=True)):
+            if own.word < words and row.min(initial=spotting.FAR) < spotting.FAR:
+                end = max(frames[at := row.argmin()] + 1 - (rom.spotting or Spotting()).lag, 0)
+                times = max(int(end - lengths[at]), 0) / SPOT_FRAME_RATE, int(end) / SPOT_FRAME_RATE
+                nearest = rom.words[own.word], int(row[at])
+                miss = Utterance(*times, None, *nearest, None, None, own.threshold)
+                if rom.rules:
+                    misses.append((-rom.phrases[index].evidence(row[at]), miss))
+                else:
+                    misses.append((needed_sensitivity(miss, rom.sensitivities[own.word]), miss))
         return min(misses, key=lambda each: each[0])[1] if misses else None

@@ -1,5 +1,6 @@
 """The C engine, for whole clips and for streams."""
 
+import math
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -13,10 +14,12 @@ from popword.audio.reading import RawFormat, Samples, as_samples, open_audio
 from popword.errors import AudioError, PopwordError
 from popword.files import PathLike
 from popword.rom.format import (
+    ALWAYS_OPEN,
     FRAME_SAMPLES,
     FRAMES,
     PATTERN,
     SAMPLE_RATE,
+    SPOT_FRAME_RATE,
     Bits,
     Rom,
     RomLike,
@@ -30,6 +33,7 @@ from popword.runtime.engines import engine_for
 DEFAULT_SENSITIVITY: int = lib.POPWORD_DEFAULT_SENSITIVITY
 MAX_SENSITIVITY: int = lib.POPWORD_MAX_SENSITIVITY
 FRAME_RATE = SAMPLE_RATE // FRAME_SAMPLES
+_LONGEST_OPEN_SECONDS = 1200
 _SAMPLES_A_CALL = 26 * FRAME_SAMPLES  # the engine remembers one drop, and two lie farther apart
 
 
@@ -110,6 +114,7 @@ class Recognizer:
         self._state = self._engine.state
         self.sensitivity = sensitivity
         self._frames_heard = self._drops_noted = 0
+        self._commands_asked: bool | None = None  # by a call since the last audio
         self.dropped = Drops()
 
     @property
@@ -148,9 +153,34 @@ class Recognizer:
             )
 
     def open_commands(self) -> None:
-        """For a few seconds, as a wake phrase does. A fork starts with them open too."""
+        """As a wake phrase does. Until more audio is fed, a fork starts with them open too."""
+        self._switch_commands(True)
+
+    def close_commands(self) -> None:
+        self._switch_commands(False)
+
+    def _switch_commands(self, opened: bool) -> None:
         with self._lock:
-            lib.popword_spot_open_commands(self.spotter)
+            (lib.popword_spot_open_commands if opened else lib.popword_spot_close_commands)(
+                self.spotter
+            )
+            self._commands_asked = opened
+
+    @property
+    def open_seconds(self) -> float:
+        """How long the commands stay open. With `math.inf` they do until they are closed."""
+        frames = self.spotter.opening_frames
+        return math.inf if frames == ALWAYS_OPEN else frames / SPOT_FRAME_RATE
+
+    @open_seconds.setter
+    def open_seconds(self, seconds: float) -> None:
+        if not (seconds == math.inf or 0 <= seconds <= _LONGEST_OPEN_SECONDS):
+            raise PopwordError(
+                f"commands stay open for 0 to {_LONGEST_OPEN_SECONDS} s, or math.inf"
+            )
+        with self._lock:
+            frames = round(min(seconds * SPOT_FRAME_RATE, ALWAYS_OPEN))
+            lib.popword_spot_set_open_frames(self.spotter, frames)
 
     @property
     def commands_open(self) -> bool:
@@ -204,7 +234,7 @@ class Recognizer:
         with self._lock:
             buffer = ffi.from_buffer("int16_t[]", samples)
             cursor, count = ffi.new("int16_t **", buffer), ffi.new("size_t *")
-            ends = self._state.endpointer
+            ends, self._commands_asked = self._state.endpointer, None
             for at in range(0, len(samples), _SAMPLES_A_CALL):
                 count[0] = min(len(samples) - at, _SAMPLES_A_CALL)
                 while count[0]:
@@ -223,7 +253,7 @@ class Recognizer:
             last_frame = self._state.endpointer.frame
             found = [self._utterance(result, counter) for counter in self._engine.flush(result)]
             self._note_drop(last_frame)
-            self._frames_heard = 0
+            self._frames_heard, self._commands_asked = 0, None
         return found
 
     def stream(self, blocks: Iterable[ArrayLike]) -> Iterator[Utterance]:
@@ -267,6 +297,8 @@ class Recognizer:
         with self._lock:
             fork = self._blank()
             fork._engine.take_over(self._engine)
+            if self._commands_asked is not None:
+                fork._switch_commands(self._commands_asked)
         return fork
 
     def _blank(self) -> "Recognizer":
@@ -282,7 +314,7 @@ class Recognizer:
 
     def _note_drop(self, counter: int) -> None:
         last = self._state.utterance.dropped
-        if last.count != self._drops_noted:
+        if last.count != self._drops_noted and self._engine.spotter is None:
             self._drops_noted = last.count
             self.dropped.add(CAUSES[last.cause], self._frame_of(last.start, counter) / FRAME_RATE)
 

@@ -7,20 +7,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from popword._native import lib
 from popword.audio.reading import as_samples
-from popword.rom.format import BANDS, FRAME_SAMPLES
+from popword.rom.format import BANDS, FRAME_SAMPLES, Rom
 from popword.runtime.drops import Drops
 from popword.runtime.recognizer import Recognizer, Utterance
 
 FRAME = np.dtype([("energy", "<u4", BANDS), ("floor", "<u4", 2), ("phase", "u1")])
-SPOT_FRAME = np.dtype(
-    [
-        ("inputs", "u1", lib.POPWORD_SPOT_INPUTS),
-        ("gate_frames", "u1"),
-        ("code", "<u2"),
-        ("distance_sum", "<u2"),
-        ("open_frames", "<u2"),
-    ]
-)
+
+
+def spot_frame(rom: Rom) -> np.dtype[np.void]:
+    inputs = lib.POPWORD_SPOT_MOST_INPUTS if rom.rules else lib.POPWORD_SPOT_INPUTS
+    counts = [(name, "<u2") for name in ("code", "distance_sum", "open_frames")]
+    return np.dtype([("inputs", "u1", inputs), ("gate_frames", "u1"), *counts])
 
 
 @dataclass(frozen=True)
@@ -36,13 +33,14 @@ class Trace:
 def trace(recognizer: Recognizer, audio: ArrayLike) -> Trace:
     samples, engine = as_samples(audio), recognizer.fork()
     frames = np.zeros(len(samples) // FRAME_SAMPLES, FRAME)
-    spot_frames = np.zeros(len(frames) // 2 if engine.rom.spotting else 0, SPOT_FRAME)
-    utterances = []
+    spot_frames = np.zeros(len(frames) // 2 if engine.rom.spotting else 0, spot_frame(engine.rom))
+    utterances, inputs = [], spot_frames["inputs"].shape[1]
     for index in range(len(frames)):
         utterances += engine.feed(samples[index * FRAME_SAMPLES :][:FRAME_SAMPLES])
         frames[index] = engine.last_frame
         if index % 2 and engine.rom.spotting:
             state = engine.spotter
             counts = state.gate_frames, state.code, state.distance_sum, state.open_frames
-            spot_frames[index // 2] = list(state.inputs[lib.POPWORD_SPOT_SPAN - 1]), *counts
+            last = state.inputs + (lib.POPWORD_SPOT_SPAN - 1) * inputs
+            spot_frames[index // 2] = list(last[0:inputs]), *counts
     return Trace(frames, utterances + engine.flush(), spot_frames, engine.dropped)

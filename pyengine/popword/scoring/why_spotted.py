@@ -1,4 +1,4 @@
-"""A spotter's part of the `why` picture: its bits, and each word's distance over time."""
+"""A spotter's part of the `why` picture: its embeddings, and each word's distance over time."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +10,7 @@ from popword.audio.reading import Samples
 from popword.rom.format import BANDS, SPOT_FRAME_RATE, Spotting
 from popword.runtime.hearing import Hearing
 from popword.runtime.recognizer import Recognizer
+from popword.runtime.replaying import ROW_HEAD, codes_of
 from popword.runtime.tracing import Trace
 
 _WORDS_DRAWN = 6
@@ -27,9 +28,9 @@ def _verdict(hearing: Hearing, heard: Trace, opened: bool) -> str:
 
 
 def _draw_distances(axes: Any, recognizer: Recognizer, hearing: Hearing, times: np.ndarray) -> None:
-    rom, (frames, distances) = recognizer.rom, hearing.template_distances()
+    rom, (frames, distances, _) = recognizer.rom, hearing.distances()
     shares = np.full((len(rom.words), len(times)), np.inf)
-    for template, row in zip(rom.templates, distances, strict=True):
+    for template, row in zip(rom.references, distances, strict=True):
         percent = np.clip(rom.sensitivities[template.word] + recognizer.sensitivity, 50, 150)
         held = np.minimum(row, np.roll(row, 1))  # over the frames that its pace skips
         share = 100 * held / max(template.threshold * percent / 100, 1)
@@ -37,10 +38,11 @@ def _draw_distances(axes: Any, recognizer: Recognizer, hearing: Hearing, times: 
     wakes, least = len(rom.wake_phrases), shares.min(axis=1)
     for word in sorted(range(len(shares)), key=lambda w: (w >= wakes, least[w]))[:_WORDS_DRAWN]:
         label = " " + rom.words[word].replace("$", r"\$")  # a leading _ would hide it
-        axes.plot(times, shares[word], "-" if word < wakes else "--", label=label)
+        axes.plot(times, shares[word], "-" if word < wakes or not wakes else "--", label=label)
     axes.axhline(100, color="black", linewidth=1)
     axes.set(ylim=(0, 200), xlabel="Time (s)", ylabel="Distance, % of the threshold")
-    axes.set_title("The nearest words. Commands are dashed, and count only in the green span")
+    gated = ". Commands are dashed, and count only in the green span"
+    axes.set_title("The nearest words" + gated * bool(wakes))
     axes.legend(fontsize="small", loc="lower left")
 
 
@@ -50,13 +52,16 @@ def draw_spotting(
     """Draws on two axes, and returns the headline."""
     hearing, (bits, distances) = Hearing(recognizer, [samples]), axes
     lag = (recognizer.rom.spotting or Spotting()).lag
-    times = (np.arange(len(hearing.codes)) + 1 - lag) / SPOT_FRAME_RATE
-    cells = np.where(hearing.codes[:, None] >> BANDS, 0.25, matching.to_cells(hearing.codes))
-    extent = times[0], times[-1], 0, BANDS
-    bits.imshow(cells.T, origin="lower", aspect="auto", extent=extent, cmap="Greys", vmin=0, vmax=1)
-    bits.set(yticks=[], title="The 14 bits of each frame; grey where the gate was shut")
+    times = (np.arange(len(hearing.rows)) + 1 - lag) / SPOT_FRAME_RATE
+    codes, what = codes_of(hearing.rows), "embedding" if recognizer.rom.rules else "14 bits"
+    cells = (
+        hearing.rows[:, ROW_HEAD:] / 128 - 0.5 if recognizer.rom.rules else matching.to_cells(codes)
+    )
+    shown, extent = np.where(codes[:, None] >> BANDS, 0.25, cells).T, (times[0], times[-1], 0, 1)
+    bits.imshow(shown, origin="lower", aspect="auto", extent=extent, cmap="Greys", vmin=0, vmax=1)
+    bits.set(yticks=[], title=f"The {what} of each frame; grey where the gate was shut")
     _draw_distances(distances, recognizer, hearing, times)
-    opened = heard.spot_frames["open_frames"] > 0
+    opened = (heard.spot_frames["open_frames"] > 0) & bool(recognizer.rom.wake_phrases)
     distances.fill_between(times[: len(opened)], 0, 200, where=opened, color="#dcfce7")
     distances.set_xlim(0, hearing.seconds + 0.2)
     return _verdict(hearing, heard, recognizer.commands_open)

@@ -1,0 +1,93 @@
+/* Encodes a stream once, so that its frames can be matched many times. */
+#include <string.h>
+
+#include "kernels.h"
+
+enum { ROW_LEVEL = 2 };
+
+size_t popword_spot_row_bytes(const popword_spotter *spotter) {
+    return POPWORD_SPOT_ROW_HEAD + (spotter->phrases ? spotter->encoder.outputs : 0U);
+}
+
+static uint8_t *write_row(const popword_spotter *spotter, uint8_t *row) {
+    size_t size = popword_spot_row_bytes(spotter);
+    row[0] = (uint8_t)spotter->code;
+    row[1] = (uint8_t)(spotter->code >> 8);
+    row[ROW_LEVEL] = spotter->level;
+    memcpy(row + POPWORD_SPOT_ROW_HEAD, spotter->encoder.embedding, size - POPWORD_SPOT_ROW_HEAD);
+    return row + size;
+}
+
+static const uint8_t *read_row(popword_spotter *spotter, const uint8_t *row) {
+    size_t size = popword_spot_row_bytes(spotter);
+    uint32_t code = read_u16(row);
+    spotter->code = (uint16_t)(code == POPWORD_SPOT_GATED ? code : code & CODE_MASK);
+    spotter->level = row[ROW_LEVEL];
+    memcpy(spotter->encoder.embedding, row + POPWORD_SPOT_ROW_HEAD, size - POPWORD_SPOT_ROW_HEAD);
+    return row + size;
+}
+
+size_t popword_spot_record(popword_spotter *spotter, const int16_t *samples, size_t count,
+                           uint8_t *rows) {
+    size_t frames = 0;
+    while (count) {
+        if (popword_spot_encode(spotter, &samples, &count)) {
+            rows = write_row(spotter, rows);
+            frames++;
+        }
+    }
+    return frames;
+}
+
+void popword_spot_record_energies(popword_spotter *spotter, const uint32_t *energies, size_t frames,
+                                  uint8_t *rows) {
+    for (; frames; frames--, energies += 2 * POPWORD_BANDS) {
+        popword_spot_encode_frame(spotter, energies, energies + POPWORD_BANDS);
+        rows = write_row(spotter, rows);
+    }
+}
+
+void popword_spot_record_end(popword_spotter *spotter, uint8_t *rows) {
+    while (popword_spot_drain(spotter)) {
+        rows = write_row(spotter, rows);
+    }
+}
+
+size_t popword_spot_replay(popword_spotter *spotter, const uint8_t *rows, size_t frames,
+                           popword_result *results) {
+    size_t found = 0;
+    for (; frames; frames--) {
+        spotter->engine.endpointer.frame += 2;
+        rows = read_row(spotter, rows);
+        found += popword_spot_match(spotter, results + found);
+    }
+    return found;
+}
+
+void popword_spot_replay_phrase(popword_spotter *spotter, size_t index, const uint8_t *rows,
+                                size_t frames, uint8_t *distances, uint8_t *lengths) {
+    const uint8_t *phrase = spotter->phrases;
+    popword_path *paths = (popword_path *)(void *)spotter->paths;
+    for (; index; index--) {
+        paths += phrase[PHRASE_STATES];
+        phrase = next_phrase(phrase, spotter->encoder.outputs);
+    }
+    popword_spot_restart(spotter);
+    for (size_t at = 0; at < frames; at++) {
+        rows = read_row(spotter, rows);
+        distances[at] = POPWORD_SPOT_FAR;
+        lengths[at] = 0;
+        if (spotter->code != POPWORD_SPOT_GATED) {
+            spotter->coded++;
+            popword_spot_note_level(spotter);
+            popword_path ended = popword_spot_follow(spotter, phrase, paths);
+            unsigned distance = popword_spot_distance(phrase, ended.evidence);
+            unsigned length = (uint16_t)(spotter->coded + 1 - ended.start);
+            if (distance < POPWORD_SPOT_FAR) {
+                distance += popword_spot_cost_before(spotter, phrase[RECORD_WORD], length);
+            }
+            distances[at] = (uint8_t)min_u32(distance, POPWORD_SPOT_FAR);
+            lengths[at] = (uint8_t)min_u32(length, UINT8_MAX);
+        }
+    }
+}

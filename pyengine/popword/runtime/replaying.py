@@ -1,0 +1,76 @@
+"""A spotter's frames, encoded once and then matched any number of times."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from popword._native import ffi, lib
+from popword.audio.reading import Samples
+from popword.rom.format import BANDS, SPOT_FRAME_SAMPLES
+from popword.runtime.recognizer import Recognizer, Utterance
+
+Rows = NDArray[np.uint8]
+"""For each frame of 20 ms: its code in two bytes, its level, and in format 3 its embedding."""
+
+ROW_HEAD: int = lib.POPWORD_SPOT_ROW_HEAD
+_REPLAYED_FRAMES = 1 << 12
+
+
+def _empty(spotter: Any, frames: int) -> Rows:
+    return np.empty((frames, lib.popword_spot_row_bytes(spotter)), np.uint8)
+
+
+def _bytes(spotter: Any, rows: Rows) -> Any:
+    if rows.shape[1] != lib.popword_spot_row_bytes(spotter):
+        raise ValueError("these rows are another encoder's")
+    return ffi.from_buffer("uint8_t[]", rows)
+
+
+def codes_of(rows: Rows) -> NDArray[np.uint16]:
+    return rows[:, 0] | rows[:, 1].astype(np.uint16) << 8
+
+
+def record(recognizer: Recognizer, blocks: Iterable[Samples]) -> Iterator[Rows]:
+    """A whole stream, with the frames that flushing it adds."""
+    fork = recognizer.fork()
+    for block in blocks:
+        rows = _empty(fork.spotter, len(block) // SPOT_FRAME_SAMPLES + 1)
+        samples, out = ffi.from_buffer("int16_t[]", block), _bytes(fork.spotter, rows)
+        yield rows[: lib.popword_spot_record(fork.spotter, samples, len(block), out)]
+    rows = _empty(fork.spotter, lib.POPWORD_SPOT_DRAINED_FRAMES)
+    lib.popword_spot_record_end(fork.spotter, _bytes(fork.spotter, rows))
+    yield rows
+
+
+def record_energies(recognizer: Recognizer, energies: NDArray[np.uint32]) -> Rows:
+    """From the filterbank's energies for every 10 ms."""
+    fork, source = recognizer.fork(), np.ascontiguousarray(energies, np.uint32)
+    rows = _empty(fork.spotter, source.size // (2 * BANDS))
+    frames = ffi.from_buffer("uint32_t[]", source)
+    lib.popword_spot_record_energies(fork.spotter, frames, len(rows), _bytes(fork.spotter, rows))
+    return rows
+
+
+def replay(recognizer: Recognizer, rows: Rows) -> list[Utterance]:
+    """What a fork of the recognizer hears in these frames."""
+    fork, results, found = recognizer.fork(), ffi.new("popword_result[]", _REPLAYED_FRAMES), []
+    for at in range(0, len(rows), _REPLAYED_FRAMES):
+        part = rows[at : at + _REPLAYED_FRAMES]
+        count = lib.popword_spot_replay(
+            fork.spotter, _bytes(fork.spotter, part), len(part), results
+        )
+        found += [fork.named(each, each.start, each.end) for each in results[0:count]]
+    return found
+
+
+def phrase_distances(
+    recognizer: Recognizer, index: int, rows: Rows
+) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """The distance of one of the ROM's phrases at each frame, and the frames that its path took."""
+    fork, out = recognizer.fork(), np.empty((2, len(rows)), np.uint8)
+    source, results = _bytes(fork.spotter, rows), (ffi.from_buffer("uint8_t[]", o) for o in out)
+    index = range(len(fork.rom.phrases))[index]
+    lib.popword_spot_replay_phrase(fork.spotter, index, source, len(rows), *results)
+    return out[0], out[1]
