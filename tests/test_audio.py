@@ -1,9 +1,12 @@
 import json
 import os
+import signal
+import socket
 import struct
-import sys
+import subprocess
 import threading
 from contextlib import suppress
+from functools import partial
 
 import av
 import numpy as np
@@ -14,16 +17,17 @@ import soxr
 from popword import AudioError, RawFormat, read_audio
 from popword.audio.decoding import decode
 from popword.audio.reading import encode_wav
-from support import ROM, WORDS, path_of, popword, say
+from support import POPWORD, ROM, WORDS, noise, path_of, pcm, popword, say, spoken
 
 WAV = encode_wav(say("stop"))
 
 
-def write_with_ffmpeg(path, samples, rate, format, codec):
-    with av.open(str(path), "w", format) as container:
+def write_with_ffmpeg(path, samples, rate, format, codec, **options):
+    with av.open(str(path), "w", format, container_options=options) as container:
+        container.metadata["title"] = "a take"
         stream = container.add_stream(codec, rate=rate, layout="mono")
         frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "fltp", "mono")
-        frame.rate = rate
+        frame.rate, frame.pts = rate, 0
         container.mux([*stream.encode(frame), *stream.encode(None)])
 
 
@@ -53,6 +57,11 @@ FORMS = {
     "m4a named wav": form(".wav", 44100, format="mp4", codec="aac"),
     "3gp": form(".3gp", format="3gp", codec="aac"),
     "webm": form(".webm", 48000, format="webm", codec="libopus"),
+    "aac with a tag": form(".aac", format="adts", codec="aac", write_id3v2="1"),
+    "alac in caf": form(".caf", format="caf", codec="alac"),
+    "flac in ogg": form(".oga", format="ogg", codec="flac"),
+    "opus": form(".opus", format="ogg", codec="libopus"),
+    "sphere named wav": form(format="NIST"),
     "wav named m4a": form(".m4a", format="WAV"),
     "static": form(change=beside_static),
     "faint static": form(change=lambda x: beside_static(x, 0.02)),
@@ -63,7 +72,11 @@ FORMS = {
     "offset": form(rate=44100, change=lambda x: x / 2 + 0.45),
     "30 dB down": form(change=lambda x: x / 31.6),
 }
-LOSSY_FORMS = {"8 kHz": form(rate=8000), "8 bits": form(subtype="PCM_U8")}
+LOSSY_FORMS = {
+    "8 kHz": form(rate=8000),
+    "8 bits": form(subtype="PCM_U8"),
+    "8 kHz opus": form(".opus", 8000, format="ogg", codec="libopus"),
+}
 
 
 @pytest.mark.parametrize("name", FORMS)
@@ -92,7 +105,8 @@ def test_each_form_of_real_speech_gives_the_same_word(corpora, tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "warning"), [("8 kHz", "lacks the ROM's bands"), ("8 bits", "8 bits")]
+    ("name", "warning"),
+    [("8 kHz", "lacks the ROM's bands"), ("8 kHz opus", "at 8000 Hz"), ("8 bits", "8 bits")],
 )
 def test_a_form_that_loses_signal_gets_a_warning(tmp_path, name, warning):
     assert (
@@ -129,8 +143,10 @@ EXTRA = b"LIST" + struct.pack("<I", 21) + b"INFOISFT\x09\0\0\0a studio\0\0"
         WAV[:36] + EXTRA + WAV[36:],
         WAV + EXTRA,
         WAV + b"ID3\3" + bytes(200),
+        WAV[:36] + b"LIST\x12\0\0\0INFOINAM\6\0\0\0caf\xe9\0\0" + WAV[36:],
+        with_lengths(0, 0) + b"\1",
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_wrong_length_or_an_extra_chunk_changes_no_sample(tmp_path, content):
     (tmp_path / "a.wav").write_bytes(content)
@@ -208,10 +224,11 @@ def test_headerless_pcm_from_standard_input():
         ("a.wav", WAV[:44], "header"),
         ("a.mp3", b"no audio" * 50, "cannot be read.*--raw"),
         ("a.m4a", b"\0\0\0\x20ftypM4A " * 50, "cannot be read"),
+        ("a.flac", path_of("stop").read_bytes()[:-3000], "damaged or cut off"),
         ("a.raw", WAV[44:], "--raw"),
         ("a.wav", WAV[:24] + struct.pack("<I", 1) + WAV[28:], "rate"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
@@ -219,8 +236,95 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, cause):
         read_audio(tmp_path / name)
 
 
-def test_without_the_extra_m4a_names_the_command(tmp_path, monkeypatch):
-    FORMS["m4a"](tmp_path / "a", say("stop"))
-    monkeypatch.setitem(sys.modules, "av", None)
-    with pytest.raises(AudioError, match="pip install av"):
-        read_audio(tmp_path / "a.m4a")
+def words_in(recognizer, path):
+    return [each.word for each in recognizer.recognize_file(path)]
+
+
+def test_an_mp3_that_does_not_state_its_length_is_read_to_its_end(recognizer, tmp_path):
+    """Its first frames are its largest, so a length that is guessed from them is too short."""
+    samples = pcm(noise(1, 3000), noise(20, 0), spoken("stop")) / 32768
+    soundfile.write(
+        tmp_path / "a.mp3", samples, 16000, bitrate_mode="VARIABLE", compression_level=0
+    )
+    content = (tmp_path / "a.mp3").read_bytes()
+    assert b"Xing" in content
+    (tmp_path / "a.mp3").write_bytes(content.replace(b"Xing", bytes(4)))
+    assert len(read_audio(tmp_path / "a.mp3").samples) >= len(samples)
+    assert words_in(recognizer, tmp_path / "a.mp3")[-1] == "stop"
+
+
+TAGGED_MP3 = form(".mp3", format="mp3", codec="libmp3lame")
+STEREO_MP3 = form(".mp3", 44100, lambda x: np.c_[x, x])
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        *([FORMS[name]] * 2 for name in (".mp3", ".ogg", "opus", "aac with a tag")),
+        [form(".ogg", compression_level=level) for level in (0.9, 0.1)],
+        [TAGGED_MP3, TAGGED_MP3],
+        [TAGGED_MP3, STEREO_MP3],
+        [STEREO_MP3, TAGGED_MP3],
+    ],
+)
+def test_joined_files_are_all_read(recognizer, tmp_path, forms):
+    first, second = forms[0](tmp_path / "a", say("stop")), forms[1](tmp_path / "b", say("dimmer"))
+    first.write_bytes(first.read_bytes() + second.read_bytes())
+    assert words_in(recognizer, first) == ["stop", "dimmer"]
+
+
+def test_joined_oggs_of_two_rates_are_refused_and_not_cut_short(tmp_path):
+    parts = [form(".ogg", rate)(tmp_path / "a", say("stop")).read_bytes() for rate in (16000, 8000)]
+    (tmp_path / "a.ogg").write_bytes(b"".join(parts))
+    with pytest.raises(AudioError, match="rate or channels change"):
+        read_audio(tmp_path / "a.ogg")
+
+
+def test_amrs_silence_frames_keep_their_time(tmp_path):
+    speech, silence = b"\x3c" + bytes(range(1, 32)), b"\x44" + bytes(5) + b"\x7c" * 9
+    (tmp_path / "a.amr").write_bytes(b"#!AMR\n" + (silence * 2 + speech * 10) * 2 + silence * 4)
+    samples = read_audio(tmp_path / "a.amr").samples
+    assert len(samples) == 100 * 320
+    loud = abs(samples.reshape(10, -1)[:, 400:-400].astype(int)).max(axis=1) > 50
+    assert np.flatnonzero(loud).tolist() == [2, 5]
+
+
+def test_a_tag_after_a_long_wav_is_no_audio(tmp_path):
+    soundfile.write(tmp_path / "a.wav", say("stop") / 32768, 16000, "FLOAT", format="RF64")
+    (tmp_path / "a.wav").write_bytes((tmp_path / "a.wav").read_bytes() + EXTRA)
+    assert read_audio(tmp_path / "a.wav").samples.tolist() == say("stop").tolist()
+
+
+@pytest.mark.parametrize("name", ["list.wav", "list.m3u8", "list.ffconcat"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ffconcat version 1.0\nfile take.mp3\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\ntake.mp3\n#EXT-X-ENDLIST\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n{url}/take.mp3\n#EXT-X-ENDLIST\n",
+    ],
+    ids=["concat", "local", "remote"],
+)
+def test_a_playlist_opens_nothing(tmp_path, monkeypatch, name, text):
+    monkeypatch.chdir(tmp_path)
+    TAGGED_MP3(tmp_path / "take", say("stop"))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        (tmp_path / name).write_text(text.format(url=f"http://127.0.0.1:{server.getsockname()[1]}"))
+        with pytest.raises(AudioError, match="cannot be read as audio"):
+            read_audio(name)
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+def test_ctrl_c_ends_the_wait_for_a_pipe():
+    with subprocess.Popen(
+        [POPWORD, "recognize", ROM, "-", "--raw", "s16le"],
+        **dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE),
+        preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        process.stdin.write(spoken("stop").tobytes())
+        process.stdin.flush()
+        assert b"stop" in process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(30), process.stderr.read().strip()) == (130, b"")

@@ -86,7 +86,7 @@ def test_recognizing_imports_no_heavy_library():
         atexit.register(lambda: print(*sys.modules))
         popword.cli.main()"""
     printed = run(sys.executable, "-c", script, "recognize", ROM, path_of("stop")).stdout.split()
-    assert {"stop", "soundfile"} <= set(printed)
+    assert {"stop", "av"} <= set(printed)
     assert {"numba", "scipy", "matplotlib"}.isdisjoint(printed)
 
 

@@ -1,185 +1,164 @@
-"""Files and pipes to blocks of floats: libsndfile, or FFmpeg for what phones and browsers save."""
+"""Files and pipes to blocks of floats, through FFmpeg."""
 
 import io
-import os
-import re
-import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
-from functools import partial
-from itertools import chain
+from contextlib import ExitStack, contextmanager
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
+import av
 import numpy as np
-import soundfile
 from numpy.typing import NDArray
 
-from popword.audio import wav
+from popword.audio.formats import RAW_ENCODINGS, Decoded, RawFormat
+from popword.audio.inputs import Input, Pipe, raise_if_interrupted
+from popword.audio.wav import without_trailing_tags
 from popword.errors import AudioError
 from popword.files import HEADERLESS_SUFFIXES, PathLike
 
-RAW_ENCODINGS = {
-    "s8": "PCM_S8",
-    "u8": "PCM_U8",
-    "u16le": "PCM_16",
-    "mulaw": "ULAW",
-    "alaw": "ALAW",
-    **{
-        f"{name}{order}": subtype
-        for name, subtype in {
-            "s16": "PCM_16",
-            "s24": "PCM_24",
-            "s24_32": "PCM_32",
-            "s32": "PCM_32",
-            "f32": "FLOAT",
-        }.items()
-        for order in ("le", "be")
-    },
-}
-# Naming the container keeps FFmpeg from opening what a playlist would point it to.
-_FFMPEG_CONTAINERS = re.compile(
-    rb"(?P<mp4>....(ftyp|moov|mdat))|(?P<matroska>\x1aE\xdf\xa3)|(?P<amr>#!AMR)"
-    rb"|(?P<asf>0&\xb2u)|(?P<aac>\xff[\xf0\xf1\xf8\xf9])",
-    re.DOTALL,
-)
-_PLAIN_SAMPLES = {*RAW_ENCODINGS.values(), "DOUBLE"}
-_HEAD_BYTES = 12
+# Each of these holds its own audio. A playlist would have FFmpeg open whatever it names.
+_CONTAINERS = "aac,aiff,amr,asf,au,caf,flac,ircam,matroska,mov,mp3,nistsphere,ogg,voc,w64,wav,wv"
+_MOST_CHANNELS = 64
 _FILE_BLOCK = 1 << 16
 _PIPE_BLOCK = 1 << 10  # a pipe may be live, so do not wait for much
 
 
-@dataclass(frozen=True)
-class RawFormat:
-    """How to read PCM that has no header. `encoding` is a key of `RAW_ENCODINGS`."""
-
-    encoding: str = "s16le"
-    rate: int = 16000
-    channels: int = 1
-
-    def as_options(self) -> dict[str, Any]:
-        if self.encoding not in RAW_ENCODINGS:
-            raise AudioError(f"the raw format is one of {', '.join(RAW_ENCODINGS)}")
-        return {
-            "format": "RAW",
-            "subtype": RAW_ENCODINGS[self.encoding],
-            "endian": "BIG" if self.encoding.endswith("be") else "LITTLE",
-            "samplerate": self.rate,
-            "channels": self.channels,
-        }
-
-
-@dataclass(frozen=True)
-class Decoded:
-    rate: int
-    eight_bit: bool
-    blocks: Iterator[NDArray[np.float32]]  # (samples, channels), none empty
-
-
 @contextmanager
-def decode(source: PathLike | int, raw: RawFormat | None) -> Iterator[Decoded]:
-    """`source` is a path or a file descriptor. Its first bytes choose the decoder."""
+def decode(path: PathLike | int, raw: RawFormat | None) -> Iterator[Decoded]:
+    """`path` may be a file descriptor."""
+    if raw and raw.encoding not in RAW_ENCODINGS:
+        raise AudioError(f"the raw format is one of {', '.join(RAW_ENCODINGS)}")
+    if raw and not 1 <= raw.channels <= _MOST_CHANNELS:
+        raise AudioError(f"headerless PCM has 1 to {_MOST_CHANNELS} channels")
     with ExitStack() as stack:
         try:
-            file = stack.enter_context(wav.MendedFile(source, closefd=not isinstance(source, int)))
-            head = b"" if raw else wav.read_fully(file, _HEAD_BYTES)
+            file = stack.enter_context(io.FileIO(path, closefd=not isinstance(path, int)))
         except OSError as error:
             raise AudioError(error.strerror) from error
-        named_raw = (
-            not isinstance(source, int) and Path(source).suffix.lower() in HEADERLESS_SUFFIXES
+        source, size = (file, _FILE_BLOCK) if file.seekable() else (Pipe(file), _PIPE_BLOCK)
+        named_raw = not isinstance(path, int) and Path(path).suffix.lower() in HEADERLESS_SUFFIXES
+        container = stack.enter_context(_open(source, raw, named_raw, size))
+        if not container.streams.audio or not container.streams.audio[0].codec_context:
+            raise AudioError("it has no audio track that can be decoded")
+        codec, frames = container.streams.audio[0].codec_context, _frames(container, source)
+        if not (first := next(frames, None)):
+            raise AudioError("it is empty" if raw else "its header gives it no audio")
+        yield Decoded(
+            raw.rate if raw else first.rate,
+            codec.name in ("pcm_u8", "pcm_s8"),
+            _blocks(first, frames, size, padded=bool(raw and raw.encoding.startswith("s24_32"))),
+            _rate_before_opus(codec),
         )
-        if named_raw and not (raw or wav.is_wav(head)):  # samples can look like an MP3's header
-            raise AudioError("headerless PCM needs its format and rate: give --raw and --rate")
-        size = _FILE_BLOCK if file.seekable() else _PIPE_BLOCK
-        options = raw.as_options() if raw else {}
-        try:
-            if file.seekable():
-                file.seek(-len(head), os.SEEK_CUR)
-            elif wav.is_wav(head):
-                options, data = _open_piped_wav(file)
-                file = stack.enter_context(_pipe_of(data))
-            elif head:
-                rest = iter(partial(file.read, _FILE_BLOCK), b"")
-                file = stack.enter_context(_pipe_of(chain([head], rest)))
-            if container := _FFMPEG_CONTAINERS.match(head):
-                yield stack.enter_context(_decode_with_ffmpeg(file, container.lastgroup, size))
-                return
-            mended = file.seekable() and wav.is_wav(head) and file.mend_header()
-            # libsndfile closes a descriptor that it fails to read, so it gets its own.
-            sound = stack.enter_context(
-                _Stream(file if mended else os.dup(file.fileno()), **options)
-            )
-            eight_bit = sound.subtype in {"PCM_U8", "PCM_S8"}
-            yield Decoded(sound.samplerate, eight_bit, _read_to_end(sound, size, raw))
-        except soundfile.LibsndfileError as error:
-            hint = "" if file.seekable() else " A pipe can carry WAV, AIFF, Ogg or WebM."
-            raise AudioError(
-                f"cannot be read as audio: {error.error_string}{hint} "
-                "If it is PCM with no header, give --raw and --rate."
-            ) from error
 
 
-class _Stream(soundfile.SoundFile):  # type: ignore[misc]
-    def seekable(self) -> bool:
-        """Or soundfile would trust the header's count, and seek after every block."""
-        return False
+def _open(source: Input, raw: RawFormat | None, named_raw: bool, size: int) -> Any:
+    demuxer = raw.encoding.replace("s24_32", "s32") if raw else None
+    options = {
+        # Samples can look like an MP3's header.
+        "format_whitelist": demuxer or ("wav" if named_raw else _CONTAINERS),
+        "protocol_whitelist": "none",
+        "analyzeduration": "1",
+        "max_probe_packets": "1",
+        "ignore_length": "1",
+        "max_size": str(2 * size),
+    }
+    if raw:  # FFmpeg uses this rate only to cut the samples into tenths of a second
+        options |= {"sample_rate": str(10 * size), "ch_layout": f"{raw.channels}C"}
+    try:
+        return av.open(source, "r", demuxer, container_options=options, metadata_errors="replace")
+    except (av.FFmpegError, OSError) as error:
+        raise_if_interrupted(source)
+        if named_raw and not raw:
+            cause = "headerless PCM needs its format and rate: give --raw and --rate"
+        else:
+            cause = "cannot be read as audio: it is damaged, or of no known format."
+            cause += " A pipe cannot carry M4A or CAF." * isinstance(source, Pipe)
+            cause += " If it is PCM with no header, give --raw and --rate." * (not raw)
+        raise AudioError(cause) from error
 
 
-def _pipe_of(data: Iterable[bytes]) -> wav.MendedFile:
-    """The decoders read descriptors, and bytes cannot be put back into the pipe they came from."""
-    reading, writing = os.pipe()
-
-    def pump() -> None:
-        with suppress(OSError, ValueError), io.BufferedWriter(io.FileIO(writing, "w")) as pipe:
-            for part in data:
-                pipe.write(part)
-                pipe.flush()
-
-    threading.Thread(target=pump, daemon=True).start()
-    return wav.MendedFile(reading)
+def _rate_before_opus(codec: Any) -> int | None:
+    """Opus is decoded at 48 kHz, and its header tells what it was made from."""
+    header = codec.extradata if codec.name == "opus" else None
+    return int.from_bytes(header[12:16], "little") or None if header else None
 
 
-def _open_piped_wav(pipe: io.FileIO) -> tuple[dict[str, Any], Iterator[bytes]]:
-    """Plain samples are read as headerless PCM, since libsndfile ends a WAV at 4 GB or sooner."""
-    format_chunk, stated = wav.read_piped_header(pipe)
-    header, data = wav.header_with(format_chunk), wav.piped_data(pipe, stated)
-    about = soundfile.info(io.BytesIO(header + bytes(_FILE_BLOCK)))
-    if about.subtype not in _PLAIN_SAMPLES:
-        return {}, chain([header], data)
-    layout = RawFormat(rate=about.samplerate, channels=about.channels).as_options()
-    return layout | {"subtype": about.subtype}, data
+def _frames(container: Any, source: Input) -> Iterator[Any]:
+    stream = container.streams.audio[0]
+    codec, packets = stream.codec_context, container.demux(stream)
+    if container.format.name == "wav":
+        packets = without_trailing_tags(packets, source)
+    # What fails in these is no damage: a tag between joined files, AMR's silence, half a sample.
+    has_gaps = container.format.name in ("mp3", "aac") or codec.name.startswith(("amr", "pcm"))
+    frame, gap, is_vorbis = None, 0.0, codec.name == "vorbis"
+    try:
+        for packet in packets:
+            if is_vorbis and packet.has_sidedata("new_extradata"):
+                # A joined file has codebooks of its own, and the old ones would make noise of it.
+                codec = av.CodecContext.create("vorbis", "r")
+                codec.extradata = bytes(packet.get_sidedata("new_extradata"))
+            try:
+                frames = codec.decode(packet)
+            except av.FFmpegError:
+                if not has_gaps:
+                    raise
+                gap += float((packet.duration or 0) * stream.time_base)
+                continue
+            for frame in frames:
+                if gap:
+                    yield from _silence(frame, gap)
+                    gap = 0
+                yield frame
+    except av.error.PatchWelcomeError as error:
+        raise AudioError("cannot be read to its end: its rate or channels change") from error
+    except (av.FFmpegError, OSError) as error:
+        needs_file = isinstance(source, Pipe) and container.format.name.startswith(("mov", "caf"))
+        cause = (
+            "give it as a file, not through a pipe" if needs_file else "it is damaged or cut off"
+        )
+        raise AudioError(f"cannot be read to its end: {cause}") from error
+    finally:
+        raise_if_interrupted(source)
+    if frame:
+        yield from _silence(frame, gap)
 
 
-def _read_to_end(
-    sound: soundfile.SoundFile, size: int, raw: RawFormat | None
+def _silence(like: Any, seconds: float) -> Iterator[Any]:
+    """In pieces, since a recorder may be silent for hours."""
+    for left in range(round(seconds * like.rate), 0, -_FILE_BLOCK):
+        frame = av.AudioFrame(like.format, like.layout, min(left, _FILE_BLOCK))
+        frame.rate = like.rate
+        for plane in frame.planes:
+            plane.update(bytes(plane.buffer_size))
+        yield frame
+
+
+def _gathered(frames: Iterable[Any], size: int) -> Iterator[Any]:
+    """A codec's frames are so short that converting each would cost more than decoding it."""
+    queue = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None  # or the queue would refuse the jump between joined files
+        queue.write(frame)
+        while queue.samples >= size:
+            yield queue.read(size)
+    if queue.samples:
+        yield queue.read()
+
+
+def _blocks(
+    first: Any, rest: Iterator[Any], size: int, padded: bool
 ) -> Iterator[NDArray[np.float32]]:
-    """libsndfile knows neither an ADC's unsigned words nor 24 bits at the low end of 32."""
-    encoding, empty = raw.encoding if raw else "", True
-    padded = encoding.startswith("s24_32")
-    while len(block := sound.read(size, dtype="int32" if padded else "float32", always_2d=True)):
-        empty = False
-        if padded:
-            block = (block << 8).astype(np.float32) / 2**31
-        yield block % 2 - 1 if encoding == "u16le" else block
-    if empty:
-        raise AudioError("it is empty" if raw else "its header gives it no audio")
+    """At the first frame's rate and channels, which joined files need not share.
 
-
-@contextmanager
-def _decode_with_ffmpeg(file: io.FileIO, format: str | None, size: int) -> Iterator[Decoded]:
-    try:
-        import av
-    except ImportError as error:
-        raise AudioError("M4A, WebM and the like need PyAV: run `pip install av`") from error
-    try:
-        with av.open(file, "r", format=format) as container:
-            if not container.streams.audio:
-                raise AudioError("it has no audio track")
-            rate = container.streams.audio[0].rate
-            planar = av.AudioResampler("fltp", rate=rate, frame_size=size)
-            frames = chain(container.decode(audio=0), [None])
-            parts = (part for frame in frames for part in planar.resample(frame))
-            yield Decoded(rate, False, (part.to_ndarray().T.astype(np.float32) for part in parts))
-    except av.FFmpegError as error:
-        raise AudioError(f"cannot be read as audio: {error.strerror}") from error
+    `padded` samples have 24 bits at the low end of 32, which FFmpeg does not know.
+    """
+    runs = groupby(chain([first], rest), lambda each: (each.rate, each.layout, each.format.name))
+    for _, frames in runs:
+        resampler = av.AudioResampler(
+            "s32" if padded else "flt", first.layout, first.rate, threads=1
+        )
+        for frame in chain(_gathered(frames, size), [None]):
+            for part in filter(None, resampler.resample(frame)):
+                block = part.to_ndarray().reshape(part.samples, -1)
+                yield (block << 8).astype(np.float32) / 2**31 if padded else block

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from popword.audio.decoding import Decoded
+from popword.audio.formats import Decoded
 from popword.audio.reading import Quality, Samples, Source, convert
 from popword.errors import AudioError
 from popword.rom.format import SAMPLE_RATE

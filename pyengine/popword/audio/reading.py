@@ -2,18 +2,18 @@
 
 import io
 import sys
+import wave
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import soundfile
 import soxr
 from numpy.typing import ArrayLike, NDArray
 
 from popword.audio.channels import to_mono
-from popword.audio.decoding import Decoded, RawFormat, decode
+from popword.audio.formats import Decoded, RawFormat
 from popword.errors import AudioError
 from popword.files import PathLike, write_atomically
 from popword.rom.format import SAMPLE_RATE, Rom
@@ -103,11 +103,14 @@ def open_audio(
     path: PathLike, raw: RawFormat | None = None, channel: int | None = None
 ) -> Iterator[Source]:
     """Read a file, or standard input for "-", a block at a time."""
+    from popword.audio.decoding import decode  # FFmpeg is slow to load, and arrays need none
+
     try:
         with decode(sys.stdin.fileno() if path == "-" else path, raw) as decoded:
             if not MIN_RATE <= decoded.rate <= MAX_RATE:
                 raise AudioError(f"a rate of {decoded.rate} Hz is outside {MIN_RATE} to {MAX_RATE}")
-            yield Source(Quality(decoded.rate, decoded.eight_bit), convert(decoded, channel))
+            quality = Quality(decoded.recorded_rate or decoded.rate, decoded.eight_bit)
+            yield Source(quality, convert(decoded, channel))
     except AudioError as error:
         raise AudioError(f"{path}: {error}") from error
 
@@ -131,7 +134,9 @@ def read_audio(
 
 def encode_wav(samples: Samples) -> bytes:
     file = io.BytesIO()
-    soundfile.write(file, samples, SAMPLE_RATE, format="WAV", subtype="PCM_16")
+    with wave.open(file, "wb") as wav:
+        wav.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
+        wav.writeframes(samples.tobytes())
     return file.getvalue()
 
 
