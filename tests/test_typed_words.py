@@ -29,7 +29,7 @@ from support import TEST, WORDS, copy_takes, popword
         ("إضاءة!", "ar", "IY D AA AA"),
         ("bon", "fr", "B AO N"),
         ("十", "cmn", "S IY"),
-        ("ＯＮ 💡", "en-us", "AO N"),
+        ("ＯＮ！", "en-us", "AO N"),
         ("/t͡ʃɝt͡ʃ(ə)/", "en-us", "CH ER CH AH"),
         ("/ˈtʃɛɹi/", "en-us", "CH EH R IY"),
     ],

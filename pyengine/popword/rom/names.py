@@ -13,8 +13,11 @@ def clean_name(name: str) -> str:
 
 
 def name_key(name: str) -> str:
-    """Equal for the spellings of one name, such as "Lights on", "lights_on" and "lights-on"."""
-    return re.sub(r"(?<=[^ _-])[ _-]+(?=[^ _-])", " ", clean_name(name).lower())
+    """Equal for the spellings of one name, such as "Lights on", "lights_on" and "lights-on".
+
+    The sign in "set to -5" is kept.
+    """
+    return re.sub(r"(?<=[^ _-])[ _-]+?(?=-[.,]?\d|[^ _-])", " ", clean_name(name).lower())
 
 
 def spelled_as(name: str, known: Iterable[str]) -> str:

@@ -1,26 +1,39 @@
 """What `--say` gives: words, each with one or more pronunciations."""
 
 import re
-import threading
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from typing import Any
 
 from popword.corpus.clips import names_rejects
 from popword.errors import PopwordError
 from popword.rom.names import clean_name, spelled_as
+from popword.text.espeak import arabic_diacritizer, languages, phonemes
+from popword.text.normalising import normalised, with_usual_width
 from popword.text.sounds import VOWELS, Sound, sounds_of, spelling
+
+__all__ = [
+    "DEFAULT_LANGUAGE",
+    "Pronunciation",
+    "languages",
+    "pronounce",
+    "transcribe",
+    "typed_words",
+]
 
 DEFAULT_LANGUAGE = "en-us"
 MOST_SOUNDS = 24  # about 2 s
 _MOST_LETTERS = 200
 _LANGUAGE_SWITCH = re.compile(r"\([^)]*\)")
 _TONAL = {"cmn", "zh", "yue", "hak", "vi", "th", "shn", "my"}
-_ESPEAK_LOCK = threading.Lock()  # it has one voice for the whole process
+_UNSPACED = {("THAI", "th"), ("MYANMAR", "my"), ("MYANMAR", "shn")}
+# espeak-ng writes each of these single vowels as two.
+_LONG_VOWELS = {
+    "lt": {"ee": "eː", "eɑ": "æː"},
+    "yue": {"aa": "aː"},
+    "ja": {vowel * 2: f"{vowel}ː" for vowel in ("ä", "i", "ɯᵝ", "e̞", "o̞")},
+}
 
 
 @dataclass(frozen=True)
@@ -32,28 +45,6 @@ class Pronunciation:
         return f"/{self.ipa}/, as {spelling(self.sounds)}"
 
 
-@cache
-def _espeak() -> Any:
-    from piper import espeakbridge, phonemize_espeak
-
-    espeakbridge.initialize(str(phonemize_espeak.ESPEAK_DATA_DIR))
-    return espeakbridge
-
-
-@cache
-def languages() -> dict[str, str]:
-    """For each code, the name of espeak-ng's voice file. The first choice for a code wins."""
-    from piper.phonemize_espeak import ESPEAK_DATA_DIR
-
-    claims = [
-        (int(rank or 5), code.lower(), file.name)
-        for file in filter(Path.is_file, (ESPEAK_DATA_DIR / "lang").rglob("*"))
-        for code, rank in re.findall(r"(?m)^language\s+(\S+)[ \t]*(\d*)", file.read_text("latin-1"))
-    ]
-    by_name = {name.lower(): name for _, _, name in claims}
-    return {code: name for _, code, name in sorted(claims, reverse=True)} | by_name
-
-
 def _without_region(language: str) -> str:
     if (plain := language.partition("-")[0]) not in languages():
         codes = " ".join(sorted(code for code in languages() if len(code) <= 6))
@@ -61,47 +52,52 @@ def _without_region(language: str) -> str:
     return plain
 
 
-def _phonemes(text: str, language: str) -> str:
-    with _ESPEAK_LOCK:
-        try:
-            _espeak().set_voice(languages()[language])
-        except (KeyError, RuntimeError) as error:
-            raise PopwordError(f"espeak-ng cannot load the language {language!r}") from error
-        return " ".join(clause for clause, _, _ in _espeak().get_phonemes(text))
-
-
 def _with_arabic_vowels(text: str) -> str:
     """Arabic is written without its short vowels, and a final teh marbuta is not said as a t."""
-    from piper.tashkeel import TashkeelDiacritizer
-
     text = re.sub(r"[^\w\u064b-\u0652]+$", "", text)
-    voweled = text if re.search("[\u064b-\u0652]", text) else TashkeelDiacritizer()(text)
+    voweled = text if re.search("[\u064b-\u0652]", text) else arabic_diacritizer()(text)
     return re.sub("\u064e?\u0629[\u064b-\u0652]*$", "\u064e", voweled)
+
+
+def _has_case(letter: str) -> bool:
+    return unicodedata.category(letter) in ("Lu", "Ll")
 
 
 def _is_spelled_out(word: str, language: str) -> bool:
     """Of a script that the language lacks, espeak-ng says the letters' names."""
-    if all("LATIN" in unicodedata.name(letter, "") for letter in word):
+    if all("LATIN" in unicodedata.name(each, "") for each in word if each.isalnum()):
         return False
-    said, syllabic = _phonemes(word, language), unicodedata.east_asian_width(word[0]) == "W"
-    return "(" in said or len(said) > 9 * len(word) or (" " in said and not syllabic)
+    said, script = phonemes(word, language), unicodedata.name(word[0], "").partition(" ")[0]
+    unspaced = unicodedata.east_asian_width(word[0]) == "W" or (script, language) in _UNSPACED
+    return "(" in said or len(said) > 9 * len(word) or (" " in said and not unspaced)
 
 
-def _plain(text: str) -> str:
-    """Without emoji, whose names would be said, and with full-width letters as usual ones."""
-    letters = (
-        unicodedata.normalize("NFKC", c) if unicodedata.east_asian_width(c) == "F" else c
-        for c in text
-    )
-    return "".join(each for each in letters if unicodedata.category(each[0]) != "So")
+def _words(text: str) -> Iterator[str]:
+    """Runs of letters with their marks. A change of script ends one, as in 打开TV."""
+    word = ""
+    for each in f"{text} ":
+        kind = unicodedata.category(each)
+        letter = kind[0] == "L" or kind in ("Nl", "No")
+        if word and kind[0] != "M" and not (letter and _has_case(each) == _has_case(word[0])):
+            yield word
+            word = ""
+        if letter or (word and kind[0] == "M"):
+            word += each
+
+
+def _ipa(text: str, language: str) -> str:
+    text = _with_arabic_vowels(text) if language == "ar" else text
+    ipa = _LANGUAGE_SWITCH.sub("", phonemes(text.replace("_", " "), language)).strip()
+    for written, vowel in _LONG_VOWELS.get(language, {}).items():
+        ipa = ipa.replace(written, vowel)
+    # espeak-ng writes the third tone as this vowel.
+    return ipa.replace("ɜ", "3") if language.partition("-")[0] in _TONAL else ipa
 
 
 def transcribe(text: str, language: str) -> str:
-    """The IPA of any amount of text, unchecked."""
-    text = _with_arabic_vowels(_plain(text)) if language == "ar" else _plain(text)
-    ipa = _LANGUAGE_SWITCH.sub("", _phonemes(text.replace("_", " "), language)).strip()
-    # espeak-ng writes the third tone as this vowel.
-    return ipa.replace("ɜ", "3") if language.partition("-")[0] in _TONAL else ipa
+    """The IPA of any amount of text, unchecked. Emoji, whose names would be said, are left out."""
+    kept = (each for each in with_usual_width(text) if unicodedata.category(each) != "So")
+    return _ipa("".join(kept), language)
 
 
 def pronounce(text: str, language: str) -> Pronunciation:
@@ -113,10 +109,11 @@ def pronounce(text: str, language: str) -> Pronunciation:
         if re.search("[,/]", ipa := given[1]):
             raise PopwordError(f"{text} has several pronunciations; give each its own --say")
     else:
-        words = re.findall(r"[^\W\d_]+", _plain(text))
+        plain = normalised(text, language)
+        words = _words(plain)
         if not re.search(r"[^\W_]", text) or any(_is_spelled_out(w, language) for w in words):
             raise PopwordError(f'"{text}" cannot be pronounced in {language}. {advice}')
-        ipa = transcribe(text, language)
+        ipa = _ipa(plain, language)
     sounds = sounds_of(ipa, language.startswith("en"))
     if not any(each.phones[0] in VOWELS for each in sounds):
         raise PopwordError(f'"{text}" cannot be pronounced: /{ipa}/ has no vowel. {advice}')

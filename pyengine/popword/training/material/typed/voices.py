@@ -14,6 +14,7 @@ from popword.errors import PopwordError
 from popword.files import PathLike
 from popword.rom.format import SAMPLE_RATE, SPOT_FRAME_RATE, Rom
 from popword.runtime.recognizer import Recognizer
+from popword.text.espeak import load_piper
 from popword.training.material.tape import Phrase
 
 HUB = "rhasspy/piper-voices"
@@ -46,9 +47,7 @@ def voice_files(voice: PathLike) -> list[Path]:
 
 class Voice:
     def __init__(self, file: Path, seed: int) -> None:
-        import onnxruntime
-        import piper
-
+        piper, onnxruntime = load_piper(), load_piper("onnxruntime")
         onnxruntime.set_seed(seed)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
