@@ -127,6 +127,19 @@ def test_parts_are_not_words(tmp_path, layout, parts):
         assert found == [(str(take), "no", "ann"), (str(take), "yes", "ann")]
 
 
+@pytest.mark.parametrize("speakers", [("Dev", "Val", "ann"), ("Dev", "Val"), ("ann", "test")])
+@pytest.mark.parametrize("split", ["train", "test"])
+def test_speakers_may_have_the_names_of_parts(tmp_path, speakers, split):
+    touch(tmp_path, *(f"yes/{speaker}/1.wav" for speaker in speakers))
+    assert tuple(clip.speaker for clip in load_corpus(tmp_path, split)) == speakers
+
+
+def test_parts_beside_speakers_are_refused(tmp_path):
+    touch(tmp_path, "yes/train/1.wav", "yes/test/1.wav", "yes/ann/1.wav")
+    with pytest.raises(CorpusError, match="but ann does not"):
+        load_corpus(tmp_path)
+
+
 def test_train_and_test_can_still_be_words_and_a_doubtful_folder_is_refused(tmp_path):
     touch(tmp_path, "a/test/ann_1.wav", "a/train/ann_1.wav", "b/train/ann/1.wav", "b/bus/ann/1.wav")
     assert [clip.word for clip in load_corpus(tmp_path / "a", "train")] == ["test", "train"]

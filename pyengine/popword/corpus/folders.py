@@ -22,6 +22,7 @@ PART_FOLDERS = {
     **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
     **dict.fromkeys(["test", "testing", "eval"], "test"),
 }
+_ALSO_PEOPLE = {"val", "dev"}
 _SUFFIXES = tuple(RECORDING_SUFFIXES)
 
 
@@ -52,11 +53,27 @@ def _part_folders(root: Path, found: list[Names]) -> set[str]:
     if parts == tops:
         return parts
     if len(parts) > 1:
-        raise CorpusError(
-            f"{root}: {' and '.join(sorted(parts))} look like parts of a corpus, but "
-            f"{min(tops - parts)} does not. Name one part as the corpus, or list the takes in a CSV"
-        )
+        raise _doubt(root, parts, tops - parts)
     return set()
+
+
+def _inner_part_folders(root: Path, found: list[Names]) -> set[str]:
+    """The names that mean a part inside a word's folder. Val and Dev can also be speakers."""
+    deep = [names for names in found if len(names) > 2]
+    inner = {names[1] for names in deep if not names_rejects(names[0])}
+    inner = inner or {names[1] for names in deep}
+    parts = {name for name in inner if name.lower() in PART_FOLDERS}
+    no_names = {name for name in parts if name.lower() not in _ALSO_PEOPLE}
+    if parts != inner and len({PART_FOLDERS[name.lower()] for name in no_names}) > 1:
+        raise _doubt(root, no_names, inner - parts)
+    return set(PART_FOLDERS) if no_names and parts == inner else set()
+
+
+def _doubt(root: Path, parts: set[str], others: set[str]) -> CorpusError:
+    return CorpusError(
+        f"{root}: {' and '.join(sorted(parts))} look like parts of a corpus, but "
+        f"{min(others)} does not. Name one part as the corpus, or list the takes in a CSV"
+    )
 
 
 def read_folder(root: Path, loose_word: str | None = None) -> list[Clip]:
@@ -70,11 +87,12 @@ def read_folder(root: Path, loose_word: str | None = None) -> list[Clip]:
             with open_text(root / file) as lines:
                 listed |= {line.strip(): part for line in lines}
     tops, clips = _part_folders(root, found), []
+    inner = set() if tops else _inner_part_folders(root, found)
     for (*folders, _), names in sorted((tuple(map(cleaned, each)), each) for each in found):
         part = listed.get("/".join(names), "")
         if names[0] in tops:
             part = PART_FOLDERS[folders.pop(0).lower()]
-        elif len(folders) > 1 and folders[1].lower() in PART_FOLDERS:
+        elif len(folders) > 1 and folders[1].lower() in inner:
             part = PART_FOLDERS[folders.pop(1).lower()]
         path = root.joinpath(*names)
         if folders:
