@@ -11,7 +11,7 @@ import pytest
 
 from popword import Rom
 from popword.files import write_atomically
-from support import POPWORD, ROM, TRAIN, WORDS, copy_takes, path_of, popword
+from support import POPWORD, ROM, TRAIN, WAKE_ROM, WORDS, copy_takes, path_of, popword
 
 
 def test_ctrl_c_leaves_the_old_file_whole(tmp_path, monkeypatch):
@@ -35,6 +35,24 @@ def test_a_full_disk_leaves_the_old_file_whole(tmp_path):
     )
     assert "cannot write" in done.stderr
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"a.hex": b"old"}
+
+
+def test_a_full_disk_leaves_an_older_export_whole(tmp_path):
+    def contents():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    popword("export", ROM, "-o", tmp_path)
+    before = contents()
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (8000, 8000))  # the header fits
+    done = popword("export", "english", "-o", tmp_path, status=1, preexec_fn=limit)
+    assert "cannot write" in done.stderr
+    assert contents() == before
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path):
+    (path := shutil.copy(WAKE_ROM, tmp_path / "a.rom")).chmod(0o444)
+    assert "read-only" in popword("tune", path, "stop=55", "-o", path, status=1).stderr
+    assert path.read_bytes() == WAKE_ROM.read_bytes()
 
 
 @pytest.mark.parametrize("name", ["take.flac", "no extension"])

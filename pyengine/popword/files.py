@@ -3,7 +3,7 @@
 import os
 import secrets
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -58,6 +58,9 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = (), rom: bo
         raise PopwordError(f"{path} is a recording or a list of them, and will not be overwritten")
     elif target.exists() and _is_among(target, inputs):
         raise PopwordError(f"{path} is an input of this command, and will not be overwritten")
+    # A rename would replace it all the same, and the superuser has access to everything.
+    if target.exists() and not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise PopwordError(f"{path} is read-only, and will not be overwritten")
     try:
         tempfile.TemporaryFile(dir=target.parent).close()
     except OSError as error:
@@ -73,18 +76,27 @@ def make_folder(path: PathLike) -> None:
 
 def write_atomically(path: PathLike, content: bytes) -> None:
     """After Ctrl-C or a full disk, `path` holds what it held before."""
-    check_output(path, rom=content.startswith(ROM_MAGIC))
-    target = Path(path).resolve()
-    draft = target.with_name(f".popword-{secrets.token_hex(8)}")
+    write_together({Path(path): content})
+
+
+def write_together(files: Mapping[Path, bytes]) -> None:
+    """None of the files is replaced until all of them are on the disk."""
+    for path, content in files.items():
+        check_output(path, rom=content.startswith(ROM_MAGIC))
+    targets = {path: path.resolve() for path in files}
+    drafts = {path: targets[path].with_name(f".popword-{secrets.token_hex(8)}") for path in files}
     try:
-        with draft.open("xb") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        for path, draft in drafts.items():
+            with draft.open("xb") as file:
+                if targets[path].exists():
+                    draft.chmod(targets[path].stat().st_mode)
+                file.write(files[path])
+                file.flush()
+                os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            draft.replace(targets[path])
     except OSError as error:
         raise PopwordError(f"cannot write {path}: {error.strerror}") from error
     finally:
-        draft.unlink(missing_ok=True)
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)

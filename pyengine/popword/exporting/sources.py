@@ -7,7 +7,7 @@ from pathlib import Path
 from popword.exporting.identifiers import identifiers
 from popword.exporting.listening import ENGINE, FIRMWARE, SHARED
 from popword.exporting.rendering import render
-from popword.files import check_output, make_folder, write_atomically
+from popword.files import make_folder, write_together
 from popword.rom.format import BUNDLED, Rom, Spotting
 
 _SKETCHES = "Listen", "ListenPDM", "ListenI2S"
@@ -45,9 +45,7 @@ def _library(rom: Rom, prefix: str, spotting: bool) -> dict[str, bytes]:
 def _write_all(files: dict[Path, bytes]) -> None:
     for path in files:
         make_folder(path.parent)
-        check_output(path)
-    for path, content in files.items():
-        write_atomically(path, content)
+    write_together(files)
 
 
 def write_library(folder: Path, arduino: bool, rom: Rom, prefix: str) -> list[str]:
