@@ -11,7 +11,7 @@ import pytest
 
 from popword import Rom
 from popword.files import write_atomically
-from support import POPWORD, ROM, TRAIN, WAKE_ROM, WORDS, copy_takes, path_of, popword
+from support import POPWORD, ROM, TEST, TRAIN, WAKE_ROM, WORDS, copy_takes, path_of, popword, spoken
 
 
 def test_ctrl_c_leaves_the_old_file_whole(tmp_path, monkeypatch):
@@ -119,3 +119,33 @@ def test_a_build_that_is_stopped_ends_with_its_workers_and_writes_nothing(tmp_pa
     _, rest = process.communicate(timeout=120)  # the workers hold the pipe open too
     assert b"Traceback" not in rest
     assert not (tmp_path / "a.rom").exists()
+
+
+def run_unread(*arguments, **options):
+    """With both outputs in a pipe whose reader has left."""
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as pipe:
+        command = list(map(str, [POPWORD, *arguments]))
+        return subprocess.run(command, stdout=pipe, stderr=pipe, timeout=120, **options).returncode
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["eval", ROM, TEST, "--report"],
+        ["hil", ROM, path_of("stop"), path_of("dimmer"), "--board", "host", "--junit"],
+        ["build", TEST, "--classic", "-o"],
+    ],
+    ids=["eval", "hil", "build"],
+)
+def test_a_file_is_written_though_nobody_reads_the_output(tmp_path, command):
+    assert run_unread(*command, tmp_path / "out") == 0
+    assert (tmp_path / "out").stat().st_size > 100
+
+
+def test_listening_ends_when_nobody_reads_the_words():
+    reading, writing = os.pipe()
+    with os.fdopen(reading) as source, os.fdopen(writing, "wb", 0) as endless:
+        endless.write(spoken("stop", pause=0.3).tobytes())
+        assert run_unread("listen", ROM, "--raw", "s16le", stdin=source) == 1

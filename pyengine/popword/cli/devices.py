@@ -1,5 +1,6 @@
 """Commands that take a ROM to a device."""
 
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
@@ -131,7 +132,8 @@ def hil(
                     comparisons.append(run)
                     for utterance in run.utterances:
                         swept = {"sweep": setting} if sweep else {}
-                        say_utterance(file if json else run.name, utterance, json, **swept)
+                        with suppress(BrokenPipeError):  # the verdict is still to come
+                            say_utterance(file if json else run.name, utterance, json, **swept)
                     if run.difference:
                         note(f"DIFFERENT: {run.name}: {run.difference}")
             note(rig.describe_costs(comparisons))

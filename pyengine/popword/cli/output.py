@@ -1,11 +1,13 @@
 """Results go to stdout; progress and warnings to stderr."""
 
+import errno
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
     from popword.runtime.recognizer import Utterance
@@ -19,16 +21,26 @@ def _plain(text: object) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", str(text))
 
 
+def _print(line: str, stream: TextIO) -> bool:
+    """False once the reader has left, as `head` does. The command may still have files to write."""
+    try:
+        print(line, file=stream, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return False
+    return True
+
+
 def say(text: object) -> None:
-    print(_plain(text), flush=True)
+    _print(_plain(text), sys.stdout)
 
 
 def say_json(value: object) -> None:
-    print(json.dumps(value), flush=True)
+    _print(json.dumps(value), sys.stdout)
 
 
 def note(text: object) -> None:
-    print(_plain(text), file=sys.stderr, flush=True)
+    _print(_plain(text), sys.stderr)
 
 
 def warn(warnings: Iterable[object], kind: str = "warning") -> None:
@@ -46,13 +58,18 @@ def warn_of_some(
 
 
 def say_utterance(file: str, utterance: "Utterance", as_json: bool, **more: Any) -> None:
+    """Raises BrokenPipeError if the reader has left, since a stream may never end by itself."""
     if as_json:
         names = "start", "end", "word", "nearest", "distance"
-        say_json({"file": file, **{name: getattr(utterance, name) for name in names}, **more})
+        line = json.dumps(
+            {"file": file, **{name: getattr(utterance, name) for name in names}, **more}
+        )
     else:
         answer = utterance.word or f"(rejected; nearest: {utterance.nearest})"
         times = f"{utterance.start:.2f}-{utterance.end:.2f} s"
-        say(f"{file}  {times}  {answer}  distance {utterance.distance}".lstrip())
+        line = _plain(f"{file}  {times}  {answer}  distance {utterance.distance}".lstrip())
+    if not _print(line, sys.stdout):
+        raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE))
 
 
 @contextmanager
