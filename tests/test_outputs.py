@@ -5,13 +5,26 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 from functools import partial
 
 import pytest
 
 from popword import Rom
 from popword.files import write_atomically
-from support import POPWORD, ROM, TEST, TRAIN, WAKE_ROM, WORDS, copy_takes, path_of, popword, spoken
+from support import (
+    POPWORD,
+    ROM,
+    TEST,
+    TRAIN,
+    WAKE_ROM,
+    WORDS,
+    copy_takes,
+    path_of,
+    popword,
+    run,
+    spoken,
+)
 
 
 def test_ctrl_c_leaves_the_old_file_whole(tmp_path, monkeypatch):
@@ -149,3 +162,30 @@ def test_listening_ends_when_nobody_reads_the_words():
     with os.fdopen(reading) as source, os.fdopen(writing, "wb", 0) as endless:
         endless.write(spoken("stop", pause=0.3).tobytes())
         assert run_unread("listen", ROM, "--raw", "s16le", stdin=source) == 1
+
+
+@pytest.mark.parametrize("place", ["compiled()", "ctypes.CFUNCTYPE(None)(called_back)()"])
+def test_ctrl_c_inside_numba_or_its_compiler_ends_quietly(tmp_path, place):
+    script = f"""if True:
+        import ctypes, signal, time, numba, numpy, popword, popword.cli
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        press = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(("raise", ctypes.CDLL(None)))
+
+        @numba.njit
+        def compiled():
+            press(2)
+            return numpy.zeros(1), numpy.zeros(1)
+
+        def called_back():
+            signal.raise_signal(signal.SIGINT)
+
+        def build(*arguments, **options):
+            {place}
+            for _ in range(500):
+                time.sleep(0.01)
+            print("went on")
+
+        popword.build = build
+        popword.cli.main()"""
+    done = run(sys.executable, "-c", script, "build", TRAIN, "-o", tmp_path / "a.rom", status=130)
+    assert (done.stdout, done.stderr.strip()) == ("", "")

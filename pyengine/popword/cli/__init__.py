@@ -8,6 +8,7 @@ import typer
 
 from popword import __version__
 from popword.cli import changing, collecting, devices, making, scoring, using
+from popword.cli.interrupts import quiet_interrupts
 from popword.cli.output import note
 from popword.errors import PopwordError
 
@@ -57,7 +58,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads delays every command
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        app(prog_name="popword")
+        with quiet_interrupts():
+            app(prog_name="popword")
     except (PopwordError, OSError) as error:
         note(f"error: {error}")
         sys.exit(1)
