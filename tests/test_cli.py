@@ -4,7 +4,7 @@ import os
 import pytest
 
 from popword import __version__
-from support import ROM, TEST, TRAIN, WORDS, copy_takes, path_of, popword
+from support import ROM, TEST, TRAIN, WAKE_ROM, WORDS, copy_takes, path_of, popword
 
 
 def test_recognize_prints_a_json_line_for_each_utterance_rejected_ones_too():
@@ -76,3 +76,9 @@ def test_eval_counts_inactive_words_as_ones_to_reject():
     )
     assert (list(scored["by_word"]), scored["accuracy"]) == (["dimmer", "stop"], 1)
     assert scored["false_accepts_by_word"]["brighter"]["total"] == 3
+
+
+def test_tune_stores_a_bare_sensitivity_as_recognize_applies_it(tmp_path):
+    popword("tune", WAKE_ROM, 53, "stop=40", "dimmer=99", "-o", tmp_path / "a.rom")
+    stored = json.loads(popword("inspect", tmp_path / "a.rom", "--json").stdout)["sensitivities"]
+    assert (stored["brighter"], stored["stop"], stored["dimmer"]) == (53, 43, 100)

@@ -137,12 +137,12 @@ def calibrate(
 def tune(
     rom: options.RomPath,
     sensitivities: Annotated[
-        list[str], Argument(metavar="WORD=N...", help="0 to 100; 50 is as built.")
+        list[str],
+        Argument(metavar="N|WORD=N...", help="0 to 100; 50 is as built. N alone moves every word."),
     ],
     output: options.Output,
 ) -> None:
     """Store words' own sensitivities in a ROM with wake phrases."""
-    if "" in (by_word := options.sensitivities(sensitivities)):
-        raise BadParameter("name the word of each sensitivity, as in computer=55")
-    (tuned := popword.tune(rom, by_word)).save(output)
+    loaded, overall = options.tuned(rom, sensitivities)
+    (tuned := popword.tune(loaded, {}, overall)).save(output)
     say_size(output, tuned)

@@ -20,10 +20,15 @@ def checked_sensitivity(value: int) -> int:
     return int(value)
 
 
-def tune(rom: RomLike, sensitivities: Mapping[str, int]) -> Rom:
-    """The ROM with these words' sensitivities stored in it. The other words keep theirs."""
-    rom = as_rom(rom)
-    if not sensitivities:
+def tune(
+    rom: RomLike, sensitivities: Mapping[str, int], overall: int = lib.POPWORD_DEFAULT_SENSITIVITY
+) -> Rom:
+    """The ROM with these words' sensitivities stored in it. The other words keep theirs.
+
+    `overall` then moves them all by as much as it differs from 50, as a recognizer's does.
+    """
+    rom, shift = as_rom(rom), checked_sensitivity(overall) - lib.POPWORD_DEFAULT_SENSITIVITY
+    if not sensitivities and not shift:
         return rom
     if not rom.spotting:
         raise PopwordError(NEEDS_WAKE_PHRASES)
@@ -32,7 +37,8 @@ def tune(rom: RomLike, sensitivities: Mapping[str, int]) -> Rom:
         if (name := spelled_as(word, rom.words)) not in stored:
             raise PopwordError(f"there is no word {word!r}")
         stored[name] = checked_sensitivity(value)
-    return replace(rom, spotting=replace(rom.spotting, sensitivities=tuple(stored.values())))
+    moved = (min(max(each + shift, 0), lib.POPWORD_MAX_SENSITIVITY) for each in stored.values())
+    return replace(rom, spotting=replace(rom.spotting, sensitivities=tuple(moved)))
 
 
 def only(rom: Rom, words: Iterable[str]) -> Rom:
