@@ -3,9 +3,10 @@ from itertools import repeat
 
 import pytest
 
-from popword import Clip, CorpusError, load_corpus, read_audio, write_wav
+from popword import AudioError, Clip, CorpusError, load_corpus, read_audio, write_wav
+from popword.corpus import splitting
 from popword.corpus.listing import inferences
-from support import pcm, popword, say
+from support import path_of, pcm, popword, say
 
 
 def touch(root, *names):
@@ -237,3 +238,19 @@ def test_split_follows_a_label_file(tmp_path):
     (tmp_path / "a.txt").write_text("0.2\t0.9\tnew\n9\t10\tstop\n")
     assert "outside the recording" in popword(*arguments, cwd=tmp_path, status=1).stderr
     assert load_corpus(tmp_path / "takes") == clips
+
+
+def test_split_names_the_line_of_a_label_that_lacks_its_text(tmp_path):
+    write_wav(tmp_path / "room.wav", pcm(say("stop"), say("stop")))
+    (tmp_path / "room.txt").write_text("0.2\t0.8\tstop\n1.2\t1.8\t\n")
+    command = "split", "room.wav", "--labels", "room.txt", "-o", "takes"
+    assert "line 2" in popword(*command, cwd=tmp_path, status=1).stderr
+    assert not (tmp_path / "takes").exists()
+    popword(*command, "--word", "go", cwd=tmp_path)
+    assert [clip.word for clip in load_corpus(tmp_path / "takes")] == ["go", "stop"]
+
+
+def test_split_does_not_advise_itself(tmp_path, monkeypatch):
+    monkeypatch.setattr(splitting, "MAX_SECONDS", 0.5)
+    with pytest.raises(AudioError, match=r"cut it into shorter files$"):
+        splitting.split(path_of("stop"), tmp_path, "stop")

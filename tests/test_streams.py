@@ -64,7 +64,7 @@ def test_labels_as_people_save_them(room, save):
         ("a transcript", "line 1"),
         ("2\t1\tstop", "before it starts"),
         ("99\t100\tstop", "after"),
-        ("1\t2\t", "no text"),
+        ("1\t2\tstop\n3\t4\t", "line 2: the label has no text"),
     ],
 )
 def test_bad_labels_name_their_cause(room, text, cause):

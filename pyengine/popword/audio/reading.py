@@ -120,6 +120,8 @@ def read_audio(
     raw: RawFormat | None = None,
     max_seconds: float = np.inf,
     channel: int | None = None,
+    *,
+    if_too_long: str = "cut it into shorter files",
 ) -> Audio:
     """Read a whole recording. `channel` counts from 1; without it, the live ones are mixed."""
     blocks, length = [np.empty(0, np.int16)], 0
@@ -128,7 +130,7 @@ def read_audio(
             blocks.append(block)
             length += len(block)
             if length > max_seconds * SAMPLE_RATE:
-                raise AudioError(f"longer than {max_seconds:g} s; cut it with `popword split`")
+                raise AudioError(f"longer than {max_seconds:g} s; {if_too_long}")
     return Audio(source.quality, np.concatenate(blocks))
 
 

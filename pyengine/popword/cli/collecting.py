@@ -129,10 +129,10 @@ def split(
     from popword.corpus import splitting
 
     pcm = options.raw_format(raw, rate, channels)
-    name = word or Path(recording).stem
     if labels:
-        saved = splitting.split_by_labels(recording, output, labels, name, speaker, pcm, channel)
+        saved = splitting.split_by_labels(recording, output, labels, word, speaker, pcm, channel)
     else:
+        name = word or Path(recording).stem
         saved = splitting.split(recording, output, name, speaker, pcm, channel)
     for path in filter(None, saved):
         say(path)

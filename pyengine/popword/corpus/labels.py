@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from popword.corpus.clips import UnnamedError
 from popword.corpus.lists import open_text
 from popword.errors import CorpusError
 from popword.rom.names import clean_name
@@ -24,7 +25,8 @@ def label_file(recording: Path) -> Path | None:
     return next(filter(Path.is_file, (recording.parent / name for name in names)), None)
 
 
-def read_labels(path: Path) -> list[Label]:
+def read_labels(path: Path, need_text: bool = False) -> list[Label]:
+    """With `need_text`, a label that has none raises UnnamedError."""
     labels = []
     with open_text(path) as lines:
         for number, line in enumerate(lines, 1):
@@ -37,5 +39,9 @@ def read_labels(path: Path) -> list[Label]:
             start, end = (float(each.replace(",", ".")) for each in fields.group(1, 2))
             if end < start:
                 raise CorpusError(f"{path}, line {number}: the label ends before it starts")
-            labels.append(Label(start, end, clean_name(fields[3] or "")))
+            if not (word := clean_name(fields[3] or "")) and need_text:
+                raise UnnamedError(
+                    f"{path}, line {number}: the label has no text; give it its word, or delete it"
+                )
+            labels.append(Label(start, end, word))
     return sorted(labels)

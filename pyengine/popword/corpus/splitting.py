@@ -99,13 +99,18 @@ def split_by_labels(
     recording: PathLike,
     corpus: PathLike,
     label_file: PathLike,
-    word: str,
+    word: str | None = None,
     speaker: str = "me",
     raw: RawFormat | None = None,
     channel: int | None = None,
 ) -> list[Path | None]:
-    """As `split`, with a take for each Audacity label. One that has no text is of `word`."""
-    labels = read_labels(Path(label_file))
+    """As `split`, with a take for each Audacity label.
+
+    One that has no text is of `word`. If none has any, the recording's name stands in for `word`.
+    """
+    named = any(label.word for label in read_labels(Path(label_file)))
+    labels = read_labels(Path(label_file), need_text=named and not word)
+    word = word or Path(recording).stem
     samples = read_audio(recording, raw, MAX_SECONDS, channel).samples
     if not labels:
         raise CorpusError(f"{label_file} has no labels")

@@ -15,6 +15,7 @@ from popword.runtime.recognizer import FRAME_RATE, Recognizer, Utterance, loudes
 from popword.work import Progress, map_threads, silent
 
 MAX_CLIP_SECONDS = 60
+_USE_SPLIT = "cut it with `popword split`"
 PAUSED = "two sounds with a pause between them; the louder was used"
 
 
@@ -52,14 +53,16 @@ class Take:
 
 def read_take(clip: Clip, recognizer: Recognizer) -> Take:
     """Raises AudioError where the recording holds no word, or many."""
-    audio = read_audio(clip.path, max_seconds=MAX_CLIP_SECONDS, channel=clip.channel)
+    audio = read_audio(
+        clip.path, max_seconds=MAX_CLIP_SECONDS, channel=clip.channel, if_too_long=_USE_SPLIT
+    )
     if not audio.samples.any():
         raise AudioError("silent")
     found, dropped = recognizer.sounds(audio.samples)
     utterance, seconds = loudest_take(found, dropped), len(audio.samples) / SAMPLE_RATE
     rivals = prominent(found)
     if len(rivals) > 2 or (len(rivals) == 2 and rivals[1].start - rivals[0].end > 0.6):
-        raise AudioError(f"holds {len(rivals)} takes, not one; cut it with `popword split`")
+        raise AudioError(f"holds {len(rivals)} takes, not one; {_USE_SPLIT}")
     flaws = flaws_of(utterance, seconds)
     if len(rivals) == 2:
         flaws.append(PAUSED)

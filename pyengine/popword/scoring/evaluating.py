@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from popword.audio.reading import Quality, Samples, as_samples, open_audio, read_audio
-from popword.corpus.clips import Clip, Problem, no_takes_error
+from popword.corpus.clips import Clip, Problem, UnnamedError, no_takes_error
 from popword.corpus.labels import Label, label_file, read_labels
 from popword.corpus.listing import (
     CorpusLike,
@@ -68,15 +68,14 @@ def _labels(clip: Clip, seconds: float, rom: Rom) -> list[Label] | None:
         is_take = clip.word in rom.words and seconds <= MAX_CLIP_SECONDS and not by_name_alone
         return None if is_take else []
     try:
-        labels = read_labels(path)
-    except CorpusError:
-        if short:  # the text beside a clip may well be its transcript
+        labels = read_labels(path, need_text=len(rom.wake_phrases or rom.words) != 1)
+    except CorpusError as error:
+        # The text beside a clip may well be its transcript.
+        if short and not isinstance(error, UnnamedError):
             return None
         raise
     if labels and labels[-1].start > seconds:
         raise CorpusError(f"{path}: a label starts after its recording ends, at {seconds:.1f} s")
-    if any(not label.word for label in labels) and len(rom.wake_phrases or rom.words) != 1:
-        raise CorpusError(f"{path}: a label has no text, so its word is not known")
     words = {
         text: spelled_as(text or rom.words[0], rom.words) for text in {each.word for each in labels}
     }
