@@ -20,10 +20,12 @@ from support import (
     WAKE_ROM,
     WORDS,
     copy_takes,
+    noise,
     path_of,
+    pcm,
     popword,
     run,
-    spoken,
+    say,
 )
 
 
@@ -160,7 +162,7 @@ def test_a_file_is_written_though_nobody_reads_the_output(tmp_path, command):
 def test_listening_ends_when_nobody_reads_the_words():
     reading, writing = os.pipe()
     with os.fdopen(reading) as source, os.fdopen(writing, "wb", 0) as endless:
-        endless.write(spoken("stop", pause=0.3).tobytes())
+        endless.write(pcm(say("stop"), noise(0.5, 3)).tobytes())  # less than a pipe holds
         assert run_unread("listen", ROM, "--raw", "s16le", stdin=source) == 1
 
 
