@@ -3,11 +3,11 @@ import shutil
 
 import pytest
 
-from popword import CorpusError, PopwordError, Utterance, evaluate, write_wav
+from popword import Clip, CorpusError, PopwordError, Utterance, evaluate, write_wav
 from popword.corpus.labels import Label
 from popword.scoring.rates import Hourly
 from popword.scoring.streams import pair_up
-from support import ROM, TEST, WAKE_ROM, noise, pcm, popword, say, spoken, strict_wake_rom
+from support import ROM, TEST, WAKE_ROM, noise, path_of, pcm, popword, say, spoken, strict_wake_rom
 
 SAID = "brighter", "stop", "brighter", "dimmer"
 
@@ -89,10 +89,53 @@ def test_the_interval_is_poissons():
     assert Hourly(10, 2).interval == pytest.approx((4.795 / 2, 18.390 / 2), abs=1e-3)
 
 
-def test_a_spotters_clips_are_scored_with_commands_open():
-    scored = evaluate(WAKE_ROM, TEST)
-    assert scored.correct_accepts.value > 0.85
-    assert (scored.false_accepts.count, scored.false_accepts.total) == (0, 4)
+def counts(figures):
+    return {name: figure.count for name, figure in figures.items()}
+
+
+def test_commands_are_as_open_for_clips_to_reject_as_for_their_own():
+    labelled = [("stop", "stop"), ("stop", "_unknown_"), ("stop", "dimmer")]
+    labelled += [("brighter", "brighter"), ("brighter", "_unknown_")]
+    scored = evaluate(strict_wake_rom(), [Clip(path_of(said), word) for said, word in labelled])
+    assert counts(scored.headlines) == {
+        "wakes": 1,
+        "false_wakes": 1,
+        "right_commands": 1,
+        "wrong_commands": 1,
+        "missed_commands": 0,
+        "false_commands": 1,
+    }
+    assert scored.false_accepts.count == 2
+
+
+def test_a_rom_that_never_woke_is_not_called_accurate(tmp_path):
+    strict_wake_rom().save(tmp_path / "a.rom")
+    command = "eval", tmp_path / "a.rom", TEST, "--sensitivity", 0
+    scored = json.loads(popword(*command, "--json").stdout)
+    assert scored["accuracy"] > 0.85
+    assert (scored["wakes"], scored["missed_commands"]) == (0, 1)
+    printed = popword(*command, "--report", tmp_path / "a.html").stdout
+    assert printed.split()[:2] == ["Wakes", "0.0%"]
+    assert "Wakes <b>0.0%" in (page := (tmp_path / "a.html").read_text())
+    assert "Accuracy" not in printed + page
+
+
+def test_wakes_and_each_fate_of_a_command_are_counted_apart(room):
+    path, _ = room
+    labels = ["0.2\t0.9\tbrighter", "2.2\t2.9\tlights on", "6.2\t6.9\tdimmer", "20\t21\tstop"]
+    path.with_suffix(".txt").write_text("\n".join(labels))
+    streams = evaluate(strict_wake_rom(), path).streams
+    assert counts(streams.headlines) == {
+        "wakes": 1,
+        "false_wakes": 1,
+        "right_commands": 1,
+        "wrong_commands": 1,
+        "missed_commands": 1,
+        "false_commands": 0,
+    }
+    assert [(said.word, got.word) for _, said, got in streams.confusions] == [("lights on", "stop")]
+    assert (50, 1, pytest.approx(100)) in streams.curve
+    assert evaluate(ROM, path).streams.false_accepts("stop").count == 0
 
 
 def test_the_kinds_of_recording_are_told_apart(room, tmp_path):

@@ -1,5 +1,6 @@
 """The command that scores a ROM."""
 
+from collections.abc import Mapping
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,41 +14,41 @@ from popword.files import check_output
 
 if TYPE_CHECKING:
     from popword.scoring.clips import Evaluation
-    from popword.scoring.rates import Rate
+    from popword.scoring.rates import Hourly, Rate
     from popword.scoring.streams import Streams
 
 _CONFUSIONS_SHOWN, _WORST_SHOWN = 10, 5
 
 
-def _headlines(evaluation: "Evaluation") -> list[tuple[str, "Rate"]]:
-    names = "accuracy", "correct_accepts", "false_accepts"
-    rates = [(name.replace("_", " "), getattr(evaluation, name)) for name in names]
-    return [(name, rate) for name, rate in rates if rate.total]
+def _say_headlines(figures: "Mapping[str, Rate | Hourly]") -> None:
+    for name, figure in figures.items():
+        say(f"{name.replace('_', ' ').capitalize():17}{figure}")
 
 
 def _say_streams(streams: "Streams", sensitivity: int) -> None:
     labelled = streams.hits().total
     say(f"{len(streams.recordings)} long recordings, with {labelled} labels of the ROM's words")
-    if labelled:
-        say(f"{'Hits':17}{streams.hits()}")
-    say(f"{'False accepts':17}{streams.false_accepts()}")
+    _say_headlines(streams.headlines)
     say(f"\n  {'Word':20} {'Hits':>7}  False accepts")
     for word in streams.words:
         hits = f"{streams.hits(word).value:.1%}" if streams.hits(word).total else ""
         say(f"  {word:20} {hits:>7}  {streams.false_accepts(word)}")
-    say("\nSensitivity     Hits  False accepts an hour")
+    say("\nSensitivity  {:>7}  {} an hour".format(*streams.curve_names))
     for at, share, hourly in sorted(
         sorted(streams.curve, key=lambda p: abs(p[0] - sensitivity))[:9]
     ):
-        say(f"  {at:9}  {f'{share:.1%}' if labelled else '':>7}  {hourly:10.2f}")
+        say(f"  {at:9}  {f'{share:.1%}' if streams.curve_labels else '':>7}  {hourly:10.2f}")
 
 
 def _say_sweep(setting: str, evaluation: "Evaluation") -> None:
-    figures = [f"{name} {rate.value:6.1%}" for name, rate in _headlines(evaluation)]
-    if streams := evaluation.streams:
-        figures += [f"hits {streams.hits().value:6.1%}"] * bool(streams.hits().total)
-        figures.append(f"false accepts an hour {streams.false_accepts().value:.2f}")
-    say(f"{setting:20}  {'  '.join(figures)}")
+    from popword.scoring.rates import Hourly
+
+    long = evaluation.streams.headlines if evaluation.streams else {}
+    figures = [
+        f"{name} an hour {f.value:.2f}" if isinstance(f, Hourly) else f"{name} {f.value:6.1%}"
+        for name, f in (*evaluation.headlines.items(), *long.items())
+    ]
+    say(f"{setting:20}  {'  '.join(figures).replace('_', ' ')}")
 
 
 def _say_evaluation(evaluation: "Evaluation") -> None:
@@ -71,15 +72,17 @@ def _say_worst(title: str, rates: "dict[str, Rate]", highest: bool) -> None:
 
 
 def _say_clips(evaluation: "Evaluation") -> None:
-    for name, rate in _headlines(evaluation):
-        say(f"{name.capitalize():17}{rate}")
+    _say_headlines(evaluation.headlines)
     say(f"{'Unusable':17}{len(evaluation.unusable)} recordings")
     if confusions := evaluation.confusions.most_common(_CONFUSIONS_SHOWN):
         say("\nCommonest confusions")
         for (word, other), count in confusions:
             say(f"  {count:4}  {word} -> {other or '(no speech)'}")
     for key in "word", "speaker":
-        _say_worst(f"Accuracy by {key}", evaluation.accuracy_by(key), highest=False)
+        if evaluation.rom.spotting:
+            _say_worst(f"Correct accepts by {key}", evaluation.correct_accepts_by(key), False)
+        else:
+            _say_worst(f"Accuracy by {key}", evaluation.accuracy_by(key), highest=False)
     _say_worst("False accepts by kind", evaluation.false_accepts_by_word, highest=True)
     if (crossing := evaluation.correct_accepts_at(0.1)) is not None:
         say("\nSensitivity  Correct accepts  False accepts of unknown words")

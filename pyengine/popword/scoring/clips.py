@@ -42,6 +42,10 @@ class Outcome:
         return self.nearest == self.clip.word
 
     @property
+    def accepted(self) -> set[str]:
+        return {each.word for each in self.utterances if each.word}
+
+    @property
     def correct_from(self) -> float:
         """The least sensitivity at which this is a correct accept."""
         return self._needed(self.answer) if self.answer and self.correct else np.inf
@@ -103,6 +107,41 @@ class Evaluation:
     def false_accepts_by_word(self) -> dict[str, Rate]:
         return {word: self._accepted(group) for word, group in _grouped(self.rejects, "word")}
 
+    @property
+    def headlines(self) -> dict[str, Rate]:
+        """The main figures that there are clips for. A spotter's are what a device would do."""
+        names = "accuracy", "correct_accepts", "false_accepts"
+        rates = {name: getattr(self, name) for name in names[bool(self.rom.spotting) :]}
+        return {name: rate for name, rate in (self._gated or rates).items() if rate.total}
+
+    @cached_property
+    def _gated(self) -> dict[str, Rate]:
+        """The wake phrases' figures apart from the commands', if the ROM has wake phrases."""
+        if not (phrases := set(self.rom.wake_phrases)):
+            return {}
+        wakes = [each for each in self.spoken if each.clip.word in phrases]
+        commands = [each for each in self.spoken if each.clip.word not in phrases]
+        others = self.rejects if len(self.rom.words) > len(phrases) else []
+
+        def right(outcome: Outcome) -> bool:
+            return outcome.correct and bool(outcome.accepted)
+
+        return {
+            "wakes": _rate(wakes, lambda each: each.clip.word in each.accepted),
+            "false_wakes": _rate(self.rejects, lambda each: bool(each.accepted & phrases)),
+            "right_commands": _rate(commands, right),
+            "wrong_commands": _rate(commands, lambda each: bool(each.accepted) and not right(each)),
+            "missed_commands": _rate(commands, lambda each: not each.accepted),
+            "false_commands": _rate(others, lambda each: bool(each.accepted - phrases)),
+        }
+
+    def correct_accepts_by(self, key: str) -> dict[str, Rate]:
+        """By "word" or by "speaker"."""
+        return {
+            name: _rate(group, lambda each: each.correct_from <= self.sensitivity)
+            for name, group in _grouped(self.spoken, key)
+        }
+
     def accuracy_by(self, key: str) -> dict[str, Rate]:
         """By "word" or by "speaker"."""
         groups = _grouped(self.spoken, key)
@@ -145,7 +184,7 @@ class Evaluation:
         def table(rates: dict[str, Rate]) -> dict[str, dict[str, float]]:
             return {name: rate.to_json() for name, rate in rates.items()}
 
-        rates = {
+        rates = self._gated | {
             name: getattr(self, name) for name in ("accuracy", "correct_accepts", "false_accepts")
         }
         return {

@@ -83,9 +83,13 @@ def _labels(clip: Clip, seconds: float, rom: Rom) -> list[Label] | None:
 
 
 def _outcome(clip: Clip, hearing: Hearing, rom: Rom, sensitivity: int) -> Outcome:
-    """A spotter hears a command's clip as if a button had opened the commands."""
-    opened = clip.word in rom.words and clip.word not in rom.wake_phrases
+    """Commands are open for every clip but a wake phrase's, as if a button had opened them."""
+    opened = clip.word not in rom.wake_phrases
     found = hearing.at(sensitivity, opened)
+    if rom.wake_phrases and clip.word not in rom.words:  # a false command could hide a false wake
+        wakes = [each for each in hearing.at(sensitivity) if each.word in rom.wake_phrases]
+        commands = [each for each in found if each.word not in rom.wake_phrases]
+        found = sorted(wakes + commands, key=lambda each: each.end)
     if rom.spotting and not found and (miss := hearing.nearest_miss(opened)):
         found = [miss]
     return Outcome(clip, found, dict(zip(rom.words, rom.sensitivities, strict=True)))
@@ -170,5 +174,5 @@ def evaluate(
         warnings,
         bool(trained_on),
         inferred,
-        Streams(rom.words, recordings) if recordings else None,
+        Streams(rom.words, recordings, rom.wake_phrases) if recordings else None,
     )
