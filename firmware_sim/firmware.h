@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     popword_spotter spotter; /* a ROM without wake phrases uses only its `rom` and `engine` */
-    uint8_t memory[9000];    /* a spotter's own, and then the enrolment buffer */
+    uint8_t memory[7900];    /* a spotter's own, and then the enrolment buffer */
     audio_buffers audio;
     serial_link link;
     costs costs;

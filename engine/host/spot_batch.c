@@ -14,7 +14,7 @@ static popword_spot_kernels kernels_of(popword_kernel kernel) {
     }
 #endif
     (void)kernel;
-    return (popword_spot_kernels){popword_resonate, popword_spot_dense, popword_spot_depthwise,
+    return (popword_spot_kernels){popword_filter_frame, popword_spot_dense, popword_spot_depthwise,
                                   popword_spot_advance};
 }
 
@@ -24,11 +24,11 @@ void popword_spot_use_kernel(popword_spotter *spotter, popword_kernel kernel) {
 
 void popword_batch_energies(popword_filterbank *bank, const uint8_t *image, const int16_t *samples,
                             size_t frames, unsigned halves, uint32_t *energies) {
-    popword_resonators *resonate = kernels_of(popword_best_kernel()).resonate;
+    popword_filter *filter = kernels_of(popword_best_kernel()).filter;
     for (; frames; frames--, energies += halves * POPWORD_BANDS) {
-        samples += popword_filterbank_push(bank, image, samples, POPWORD_FRAME_SAMPLES, resonate);
+        samples += popword_filterbank_push(bank, image, samples, POPWORD_FRAME_SAMPLES, filter);
         popword_copy(energies, bank->energy, sizeof bank->energy);
-        samples += popword_filterbank_push(bank, image, samples, POPWORD_FRAME_SAMPLES, resonate);
+        samples += popword_filterbank_push(bank, image, samples, POPWORD_FRAME_SAMPLES, filter);
         for (unsigned band = 0; band < POPWORD_BANDS; band++) {
             energies[(halves - 1) * POPWORD_BANDS + band] =
                 halves == 2 ? bank->energy[band] : (energies[band] + bank->energy[band]) >> 1;

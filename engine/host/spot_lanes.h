@@ -9,50 +9,18 @@ typedef uint32_t u32x8 __attribute__((vector_size(32)));
 typedef uint64_t u64x4 __attribute__((vector_size(32)));
 typedef uint64_t loose_u64 __attribute__((aligned(1), may_alias));
 
-typedef int32_t i32x8 __attribute__((vector_size(32)));
-
-/* Up to eight bands at once, one in each lane. */
-TARGET static void resonate(const uint8_t *band, int32_t (*state)[2], uint32_t *sums,
-                            unsigned bands, const int32_t *block, unsigned count) {
-    for (unsigned first = 0; first < bands; first += 8) {
-        unsigned lanes = min_u32(bands - first, 8);
-        u32x8 a1 = {0};
-        u32x8 a2 = {0};
-        u32x8 older = {0};
-        u32x8 newer = {0};
-        u32x8 sum = {0};
-        for (unsigned lane = 0; lane < lanes; lane++, band += BAND_BYTES) {
-            a1[lane] = (uint32_t)read_i16(band + BAND_A1_Q8);
-            a2[lane] = (uint32_t)read_i16(band + BAND_A2_Q8);
-            older[lane] = (uint32_t)state[first + lane][0];
-            newer[lane] = (uint32_t)state[first + lane][1];
-        }
-        for (unsigned i = 0; i < count; i++) {
-            u32x8 known = a2 * older + (uint32_t)block[i];
-            SETTLE_LANES(known); /* or the compiler puts one more addition on the critical path */
-            i32x8 out = (i32x8)(known + a1 * newer) >> 8;
-            sum += (u32x8)(out ^ out >> 31);
-            older = newer;
-            newer = (u32x8)out;
-        }
-        for (unsigned lane = 0; lane < lanes; lane++) {
-            state[first + lane][0] = (int32_t)older[lane];
-            state[first + lane][1] = (int32_t)newer[lane];
-            sums[first + lane] = sum[lane];
-        }
-    }
-}
+#include "filter_lanes.h"
 
 enum { MOST_GROUPS = 6 };
 
 /* Sums 16 units in each of `groups`, in registers. The last group may read 8 bytes past its row,
  * which are the next row's or the heads. */
 TARGET __attribute__((always_inline)) static inline void
-weigh(const uint8_t *layer, const uint8_t *in, const uint8_t *live, unsigned count, unsigned units,
+weigh(const uint8_t *layer, const uint8_t *in, const uint8_t *live, size_t count, unsigned units,
       unsigned groups, int32_t *sums) {
     u32x8 both[MOST_GROUPS] = {{0}};
     u32x8 odd[MOST_GROUPS] = {{0}};
-    for (unsigned i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const u8x16 *row = (const u8x16 *)(layer + live[i] * units);
         uint16_t value = in[live[i]];
 #pragma GCC unroll 6
@@ -74,12 +42,16 @@ weigh(const uint8_t *layer, const uint8_t *in, const uint8_t *live, unsigned cou
 
 TARGET static void dense(const uint8_t *restrict layer, const uint8_t *in, unsigned inputs,
                          uint8_t *restrict out, unsigned units, void *scratch) {
-    uint8_t *live = (uint8_t *)scratch;
-    unsigned count = 0;
+    uint8_t live[POPWORD_SPOT_MOST_UNITS];
+    size_t count = 0;
+    (void)scratch;
     int32_t offset = 0;
+#pragma GCC unroll 8
     for (unsigned i = 0; i < inputs; i++) {
         live[count] = (uint8_t)i;
         count += in[i] != 0;
+    }
+    for (unsigned i = 0; i < inputs; i++) {
         offset += in[i] * POPWORD_ZONE_ZERO;
     }
     int32_t sums[POPWORD_SPOT_MOST_UNITS];
@@ -149,4 +121,4 @@ TARGET static unsigned advance(uint8_t *paths, const uint8_t *packed, unsigned c
     return paths[POPWORD_PATTERN_FRAMES];
 }
 
-const popword_spot_kernels KERNELS = {resonate, dense, depthwise, advance};
+const popword_spot_kernels KERNELS = {filter, dense, depthwise, advance};

@@ -36,8 +36,7 @@ typedef struct {
 
 /* The inner loops. A host puts vector forms here, which give the same bits. */
 typedef struct {
-    void (*resonate)(const uint8_t *band, int32_t (*state)[2], uint32_t *sums, unsigned bands,
-                     const int32_t *block, unsigned count);
+    void (*filter)(popword_filterbank *bank, const uint8_t *bands);
     void (*dense)(const uint8_t *layer, const uint8_t *in, unsigned inputs, uint8_t *out,
                   unsigned units, void *scratch);
     void (*depthwise)(const uint8_t *layer, const uint8_t *now, const uint8_t *earlier,

@@ -57,13 +57,15 @@ popword_status popword_check_envelope(const uint8_t *bytes, size_t size, uint32_
 
 /* Runs `bands` consecutive bands over `count` samples, a multiple of 10, and sums each one's
  * rectified output. */
-typedef void popword_resonators(const uint8_t *band, int32_t (*state)[2], uint32_t *sums,
-                                unsigned bands, const int32_t *block, unsigned count);
-popword_resonators popword_resonate;
+void popword_resonate(const uint8_t *band, int32_t (*state)[2], uint32_t *sums, unsigned bands,
+                      const int32_t *block, unsigned count);
+/* From a whole `block` to each band's sum in `energy`. */
+typedef void popword_filter(popword_filterbank *bank, const uint8_t *bands);
+popword_filter popword_filter_frame;
 /* Takes samples up to the end of the frame, and returns how many. If any were taken and `filled`
  * is 0 afterwards, `energy` holds a new frame. */
 size_t popword_filterbank_push(popword_filterbank *bank, const uint8_t *rom, const int16_t *samples,
-                               size_t count, popword_resonators *resonate);
+                               size_t count, popword_filter *filter);
 
 /* Both return whether a word ended, and was written to `utterance`. A sound that they drop changes
  * only its `dropped`. */

@@ -83,8 +83,7 @@ POPWORD_NOINLINE static void halve_rate(int32_t *block, unsigned count, int32_t 
 }
 
 /* Bands rise in frequency, so the last runs at the highest rate. */
-static void filter_frame(popword_filterbank *bank, const uint8_t *bands,
-                         popword_resonators *resonate) {
+void popword_filter_frame(popword_filterbank *bank, const uint8_t *bands) {
     unsigned end = POPWORD_BANDS;
     for (unsigned halvings = 0;; halvings++) {
         unsigned count = POPWORD_FRAME_SAMPLES >> halvings;
@@ -92,22 +91,18 @@ static void filter_frame(popword_filterbank *bank, const uint8_t *bands,
         while (first && bands[(first - 1) * BAND_BYTES + BAND_HALVINGS] == halvings) {
             first--;
         }
-        resonate(bands + first * BAND_BYTES, bank->resonators + first, bank->energy + first,
-                 end - first, bank->block, count);
+        popword_resonate(bands + first * BAND_BYTES, bank->resonators + first, bank->energy + first,
+                         end - first, bank->block, count);
         if (!first) {
             break;
         }
         halve_rate(bank->block, count, bank->decimators[halvings]);
         end = first;
     }
-    for (unsigned band = 0; band < POPWORD_BANDS; band++) {
-        uint32_t scaled = (bank->energy[band] >> 6) * bands[band * BAND_BYTES + BAND_GAIN];
-        bank->energy[band] = min_u32(scaled >> 8, POPWORD_MAX_ENERGY);
-    }
 }
 
 size_t popword_filterbank_push(popword_filterbank *bank, const uint8_t *rom, const int16_t *samples,
-                               size_t count, popword_resonators *resonate) {
+                               size_t count, popword_filter *filter) {
     size_t room = POPWORD_FRAME_SAMPLES - (size_t)bank->filled;
     if (count > room) {
         count = room;
@@ -126,7 +121,12 @@ size_t popword_filterbank_push(popword_filterbank *bank, const uint8_t *rom, con
     bank->filled = (uint8_t)(bank->filled + count);
     if (count == room) {
         bank->filled = 0;
-        filter_frame(bank, rom + ROM_BANDS, resonate);
+        const uint8_t *bands = rom + ROM_BANDS;
+        filter(bank, bands);
+        for (unsigned band = 0; band < POPWORD_BANDS; band++) {
+            uint32_t scaled = (bank->energy[band] >> 6) * bands[band * BAND_BYTES + BAND_GAIN];
+            bank->energy[band] = min_u32(scaled >> 8, POPWORD_MAX_ENERGY);
+        }
     }
     return count;
 }

@@ -33,7 +33,8 @@ size_t popword_listen(popword_engine *engine, const int16_t *samples, size_t cou
     const uint8_t *rom = engine->rom->image;
     size_t used = 0;
     while (used < count) {
-        used += popword_filterbank_push(bank, rom, samples + used, count - used, popword_resonate);
+        used +=
+            popword_filterbank_push(bank, rom, samples + used, count - used, popword_filter_frame);
         if (bank->filled) {
             break;
         }

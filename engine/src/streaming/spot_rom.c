@@ -187,7 +187,7 @@ popword_status popword_spot_open(popword_spotter *spotter, const void *image, si
     if (!share_memory(spotter, &needed, (uint8_t *)memory, memory_bytes)) {
         return POPWORD_ERROR_FULL;
     }
-    spotter->kernels.resonate = popword_resonate;
+    spotter->kernels.filter = popword_filter_frame;
     spotter->kernels.dense = popword_spot_dense;
     spotter->kernels.depthwise = popword_spot_depthwise;
     spotter->kernels.advance = popword_spot_advance;

@@ -37,7 +37,7 @@ bool popword_spot_encode(popword_spotter *spotter, const int16_t **samples, size
     popword_engine *engine = &spotter->engine;
     popword_filterbank *bank = &engine->filterbank;
     const uint8_t *rom = spotter->rom.image;
-    size_t used = popword_filterbank_push(bank, rom, *samples, *count, spotter->kernels.resonate);
+    size_t used = popword_filterbank_push(bank, rom, *samples, *count, spotter->kernels.filter);
     *samples += used;
     *count -= used;
     if (bank->filled) {
