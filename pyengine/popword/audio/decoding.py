@@ -160,5 +160,5 @@ def _blocks(
         )
         for frame in chain(_gathered(frames, size), [None]):
             for part in filter(None, resampler.resample(frame)):
-                block = part.to_ndarray().reshape(part.samples, -1)
+                block: NDArray[Any] = part.to_ndarray().reshape(part.samples, -1)
                 yield (block << 8).astype(np.float32) / 2**31 if padded else block
