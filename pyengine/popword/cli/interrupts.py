@@ -4,8 +4,10 @@ import _thread
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 from typing import Any
 
 _STATUS = 130
@@ -20,14 +22,24 @@ def _unraisable(report: Any) -> None:
         sys.__unraisablehook__(report)
 
 
+def _raise_outside_numba(frame: FrameType | None, *_: object) -> None:
+    """numba unpickles types as it returns arrays. Interrupted there, it returns a broken tuple."""
+    callers = (each for each, _ in traceback.walk_stack(frame))
+    if any(each.f_globals.get("__name__") == "numba.core.serialize" for each in callers):
+        sys.setprofile(_raise_outside_numba)  # which Python calls at each call and return
+    else:
+        sys.setprofile(None)
+        raise KeyboardInterrupt
+
+
 @contextmanager
 def quiet_interrupts() -> Iterator[None]:
     pressed = False
 
-    def interrupt(*_: object) -> None:
+    def interrupt(_: int, frame: FrameType | None) -> None:
         nonlocal pressed
         pressed = True
-        raise KeyboardInterrupt
+        _raise_outside_numba(frame)
 
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job ignores it
         signal.signal(signal.SIGINT, interrupt)
@@ -35,6 +47,6 @@ def quiet_interrupts() -> Iterator[None]:
     try:
         yield
     except (Exception, KeyboardInterrupt):
-        if pressed:  # numba raises a SystemError in its place
+        if pressed:  # compiled code may raise another error in its place
             sys.exit(_STATUS)
         raise
