@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from popword import __version__
+from popword.cache import cache_folder
 from popword.cli import changing, collecting, devices, making, scoring, using
 from popword.cli.interrupts import quiet_interrupts
 from popword.cli.output import note
@@ -56,6 +57,8 @@ def _options(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads delays every command
+    for variable, library in ("NUMBA_CACHE_DIR", "numba"), ("MPLCONFIGDIR", "matplotlib"):
+        os.environ.setdefault(variable, str(cache_folder() / library))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         with quiet_interrupts():
