@@ -13,6 +13,7 @@ import numpy as np
 from popword import Rom
 from popword.hil.link import Request
 from popword.rom.causal_layers import FIRST_INPUTS, Shape
+from popword.rom.phrases import ENDS_WORD, GROUP_STATES, Phrase, Rules
 from tools.corpora import REPOSITORY
 
 TARGETS = "rom", "spotter", "enrolment", "protocol"
@@ -28,6 +29,24 @@ def tiny_spotter() -> Rom:
     return replace(rom, zones=bytes(zones), templates=templates, credit="x")
 
 
+def tiny_typed() -> Rom:
+    """The same in format 3, with a wake phrase of two words and a command."""
+    rng, units, outputs = np.random.default_rng(0), 8, 16
+    first, block = rng.bytes(89 * units), b"\x21" + rng.bytes((units + 6) * units)
+    groups = (outputs + 2) * GROUP_STATES
+    return replace(
+        tiny_spotter(),
+        words=("a", "b"),
+        templates=(),
+        zones=bytes([units, 1]) + first + block + rng.bytes((units + 2) * outputs),
+        rules=Rules(beam=255, pause=rng.bytes(outputs + 2)),
+        phrases=(
+            Phrase(0, 250, (3 + ENDS_WORD, 6), rng.bytes(2 * groups)),
+            Phrase(1, 250, (3,), rng.bytes(groups)),
+        ),
+    )
+
+
 def seeds(target: str) -> list[bytes]:
     rom = Rom.load(RELEASED / "format-1.rom")
     learned = replace(rom, templates=rom.templates[::12], credit="", training_marks=b"")
@@ -35,10 +54,10 @@ def seeds(target: str) -> list[bytes]:
     if target == "rom":
         return [learned.image, fixed.image]
     if target == "spotter":
-        return [tiny_spotter().image]
+        return [tiny_spotter().image, tiny_typed().image]
     if target == "enrolment":
         return [(RELEASED / "format-1.enrolment").read_bytes()]
-    return [session_with(each) for each in (fixed, tiny_spotter())]
+    return [session_with(each) for each in (fixed, tiny_spotter(), tiny_typed())]
 
 
 def session_with(rom: Rom) -> bytes:

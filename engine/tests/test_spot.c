@@ -2,7 +2,7 @@
 #include "fixtures.h"
 #include "popword_host.h"
 
-enum { FRAMES = 400, TEMPLATES = 16, MEMORY = 2048 };
+enum { FRAMES = 400, TEMPLATES = 16, MEMORY = 4096 };
 
 static popword_spotter spotter;
 static uint8_t memory[MEMORY];
@@ -31,14 +31,14 @@ static void randomise(uint8_t *bytes, size_t count) {
 
 static void vector_layers_agree_with_the_plain_ones(void) {
     static uint8_t layer[(POPWORD_SPOT_MOST_UNITS + HEAD_BYTES) * POPWORD_SPOT_MOST_UNITS + 8];
-    static uint32_t scratch[160];
+    static uint32_t scratch[2 * POPWORD_SPOT_MOST_UNITS];
     open_spotter();
     popword_spot_use_kernel(&spotter, popword_best_kernel());
     for (unsigned turn = 0; turn < 600; turn++) {
         uint8_t in[3][POPWORD_SPOT_MOST_UNITS];
         uint8_t out[2][POPWORD_SPOT_MOST_UNITS];
         uint8_t earliest[POPWORD_SPOT_MOST_UNITS];
-        unsigned units = 8 + 8 * (turn % 12);
+        unsigned units = 8 + 8 * (turn % 24);
         unsigned inputs = 1 + random_below(POPWORD_SPOT_MOST_UNITS);
         randomise(layer, sizeof layer);
         randomise((uint8_t *)in, sizeof in);
@@ -55,6 +55,27 @@ static void vector_layers_agree_with_the_plain_ones(void) {
         popword_spot_depthwise(layer, in[0], in[1], earliest, out[0], units);
         spotter.kernels.depthwise(layer, in[0], in[1], in[2], out[1], units);
         CHECK(!memcmp(out[0], out[1], sizeof out[0]) && !memcmp(earliest, in[2], sizeof earliest));
+    }
+}
+
+static void vector_filters_agree_with_the_plain_ones(void) {
+    static popword_filterbank banks[2];
+    uint8_t bands[POPWORD_BANDS * BAND_BYTES];
+    open_spotter();
+    popword_spot_use_kernel(&spotter, popword_best_kernel());
+    for (unsigned turn = 0; turn < 300; turn++) {
+        unsigned halvings = random_below(POPWORD_RATES);
+        randomise(bands, sizeof bands);
+        for (unsigned band = 0; band < POPWORD_BANDS; band++) {
+            halvings -= random_below(1 + turn % 9) ? 0 : random_below(halvings + 1);
+            bands[band * BAND_BYTES + BAND_HALVINGS] = (uint8_t)halvings;
+        }
+        randomise((uint8_t *)banks, sizeof *banks);
+        banks[0].started = true;
+        memcpy(banks + 1, banks, sizeof *banks);
+        popword_filter_frame(banks, bands);
+        spotter.kernels.filter(banks + 1, bands);
+        CHECK(!memcmp(banks, banks + 1, offsetof(popword_filterbank, block)));
     }
 }
 
@@ -120,6 +141,7 @@ static void an_enrolled_command_is_heard_only_while_commands_are_open(void) {
 void run_tests(void) {
     each_call_opens_its_own_format();
     vector_layers_agree_with_the_plain_ones();
+    vector_filters_agree_with_the_plain_ones();
     vector_matching_agrees_with_the_plain_one();
     an_enrolled_command_is_heard_only_while_commands_are_open();
 }

@@ -1,4 +1,4 @@
-/* A format 2 ROM, with exactly the memory that it asks for, so that any overrun is seen. */
+/* A ROM of format 2 or 3, with exactly the memory that it asks for, so that any overrun is seen. */
 #include "popword_spot.h"
 #include "support.h"
 
@@ -15,8 +15,9 @@ static void listen(popword_spotter *spotter, const uint8_t *data, size_t size) {
         while (popword_spot(spotter, &samples, &count, &result)) {
             popword_spot_enrol(spotter, popword_word_name(&spotter->engine, result.word));
         }
-        if (frame == 28) {
+        if (frame == 28 || frame == data[size - 5]) {
             popword_spot_enrol(spotter, "new");
+            popword_spot_set_open_frames(spotter, data[size - 4] * 257U);
             popword_spot_open_commands(spotter);
         }
     }

@@ -22,6 +22,8 @@ enum {
 enum { MOST_WAIT = 16 }; /* for the waits and the lag */
 
 enum { SPOT_UNITS = 0, SPOT_BLOCKS = 1, SPOT_LAYERS = 2, BIT_OUTPUTS = 16 };
+/* A block begins with its dilation, under the bits by which its residual is shifted down. */
+enum { DILATION_MASK = 31, RESIDUAL_SHIFT_AT = 5 };
 enum { HEAD_BYTES = 2, DEPTHWISE_BYTES = 4, DEPTHWISE_SHIFT = 6, MOST_DILATION = 16 };
 
 /* The rules that begin the phrases of format 3. Costs are in eighths of a nat. */
@@ -38,12 +40,14 @@ enum {
     RULE_BEFORE_COST_Q4 = 9,
     RULE_AFTER_COST_Q4 = 10,
     RULE_BEFORE_WAKE_COST_Q4 = 11,
-    RULE_PAUSE_UNIT = 12
+    RULE_BEAM = 12,
+    RULE_PAUSE_UNIT = 13
 };
 
-/* A phrase begins as a record does. Its parts' lengths follow, and then a dense layer. */
+/* A phrase begins as a record does. Its parts' lengths follow, and then a dense layer for each
+ * group of states. */
 enum { PHRASE_SCALE_Q16 = 4, PHRASE_STATES = 6, PHRASE_PARTS = 7, PHRASE_LENGTHS = 8 };
-enum { PART_ENDS_WORD = 0x80, PART_STATES = 0x7F };
+enum { PART_ENDS_WORD = 0x80, PART_STATES = 0x7F, GROUP_STATES = 8 };
 
 /* A template skips this many frames of every 16. It is kept in the four bits after its 420. */
 static inline unsigned pace_of(const uint8_t *packed) {

@@ -5,17 +5,32 @@
  * Cortex-M0 loads unsigned bytes faster. A sum has at most 192 products. */
 #include "spot_stages.h"
 
+#define EACH_UNIT(step) step(0), step(1), step(2), step(3), step(4), step(5), step(6), step(7)
+
+POPWORD_INLINE void filter_unit(const int8_t *taps, const uint8_t *now, const uint8_t *earlier,
+                                uint8_t *earliest, uint8_t *out) {
+    int32_t sum = taps[0] * *earliest;
+    POPWORD_SETTLE(sum);
+    sum += taps[1] * *earlier;
+    POPWORD_SETTLE(sum);
+    sum += taps[2] * (*earliest = *now);
+    *out = clamp_byte((sum >> DEPTHWISE_SHIFT) + 4 * taps[3]);
+}
+
 void popword_spot_depthwise(const uint8_t *layer, const uint8_t *now, const uint8_t *earlier,
                             uint8_t *earliest, uint8_t *out, unsigned units) {
-    const int8_t *taps = (const int8_t *)layer + DEPTHWISE_BYTES * units;
+#define FILTER(unit)                                                                               \
+    filter_unit((const int8_t *)layer + DEPTHWISE_BYTES * (unit), now + (unit), earlier + (unit),  \
+                earliest + (unit), out + (unit))
+    const uint8_t *end = out + units;
     do {
-        taps -= DEPTHWISE_BYTES;
-        units--;
-        int32_t sum = taps[0] * earliest[units];
-        sum += taps[1] * earlier[units];
-        sum += taps[2] * (earliest[units] = now[units]);
-        out[units] = clamp_byte((sum >> DEPTHWISE_SHIFT) + 4 * taps[3]);
-    } while (units);
+        EACH_UNIT(FILTER);
+        layer += DEPTHWISE_BYTES * WEIGHED_UNITS;
+        now += WEIGHED_UNITS;
+        earlier += WEIGHED_UNITS;
+        earliest += WEIGHED_UNITS;
+        out += WEIGHED_UNITS;
+    } while (out != end);
 }
 
 #ifndef POPWORD_SPOT_DSP /* which has spot_layers_dsp.c instead */
@@ -23,7 +38,6 @@ void popword_spot_depthwise(const uint8_t *layer, const uint8_t *now, const uint
 #ifndef POPWORD_SPOT_THUMB1 /* which has this in spot_layers_m0.c */
 void popword_spot_weigh(const uint8_t *weights, const uint16_t *terms, const uint16_t *end,
                         int32_t *sums) {
-#define EACH_UNIT(step) step(0), step(1), step(2), step(3), step(4), step(5), step(6), step(7)
 #define CLEAR(unit) totals[unit] = 0
 #define WEIGH(unit) totals[unit] += row[unit] * value
 #define STORE(unit) sums[unit] = totals[unit]
@@ -41,11 +55,9 @@ void popword_spot_weigh(const uint8_t *weights, const uint16_t *terms, const uin
 
 POPWORD_NOINLINE static void activate_all(const int32_t *sums, int32_t offset, const uint8_t *head,
                                           uint8_t *out) {
-    const uint8_t *last = out + WEIGHED_UNITS;
-    do {
-        *out = activate(*sums++ - offset, head, *out);
-        head += HEAD_BYTES;
-    } while (++out != last);
+#define ACTIVATE(unit)                                                                             \
+    out[unit] = activate(sums[unit] - offset, head + HEAD_BYTES * (unit), out[unit])
+    EACH_UNIT(ACTIVATE);
 }
 
 void popword_spot_dense(const uint8_t *layer, const uint8_t *in, unsigned inputs, uint8_t *out,

@@ -57,8 +57,7 @@ POPWORD_INLINE uint8_t clamp_byte(int32_t value) {
 
 /* A unit's output. Its head has a shift in 4 bits, under a signed bias of 12. */
 POPWORD_INLINE uint8_t activate(int32_t sum, const uint8_t *head, int32_t residual) {
-    int32_t packed = (int8_t)head[1] * 256 + head[0];
-    return clamp_byte((sum >> (packed & 15)) + (packed >> 4) + residual);
+    return clamp_byte((sum >> (head[0] & 15)) + (head[0] >> 4) + (int8_t)head[1] * 16 + residual);
 }
 
 /* Clears the stream, and keeps the settings and the enrolment. */

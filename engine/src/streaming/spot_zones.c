@@ -15,10 +15,11 @@ uint32_t popword_spot_check_zones(popword_spotter *spotter, uint32_t size) {
     uint32_t at = SPOT_LAYERS + dense_bytes(POPWORD_SPOT_SPAN * frame_inputs(spotter), units);
     uint32_t history = 0;
     for (unsigned left = zones[SPOT_BLOCKS]; left; left--) {
-        if (at >= size || !zones[at] || zones[at] > MOST_DILATION) {
+        unsigned dilation = at < size ? zones[at] & DILATION_MASK : 0;
+        if (!dilation || dilation > MOST_DILATION) {
             return 0;
         }
-        history += 2 * zones[at] * units;
+        history += 2 * dilation * units;
         at += 1 + DEPTHWISE_BYTES * units + dense_bytes(units, units);
     }
     for (uint8_t outputs = BIT_OUTPUTS; outputs <= POPWORD_SPOT_MOST_OUTPUTS; outputs += 8) {
@@ -36,6 +37,13 @@ static void start_history(const popword_spot_encoder *encoder, uint8_t *history,
     popword_clear(history, frames * units);
     for (; encoder->halves == 2 && frames; frames--, history += units) {
         popword_copy(history, encoder->trunk, units);
+    }
+}
+
+/* The trunk grows from block to block, so early blocks hold it with finer steps. */
+static void shift_down(uint8_t *trunk, size_t units, unsigned shift) {
+    for (size_t unit = 0; shift && unit < units; unit++) {
+        trunk[unit] = (uint8_t)(trunk[unit] >> shift);
     }
 }
 
@@ -67,7 +75,8 @@ unsigned popword_spot_zones(popword_spotter *spotter) {
     /* A block's history is a ring of twice its dilation, with the cursor on the oldest frame. */
     uint8_t *history = encoder->history;
     for (unsigned block = 0; block < spotter->zones[SPOT_BLOCKS]; block++) {
-        unsigned dilation = *layer++;
+        unsigned shift = *layer >> RESIDUAL_SHIFT_AT;
+        unsigned dilation = *layer++ & DILATION_MASK;
         if (!encoder->started) {
             encoder->cursors[block] = 0;
             start_history(encoder, history, 2 * dilation, units);
@@ -77,6 +86,7 @@ unsigned popword_spot_zones(popword_spotter *spotter) {
         kernels->depthwise(layer, trunk, history + middle * units, history + oldest * units,
                            encoder->branch, units);
         layer += DEPTHWISE_BYTES * units;
+        shift_down(trunk, units, shift);
         kernels->dense(layer, encoder->branch, units, trunk, units, encoder->scratch);
         layer += dense_bytes(units, units);
         encoder->cursors[block] = (uint8_t)(oldest + 1 == 2 * dilation ? 0 : oldest + 1);

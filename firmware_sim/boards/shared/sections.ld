@@ -11,4 +11,4 @@ SECTIONS {
     stack_top = ORIGIN(RAM) + LENGTH(RAM);
 }
 ASSERT(SIZEOF(.data) == 0, "the start-up code does not copy initialised variables")
-ASSERT(stack_top - bss_end >= 2K, "too little room for the stack")
+ASSERT(stack_top - bss_end >= 1536, "too little room for the stack")

@@ -31,6 +31,11 @@ def dense_bytes(weights: NDArray[Any], shifts: NDArray[Any], biases: NDArray[Any
     return (weights + ZERO).astype(np.uint8).tobytes() + heads.astype("<i2").tobytes()
 
 
-def depthwise_bytes(dilation: int, taps: NDArray[Any], biases: NDArray[Any]) -> bytes:
-    """`taps` is (3, units), with the earliest frame's first."""
-    return bytes([dilation]) + np.c_[taps.T, biases].clip(-127, 127).astype(np.int8).tobytes()
+def depthwise_bytes(
+    dilation: int, taps: NDArray[Any], biases: NDArray[Any], shift: int = 0
+) -> bytes:
+    """`taps` is (3, units), with the earliest frame's first. The residual loses `shift` bits."""
+    return (
+        bytes([dilation | shift << 5])
+        + np.c_[taps.T, biases].clip(-127, 127).astype(np.int8).tobytes()
+    )

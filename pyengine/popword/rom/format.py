@@ -55,6 +55,7 @@ _FAULTS = {
     lib.POPWORD_ERROR_VERSION: "a ROM of a newer format than this popword reads; upgrade popword",
     lib.POPWORD_ERROR_TRUNCATED: "the ROM is cut short",
     lib.POPWORD_ERROR_CRC: "the ROM is damaged: its CRC does not match",
+    lib.POPWORD_ERROR_FULL: "the ROM needs more memory than it was given",
     lib.POPWORD_ERROR_MALFORMED: "the ROM is malformed: a field is out of range",
 }
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 _HEAD = struct.Struct("<BxHHBB")
 ENDS_WORD = 0x80
+GROUP_STATES = 8
 STEPS_A_NAT = 8
 ZERO_GAIN = 40
 """What a state's unit gives for a score of 0."""
@@ -28,13 +29,14 @@ class Rules:
     before_cost_q4: int = 16
     after_cost_q4: int = 16
     before_wake_cost_q4: int = 0
+    beam: int = 80
     pause: bytes = b""
 
 
 class Phrase(NamedTuple):
     """`parts` has each part's number of states, plus ENDS_WORD where a pause may follow it.
 
-    `layer` is a dense layer that scores the states.
+    `layer` has a dense layer for each GROUP_STATES states, which scores them.
     """
 
     word: int
@@ -70,7 +72,7 @@ def unpack_phrases(content: bytes, outputs: int) -> tuple[Rules, tuple[Phrase, .
     while at < len(content):
         word, threshold, _, states, parts = _HEAD.unpack_from(content, at)
         layer = at + _HEAD.size + parts
-        at = layer + (outputs + 2) * (states + -states % 8)
+        at = layer + (outputs + 2) * (states + -states % GROUP_STATES)
         phrases.append(
             Phrase(word, threshold, tuple(content[layer - parts : layer]), content[layer:at])
         )

@@ -5,7 +5,7 @@ import numpy as np
 from popword.building.streaming.text_network import Floats, States, TextNetwork
 from popword.rom.causal_layers import LARGEST_BIAS, LARGEST_SHIFT, dense_bytes
 from popword.rom.layers import ZERO
-from popword.rom.phrases import ENDS_WORD, STEPS_A_NAT, ZERO_GAIN, Phrase
+from popword.rom.phrases import ENDS_WORD, GROUP_STATES, STEPS_A_NAT, ZERO_GAIN, Phrase
 from popword.text import features
 from popword.text.features import ANY, SILENCE, STATES, Codes
 
@@ -52,8 +52,8 @@ def states_of(network: TextNetwork, codes: Codes) -> States:
 def phrase_of(network: TextNetwork, codes: Codes, word: int) -> Phrase:
     """With no threshold yet."""
     states = states_of(network, codes)
-    spare = 0, -len(states.biases) % 8
-    layer = scoring_layer(
-        np.pad(states.weights, (spare, (0, 0))), np.pad(states.biases, spare), ZERO_GAIN
-    )
+    spare, groups = (0, -len(states.biases) % GROUP_STATES), -(-len(states.biases) // GROUP_STATES)
+    weights, biases = np.pad(states.weights, (spare, (0, 0))), np.pad(states.biases, spare)
+    own = zip(np.split(weights, groups), np.split(biases, groups), strict=True)
+    layer = b"".join(scoring_layer(*each, ZERO_GAIN) for each in own)
     return Phrase(word, 0, _parts(codes), layer)
