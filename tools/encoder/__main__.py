@@ -47,7 +47,7 @@ def main() -> None:
         return replace(size, steps=max(round(steps * arguments.length), 8))
 
     for done, steps in enumerate(_ALIGNER_STEPS):
-        size = scaled(SIZES["medium"], steps)
+        size = replace(scaled(SIZES["medium"], steps), sparsity=SIZES["large"].sparsity)
         aligner = train(work / f"aligner-{done + 1}.pt", size, sampler_of(store, done, size))
         align(aligner, speech_of(store, "train"), done + 1)
     for name in arguments.size or SIZES:

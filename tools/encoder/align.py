@@ -76,10 +76,11 @@ def align(model: Model, shards: Sequence[Path], round: int) -> None:
         scores = np.array([score for _, _, score in found])
         fitting = scores[np.isfinite(scores)]
         kept = scores >= (np.quantile(fitting, _WORST_SHARE, method="lower") if len(fitting) else 0)
-        codes, ends = (
-            [each[part] if keep else _NOTHING for each, keep in zip(found, kept, strict=True)]
-            for part in (0, 1)
-        )
+        own = [
+            each[:2] if keep else (_NOTHING, _NOTHING)
+            for each, keep in zip(found, kept, strict=True)
+        ]
+        codes, ends = map(list, zip(*own, strict=True))
         Alignment(codes, ends).save(alignment_path(path, round))
         print(
             f"{path.stem}: {kept.sum()} of {len(kept)} fit, at {scores[kept].mean():.2f} nats",

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from popword.files import RECORDING_SUFFIXES
-from popword.text.pronouncing import languages
+from popword.text.espeak import languages
 
 Part = Literal["seed", "train", "held", "test"]
 """The seed trains the first aligner. What is held goes into the bank, and is never trained on."""
@@ -41,9 +41,11 @@ def _part_of(speaker: str) -> Part:
 
 
 def _table(path: Path, delimiter: str) -> list[dict[str, str]]:
-    quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
+    """Common Voice leaves the quotes in its tab-separated sentences bare."""
     with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, delimiter=delimiter, quoting=quoting))
+        if delimiter == ",":
+            return list(csv.DictReader(file))
+        return list(csv.DictReader(file, delimiter=delimiter, quoting=csv.QUOTE_NONE))
 
 
 def _english(accent: str) -> str:

@@ -45,7 +45,7 @@ class Backgrounds:
 
     @staticmethod
     def excerpt(shards: Sequence[Shard], count: int, rng: np.random.Generator) -> Floats:
-        shard = shards[rng.integers(len(shards))]
+        shard = shards[int(rng.integers(len(shards)))]
         view = shard.view(
             int(rng.integers(len(shard.spans))), int(rng.integers(shard.speeds.shape[1]))
         )

@@ -16,24 +16,27 @@ CEILING = 8.0
 """Activations stop here, as they do at 255 in the engine."""
 _SOUND_UNITS, _TEXT_UNITS = 48, 160
 _NORMALISING_WEIGHT, _PHONE_WEIGHT = 0.25, 0.3
-_SPARSITY_WEIGHT = 0.15
 
 
 @dataclass(frozen=True)
 class Size:
-    """An embedding has `outputs` numbers, and describes the frame `lag` frames back."""
+    """An embedding has `outputs` numbers, and describes the frame `lag` frames back.
+
+    `sparsity` weighs the share of units that are not 0 in the loss.
+    """
 
     units: int
     dilations: tuple[int, ...]
     outputs: int
     lag: int
     steps: int
+    sparsity: float
 
 
 SIZES = {
-    "large": Size(144, (1, 1, 2, 2, 3, 4, 5), 32, 7, 40_000),
-    "medium": Size(80, (1, 1, 2, 3, 4), 32, 6, 24_000),
-    "small": Size(48, (1, 2, 4), 24, 5, 20_000),
+    "large": Size(144, (1, 1, 2, 2, 3, 4, 5), 32, 7, 40_000, 0.15),
+    "medium": Size(80, (1, 1, 2, 3, 4), 32, 6, 24_000, 0.7),
+    "small": Size(48, (1, 2, 4), 24, 5, 20_000, 0.5),
 }
 
 
@@ -148,4 +151,4 @@ class Model(nn.Module):
         embeddings, trunk = self.encoder(inputs)
         loss, contrast = self.loss(embeddings, own, others, self.phones(trunk), phones, weights)
         # The engine skips an input that is 0, so idle units make it faster.
-        return loss + _SPARSITY_WEIGHT * self.encoder.activity(), contrast
+        return loss + self.size.sparsity * self.encoder.activity(), contrast

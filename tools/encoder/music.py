@@ -19,7 +19,8 @@ _LEADS = (*range(104), *[52, 53, 54, 85, 91] * 6, *range(56, 72))
 _CHIMES = (*range(8, 15), 46, 80, 88, 98, 108, *range(112, 119), 123, 124, 127)
 _DRUMS = 9
 
-Note = tuple[float, float, int, int, int]
+Whole = int | np.integer
+Note = tuple[float, float, Whole, Whole, Whole]
 """Its start and length in seconds, its channel, its key and its velocity."""
 
 
@@ -61,7 +62,7 @@ def _piece(rng: np.random.Generator) -> tuple[list[int], list[Note]]:
         return rng.choice(_CHIMES, 5).tolist(), list(_chimes(rng))
     beat, root, scale = 60 / rng.uniform(60, 170), rng.integers(45, 58), _SCALES[rng.integers(3)]
     chords = [
-        [root + scale[(degree + step) % 7] for step in (0, 2, 4, 1, 5)]
+        [int(root) + scale[(degree + step) % 7] for step in (0, 2, 4, 1, 5)]
         for degree in rng.integers(7, size=4)
     ]
     playing = rng.permutation(5)[: rng.integers(1, 6)]

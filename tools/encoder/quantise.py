@@ -9,12 +9,17 @@ from torch import Tensor, nn
 
 from popword.building.streaming.text_network import TextNetwork
 from popword.rom import causal_layers
-from popword.rom.causal_layers import DEPTHWISE_BIAS_STEP, DEPTHWISE_SHIFT, LARGEST_SHIFT
+from popword.rom.causal_layers import (
+    DEPTHWISE_BIAS_STEP,
+    DEPTHWISE_SHIFT,
+    LARGEST_BIAS,
+    LARGEST_SHIFT,
+)
 from popword.text.features import SILENCE, STATES
 from tools.encoder.model import CEILING, INPUT_STEP, Block, Model, spans_of
 from tools.encoder.sampler import Batch
 
-_TRUNK_SCALE = 255 / CEILING
+_MOST_SHIFT = 7
 EMBEDDING_SCALE, EMBEDDING_ZERO = 24, 128
 _RIDGE = 3.0
 
@@ -29,15 +34,17 @@ def _dense(weights: Tensor, inputs: Tensor, wanted: Tensor) -> tuple[bytes, Tens
     shifts = (127.49 / weights.abs().amax(1).clamp(min=1e-6)).log2().floor().clamp(0, LARGEST_SHIFT)
     whole = (weights * 2 ** shifts[:, None]).round().clamp(-127, 127)
     sums = (inputs @ whole.T / 2**shifts).floor()
-    biases = (wanted - sums).mean(0).round()
+    biases = (wanted - sums).mean(0).round().clamp(-LARGEST_BIAS, LARGEST_BIAS)
     parts = (each.numpy().astype(int) for each in (whole.T, shifts, biases))
     return causal_layers.dense_bytes(*parts), sums + biases
 
 
-def _depthwise(block: Block, trunk: Tensor, exact: Tensor) -> tuple[bytes, Tensor, Tensor]:
+def _depthwise(
+    block: Block, trunk: Tensor, exact: Tensor, scale: Tensor, shift: int
+) -> tuple[bytes, Tensor, Tensor]:
     """The layer, its outputs and their scales: the largest that its numbers round well at."""
     wanted = block.depthwise_norm(block.mix(exact, block.taps))
-    taps = block.taps * _gains(block.depthwise_norm) * 2**DEPTHWISE_SHIFT / _TRUNK_SCALE
+    taps = block.taps * _gains(block.depthwise_norm) * 2**DEPTHWISE_SHIFT / scale
     offsets = (wanted - block.mix(trunk, taps) / 2**DEPTHWISE_SHIFT).mean(0)
     limits = [
         127 / taps.abs().amax(0),
@@ -54,33 +61,44 @@ def _depthwise(block: Block, trunk: Tensor, exact: Tensor) -> tuple[bytes, Tenso
     units = torch.arange(len(best))
     whole, biases = whole[best, :, units].T, biases[best, units].clamp(-127, 127)
     out = (block.mix(trunk, whole) / 2**DEPTHWISE_SHIFT).floor() + DEPTHWISE_BIAS_STEP * biases
-    layer = causal_layers.depthwise_bytes(block.dilation, whole.numpy(), biases.numpy())
+    layer = causal_layers.depthwise_bytes(block.dilation, whole.numpy(), biases.numpy(), shift)
     return layer, out.clamp(0, 255), scales[best, units]
+
+
+def _trunk_scales(trunks: Sequence[Tensor]) -> tuple[Tensor, list[int]]:
+    """Each unit's scale between the blocks, and the bits that each block drops."""
+    peaks = torch.stack([each.quantile(0.9995, dim=0) for each in trunks]).clamp(min=0.05)
+    finer = (
+        (peaks[-1] / peaks).median(1).values.log2().round().clamp(0, _MOST_SHIFT).cummin(0).values
+    )
+    factors = 2 ** finer[:, None]
+    return factors * 255 / (peaks * factors).amax(0), (-finer.diff()).int().tolist()
 
 
 @torch.no_grad()
 def quantise_encoder(model: Model, inputs: Tensor) -> bytes:
     """The ZONE section, with its scales set on `inputs`."""
     encoder, spans = model.encoder, spans_of(inputs)
-    wanted = encoder.first_norm(encoder.first(spans * INPUT_STEP))
-    weights = (
-        encoder.first.weight * (_gains(encoder.first_norm) * INPUT_STEP * _TRUNK_SCALE)[:, None]
-    )
-    layer, sums = _dense(weights, spans, wanted * _TRUNK_SCALE)
-    layers = [bytes([model.size.units, len(encoder.blocks)]), layer]
-    trunk, exact = sums.clamp(0, 255), wanted.clamp(0, CEILING)
-    for block in encoder.blocks:
-        assert isinstance(block, Block)
-        depthwise, branch, scales = _depthwise(block, trunk, exact)
-        wanted = block.unclamped(exact)
-        weights = block.dense.weight * _gains(block.dense_norm)[:, None] * _TRUNK_SCALE / scales
-        layer, sums = _dense(weights, branch, wanted * _TRUNK_SCALE - trunk)
+    blocks = [each for each in encoder.blocks if isinstance(each, Block)]
+    unclamped = [encoder.first_norm(encoder.first(spans * INPUT_STEP))]
+    for block in blocks:
+        unclamped.append(block.unclamped(unclamped[-1].clamp(0, CEILING)))
+    exact = [each.clamp(0, CEILING) for each in unclamped]
+    scales, shifts = _trunk_scales(exact)
+    gains = _gains(encoder.first_norm) * INPUT_STEP * scales[0]
+    layer, sums = _dense(encoder.first.weight * gains[:, None], spans, unclamped[0] * scales[0])
+    layers, trunk = [bytes([model.size.units, len(blocks)]), layer], sums.clamp(0, 255)
+    for at, (block, shift) in enumerate(zip(blocks, shifts, strict=True)):
+        depthwise, branch, own = _depthwise(block, trunk, exact[at], scales[at], shift)
+        trunk, gains = (trunk / 2**shift).floor(), _gains(block.dense_norm) * scales[at + 1]
+        wanted = unclamped[at + 1] * scales[at + 1] - trunk
+        layer, sums = _dense(block.dense.weight * gains[:, None] / own, branch, wanted)
         layers += [depthwise, layer]
-        trunk, exact = (trunk + sums).clamp(0, 255), wanted.clamp(0, CEILING)
-    wanted = encoder.last_norm(encoder.last(exact)) * EMBEDDING_SCALE + EMBEDDING_ZERO
-    gains = _gains(encoder.last_norm) * EMBEDDING_SCALE / _TRUNK_SCALE
-    layer, sums = _dense(encoder.last.weight * gains[:, None], trunk, wanted)
-    error = (sums.clamp(0, 255) - wanted).std() / EMBEDDING_SCALE
+        trunk = (trunk + sums).clamp(0, 255)
+    wanted = encoder.last_norm(encoder.last(exact[-1])) * EMBEDDING_SCALE + EMBEDDING_ZERO
+    gains = _gains(encoder.last_norm) * EMBEDDING_SCALE
+    layer, sums = _dense(encoder.last.weight * gains[:, None] / scales[-1], trunk, wanted)
+    error = (sums.clamp(0, 255) - wanted).abs().median() / (wanted - EMBEDDING_ZERO).abs().median()
     print(f"Rounding moves an embedding by {error:.1%} of its spread", flush=True)
     return b"".join([*layers, layer])
 

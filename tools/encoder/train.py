@@ -88,6 +88,7 @@ def train(path: Path, size: Size, sampler: Sampler) -> Model:
         adam.load_state_dict(saved["adam"])
         muon.momenta, done = saved["muon"], saved["step"]
     if size.steps >= _WORTH_COMPILING:
+        torch.compiler.reset()  # or earlier models use up the compilations that it allows
         model.compile_parts()
     began, contrasts = time.monotonic(), []
     for step in range(done, size.steps):
