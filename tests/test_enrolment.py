@@ -14,6 +14,7 @@ from popword import (
     TakeRefused,
     adapt,
     build,
+    enroll,
     evaluate,
     load_corpus,
     read_audio,
@@ -163,3 +164,14 @@ def test_adapting_is_checked_on_held_out_takes_and_left_undone_if_they_lose(rom)
     misled = adapt(rom, [*own[:2], *(replace(clip, word="stop") for clip in own[:2])][1:] + own[:1])
     assert (misled.rom, misled.takes) == (rom, 0)
     assert "check its label" in adapt(rom, [replace(own[0], word="stop")]).suspect[0].cause
+
+
+@pytest.mark.parametrize("rom", ["starting", "computer"])
+def test_tightly_trimmed_takes_are_not_refused_as_quiet(corpora, rom):
+    clips = [Clip(path, path.name[0]) for path in sorted(corpora.glob("digits/*_theo_[567].wav"))]
+    done = enroll(rom, clips)
+    assert {each.cause for each in done.refused} <= {
+        "unlike the other takes",
+        "too like another word",
+    }
+    assert sum(done.enrolled.values()) >= 27

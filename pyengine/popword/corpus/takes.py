@@ -1,7 +1,7 @@
 """A recording as one take of its word: which sound that is, and what looks wrong with it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from popword.work import Progress, map_threads, silent
 
 MAX_CLIP_SECONDS = 60
 _USE_SPLIT = "cut it with `popword split`"
+_TRIMMED_SECONDS = 0.06
 PAUSED = "two sounds with a pause between them; the louder was used"
 
 
@@ -63,6 +64,8 @@ def read_take(clip: Clip, recognizer: Recognizer) -> Take:
     rivals = prominent(found)
     if len(rivals) > 2 or (len(rivals) == 2 and rivals[1].start - rivals[0].end > 0.6):
         raise AudioError(f"holds {len(rivals)} takes, not one; {_USE_SPLIT}")
+    if max(utterance.start, seconds - utterance.end) < _TRIMMED_SECONDS:
+        utterance = replace(utterance, floor=0)  # what was taken for the noise is the word's own
     flaws = flaws_of(utterance, seconds)
     if len(rivals) == 2:
         flaws.append(PAUSED)
