@@ -2,7 +2,9 @@
 
 import json
 import struct
+import threading
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -24,8 +26,10 @@ from popword import (
     tune,
     write_wav,
 )
-from popword.rom.format import FRAMES, pack_bits
+from popword.rom import format as rom_format
+from popword.rom.format import FRAMES, Spotting, pack_bits
 from popword.runtime.hearing import Hearing
+from popword.runtime.recognizer import in_frames
 from popword.runtime.tracing import trace
 from support import (
     RELEASED,
@@ -221,6 +225,74 @@ def test_a_restored_word_has_the_default_sensitivity_and_a_roms_word_is_no_new_o
     for word in "stop", "brighter":
         with pytest.raises(TakeRefused, match="too like"):
             enroller.enrol("other", say(word))
+
+
+def test_a_clip_does_not_inherit_the_commands_that_the_stream_opened(spotter):
+    assert [each.word for each in spotter.feed(spoken("brighter"))] == ["brighter"]
+    assert spotter.commands_open
+    assert words(spotter, spoken("stop")) == []
+
+
+@pytest.mark.parametrize("change", ["remove", "deactivate"])
+def test_a_word_that_goes_while_it_is_the_candidate_is_not_heard(change):
+    enroller, new = Enroller(strict_wake_rom()), read_audio(TEST / "_unknown_/m4_3.flac").samples
+    enroller.enrol("hello", new)
+    enroller.open_commands()
+    frames, engine = in_frames(pcm(new, noise(1, 3))), enroller.spotter.engine
+    while engine.result.word != enroller.word_index("hello"):
+        assert enroller.feed(next(frames)) == []
+    enroller.remove("hello") if change == "remove" else enroller.set_active(["brighter"])
+    assert list(enroller.stream(frames)) == []
+
+
+def test_a_take_that_is_restored_as_a_wake_phrase_is_matched_like_any_other():
+    enroller, new = Enroller(strict_wake_rom()), read_audio(TEST / "_unknown_/m4_3.flac").samples
+    enroller.enrol("hello", new)
+    renamed = Enroller(replace(enroller.rom, words=("hello", *enroller.rom.words[1:])))
+    renamed.restore(enroller.save())
+    assert renamed.feed(pcm(noise(3, 300))) == []
+    assert [each.word for each in renamed.stream([pcm(noise(1, 3), new)])] == ["hello"]
+
+
+@pytest.mark.parametrize("rom", ["computer", WAKE_ROM, "starting"])
+def test_hiss_with_a_dropout_is_no_take(rom):
+    with pytest.raises(TakeRefused):
+        Enroller(rom).enrol("hiss", pcm(noise(1, 300), np.zeros(1600), noise(1, 300, seed=1)))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"spotting": Spotting(wake_count=1, hang_frames=0)},
+        {"spotting": Spotting(wake_count=1, sensitivities=(50, 101))},
+        {"words": ("a", "", "c", "d", "e")},
+        {"words": ("a", "bb", "b", "d", "bb")},
+    ],
+)
+def test_settings_and_names_that_cannot_work_are_refused(change):
+    assert Rom.from_bytes(replace(Rom.load(WAKE_ROM), words=("a", "bb", "b", "d", "bbb")).image)
+    with pytest.raises(RomError, match="malformed"):
+        Rom.from_bytes(replace(Rom.load(WAKE_ROM), **change).image)
+
+
+def test_threads_that_open_one_rom_at_once_share_one_view(monkeypatch):
+    rom, together, opener = Rom.load(ROM), threading.Barrier(2), rom_format._open
+
+    def open_together(image):
+        together.wait(timeout=30)
+        return opener(image)
+
+    monkeypatch.setattr(rom_format, "_open", open_together)
+    with ThreadPoolExecutor(2) as pool:
+        recognizers = list(pool.map(Recognizer, [rom, rom]))
+    assert [each._state.rom for each in recognizers] == [rom.view] * 2
+
+
+def test_a_recording_that_is_too_quiet_is_told(tmp_path):
+    write_wav(tmp_path / "brighter_ann_1.wav", spoken("brighter") // 400)
+    assert "too quiet" in popword("recognize", "computer", tmp_path / "brighter_ann_1.wav").stderr
+    assert "1 of 1 clips: too quiet" in popword("eval", WAKE_ROM, tmp_path).stderr
+    assert "too quiet" not in popword("recognize", "computer", TEST / "stop/m4_1.flac").stderr
 
 
 def test_a_mask_without_a_wake_phrase_is_refused():

@@ -40,7 +40,9 @@ def recognize(
                 if dropped := fork.dropped.worth_telling(bool(utterance)):
                     note(f"{file}: {dropped}")
                 elif not utterance:
-                    note(f"{file}: no {'wake phrase' if fork.rom.spotting else 'speech'} found")
+                    sought = "wake phrase" if fork.rom.wake_phrases else "word"
+                    nothing = f"no {sought if fork.rom.spotting else 'speech'} found"
+                    note(f"{file}: {fork.faintness.cause or nothing}")
         except AudioError as error:
             note(f"error: {error}")
             failed = True

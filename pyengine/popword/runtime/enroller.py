@@ -16,6 +16,7 @@ from popword.runtime.recognizer import DEFAULT_SENSITIVITY, Recognizer, Utteranc
 REFUSED_UNLIKE, REFUSED_CLASH = "unlike the other takes", "too like another word"
 REFUSALS = {
     lib.POPWORD_ERROR_FULL: "no room for another take",
+    lib.POPWORD_ERROR_VERSION: "a ROM of typed words takes no enrolment; add the word with --say",
     lib.POPWORD_REFUSED_NO_TAKE: NO_SPEECH,
     lib.POPWORD_REFUSED_QUIET: "too quiet",
     lib.POPWORD_REFUSED_CLIPPED: "clipped",
@@ -73,6 +74,8 @@ class Enroller(Recognizer):
 
     def enrol(self, word: str, take: Utterance | ArrayLike) -> None:
         """Add an utterance heard with this ROM, or a clip's loudest one, or raise TakeRefused."""
+        if self.rom.rules:
+            raise TakeRefused(REFUSALS[lib.POPWORD_ERROR_VERSION])
         heard = take if isinstance(take, Utterance) else self._take_in(take)
         measures = heard.bits.tolist(), heard.level, heard.floor, heard.clipped_frames
         with self._lock:

@@ -11,6 +11,7 @@ from popword._native import lib
 from popword.audio.reading import Samples
 from popword.rom.format import FRAMES, SAMPLE_RATE, SPOT_FRAME_RATE, Spotting
 from popword.runtime import replaying
+from popword.runtime.faintness import Faintness
 from popword.runtime.recognizer import Recognizer, Utterance
 
 
@@ -26,6 +27,7 @@ class Hearing:
 
     def __init__(self, recognizer: Recognizer, blocks: Iterable[Samples]) -> None:
         self._recognizer, self._samples = recognizer, 0
+        self.faintness = Faintness(recognizer.rom)
         if recognizer.rom.spotting:
             self.rows = np.concatenate(list(replaying.record(recognizer, self._counted(blocks))))
         else:
@@ -38,6 +40,7 @@ class Hearing:
     def _counted(self, blocks: Iterable[Samples]) -> Iterator[Samples]:
         for block in blocks:
             self._samples += len(block)
+            self.faintness.hear(block)
             yield block
 
     def at(self, sensitivity: int, commands_open: bool = False) -> list[Utterance]:

@@ -29,11 +29,13 @@ from popword.rom.names import spelled_as
 from popword.rom.tuning import NEEDS_WAKE_PHRASES, checked_sensitivity
 from popword.runtime.drops import CAUSES, NO_SPEECH, TOO_LONG, Drops
 from popword.runtime.engines import engine_for
+from popword.runtime.faintness import Faintness
 
 DEFAULT_SENSITIVITY: int = lib.POPWORD_DEFAULT_SENSITIVITY
 MAX_SENSITIVITY: int = lib.POPWORD_MAX_SENSITIVITY
 FRAME_RATE = SAMPLE_RATE // FRAME_SAMPLES
 _LONGEST_OPEN_SECONDS = 1200
+_SPOTTED_A_CALL = 60 * SAMPLE_RATE  # so that Ctrl-C gets through
 _SAMPLES_A_CALL = 26 * FRAME_SAMPLES  # the engine remembers one drop, and two lie farther apart
 
 
@@ -104,7 +106,8 @@ def with_last_pause(samples: Samples) -> Samples:
 class Recognizer:
     """One engine. `feed` and `flush` run a stream; `recognize` leaves that stream alone.
 
-    `dropped` tells of the sounds in its streams that gave no utterance.
+    `dropped` tells of the sounds in its streams that gave no utterance, and `faintness` whether
+    they were too quiet for a spotter.
     """
 
     def __init__(self, rom: RomLike, sensitivity: int = DEFAULT_SENSITIVITY) -> None:
@@ -115,7 +118,7 @@ class Recognizer:
         self.sensitivity = sensitivity
         self._frames_heard = self._drops_noted = 0
         self._commands_asked: bool | None = None  # by a call since the last audio
-        self.dropped = Drops()
+        self.dropped, self.faintness = Drops(), Faintness(self._rom)
 
     @property
     def rom(self) -> Rom:
@@ -232,11 +235,13 @@ class Recognizer:
         """Take any amount of 16 kHz audio, and return the utterances that ended in it."""
         samples, result, found = as_samples(audio), ffi.new("popword_result *"), []
         with self._lock:
+            self.faintness.hear(samples)
             buffer = ffi.from_buffer("int16_t[]", samples)
             cursor, count = ffi.new("int16_t **", buffer), ffi.new("size_t *")
             ends, self._commands_asked = self._state.endpointer, None
-            for at in range(0, len(samples), _SAMPLES_A_CALL):
-                count[0] = min(len(samples) - at, _SAMPLES_A_CALL)
+            step = _SPOTTED_A_CALL if self._rom.spotting else _SAMPLES_A_CALL
+            for at in range(0, len(samples), step):
+                count[0] = min(len(samples) - at, step)
                 while count[0]:
                     before = ends.frame
                     heard = self._engine.hear(cursor, count, result)

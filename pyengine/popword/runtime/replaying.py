@@ -29,7 +29,7 @@ def _bytes(spotter: Any, rows: Rows) -> Any:
 
 
 def codes_of(rows: Rows) -> NDArray[np.uint16]:
-    return rows[:, 0] | rows[:, 1].astype(np.uint16) << 8
+    return rows[:, :2].copy().view("<u2")[:, 0]
 
 
 def record(recognizer: Recognizer, blocks: Iterable[Samples]) -> Iterator[Rows]:

@@ -41,6 +41,7 @@ class _Scored:
     result: Outcome | Recording
     quality: Quality
     mark: int
+    faint: str | None
     others: frozenset[str] = frozenset()
 
 
@@ -102,12 +103,20 @@ def _score(clip: Clip, recognizer: Recognizer, channel: Channel | None) -> _Scor
     except AudioError as error:
         return Problem.of(clip, error)
     if (labels := _labels(clip, hearing.seconds, rom)) is None:
-        return _Scored(_outcome(clip, hearing, rom, sensitivity), quality, mark)
+        return _Scored(
+            _outcome(clip, hearing, rom, sensitivity), quality, mark, hearing.faintness.cause
+        )
     if not hearing.seconds:
         return Problem.of(clip, "empty")
     known = [label for label in labels if label.word in rom.words]
     others = frozenset(label.word for label in labels) - set(rom.words)
-    return _Scored(Recording.scored(clip, known, hearing, rom, sensitivity), quality, mark, others)
+    return _Scored(
+        Recording.scored(clip, known, hearing, rom, sensitivity),
+        quality,
+        mark,
+        hearing.faintness.cause,
+        others,
+    )
 
 
 def quality_warnings(qualities: Sequence[Quality], rom: Rom) -> list[str]:
@@ -149,6 +158,8 @@ def evaluate(
         quality_warnings([each.quality for each in scored], rom),
         marks_behind(rom),
     )
+    faint = Counter(each.faint for each in scored if each.faint and not each.result.clip.to_reject)
+    warnings += [f"{count} of {len(scored)} clips: {why}" for why, count in faint.items()]
     trained_on = {
         "words' clips" if each.result.clip.word in rom.words else "clips to reject"
         for each in scored

@@ -20,6 +20,8 @@ def _verdict(hearing: Hearing, heard: Trace, opened: bool) -> str:
     if heard.utterances:
         words = (f'"{each.word}" at {each.end:.2f} s' for each in heard.utterances)
         return f"Heard {', '.join(words)}"
+    if hearing.faintness.cause:
+        return f"Nothing heard: the clip is {hearing.faintness.cause}"
     if not (miss := hearing.nearest_miss(opened)):
         return "Nothing heard: the clip has too little sound to match"
     nearest = f'"{miss.nearest}" came nearest at {miss.end:.2f} s'
