@@ -4,9 +4,11 @@ import subprocess
 import sys
 
 PARTS = (
-    "spotting",
-    "micro_wake_word",
     "typed",
+    "wake_peers",
+    "typed_costs",
+    "spotting",
+    "spliced",
     "accuracy",
     "shipped",
     "robustness",

@@ -12,6 +12,11 @@ from tools.measuring import OUT, Run, built_from
 
 SCENES = "quiet", "noise", "talk", "inside"
 PHRASES = "alexa", "computer", "smart mirror", "view glass"
+ENGLISH = "yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go"
+ARABIC = (
+    *("zero=صفر", "one=واحد", "two=اثنان", "three=ثلاثة", "four=أربعة", "five=خمسة", "six=ستة"),
+    *("seven=سبعة", "eight=ثمانية", "nine=تسعة", "yes=نعم", "no=لا", "stop=توقف"),
+)
 WAKE_OPTIONS = [part for phrase in PHRASES for part in ("--wake", phrase)]
 
 

@@ -67,7 +67,8 @@ def print_commands(rom: Rom) -> None:
         commands = rom.words[len(rom.wake_phrases) :]
         said = sum(streams.hits(word).total for word in commands)
         rows[0].append(100 * sum(streams.hits(word).count for word in commands) / said)
-        rows[1].append(100 * sum(streams.false_accepts(word).count for word in commands) / said)
+        false = sum(streams.false_accepts(word).count for word in commands)
+        rows[1].append(100 * (false + len(streams.confusions)) / said)
     print_table("A command after the wake phrase", ["", *SCENES], rows)
 
 

@@ -1,89 +1,123 @@
-"""ROMs from typed words, scored on real voices. No build here hears a test word's recording."""
+"""ROMs from typed words, on real voices that no encoder has heard, at the default thresholds."""
 
-from itertools import chain
-from unittest.mock import patch
+from collections.abc import Sequence
+from functools import cache
 
-from popword import Rom, build, evaluate, load_corpus
-from popword.scoring.clips import Evaluation
+import numpy as np
+
+from popword import Recognizer, Rom, Utterance, build, evaluate
+from popword.building.streaming.encoders import SIZES, Size
+from popword.runtime.hearing import Hearing
+from popword.runtime.replaying import replay
+from popword.scoring.streams import pair_up
 from popword.work import map_threads
-from tools.benchmarks.scenes import SCENES, WAKE_OPTIONS, scene
-from tools.benchmarks.spotting import scored
-from tools.benchmarks.typed_gap import HEADING, gap
-from tools.corpora import corpora, numbered_takes
-from tools.measuring import OUT, built_from, print_table
-from tools.shipped.roms import starting_zones
+from tools.benchmarks import conditions
+from tools.benchmarks.conditions import NEGATIVES, Scene
+from tools.benchmarks.scenes import ARABIC, ENGLISH, PHRASES, SCENES
+from tools.corpora import corpora
+from tools.measuring import print_table
 
-VOICES = "--voice", "en_US-ljspeech-medium", "--voice", "en_US-john-medium"
-ENGLISH = "yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go"
-ARABIC = (
-    *("zero=صفر", "one=واحد", "two=اثنان", "three=ثلاثة", "four=أربعة", "five=خمسة", "six=ستة"),
-    *("seven=سبعة", "eight=ثمانية", "nine=تسعة", "yes=نعم", "no=لا", "stop=توقف"),
-)
-LAMP = "lights on", "lights off", "brighter", "dimmer"
+STRICT = 0.1  # false wakes an hour
 
 
-def print_wake_phrases() -> None:
+@cache
+def typed_rom(size: Size, commands: bool = False, rate: float | None = None) -> Rom:
+    return build(wake=PHRASES, say=ENGLISH * commands, size=size, false_wakes_per_hour=rate).rom
+
+
+def hits(scene: Scene, heard: Sequence[Utterance]) -> float:
+    return 100 * float(np.mean(pair_up(scene.labels, heard)[0]))
+
+
+def _hits_of(rom: Rom, scene: Scene) -> float:
+    return hits(scene, Recognizer(rom).recognize(scene.samples))
+
+
+def _heard_by(roms: Sequence[Rom], samples: np.ndarray) -> list[list[Utterance]]:
+    """The ROMs share an encoder, so it runs once."""
+    rows = Hearing(Recognizer(roms[0]), [samples]).rows
+    return [replay(Recognizer(rom), rows) for rom in roms]
+
+
+def _after_wakes(heard: Sequence[Utterance]) -> float:
+    """The share of the wakes that a command follows."""
+    wakes = np.array([each.word in PHRASES for each in heard])
+    return 100 * float(np.mean(np.append(~wakes[1:], False)[wakes]))
+
+
+def _command_figures(rom: Rom, name: str) -> tuple[float, float, float]:
+    """Of all phrases with their commands, and of those that woke: right, and other commands."""
+    scene = Scene.named(name, with_commands=True)
+    heard, spare = pair_up(scene.labels, Recognizer(rom).recognize(scene.samples))
+    woke, right = np.reshape(heard, (-1, 2)).T
+    wrong = sum(each.word in ENGLISH for each in spare)
+    return 100 * np.mean(woke & right), 100 * np.mean(right[woke]), 100 * wrong / woke.sum()
+
+
+def size_figures(size: Size) -> dict[str, object]:
+    roms = typed_rom(size), typed_rom(size, rate=STRICT), typed_rom(size, commands=True)
+    scenes = list(map(Scene.named, SCENES))
+    heard = map_threads(lambda each: _heard_by(roms, each.samples), scenes)
+    commands = map_threads(lambda name: _command_figures(roms[2], name), SCENES[:3])
+
+    def joined(values: object) -> str:
+        return " / ".join(f"{each:.1f}" for each in np.ravel(values))  # type: ignore[call-overload]
+
+    pairs = list(zip(scenes, heard, strict=True))
+    figures: dict[str, object] = {
+        "Hits, %": joined([hits(scene, own[0]) for scene, own in pairs]),
+        f"... at {STRICT} false wakes an hour": joined(
+            [hits(scene, own[1]) for scene, own in pairs]
+        ),
+        "Wake and command both right, %": joined([each[0] for each in commands]),
+        "The right command after a wake, %": joined([each[1] for each in commands]),
+        "Other commands for 100 wakes": joined([each[2] for each in commands]),
+        "With no command said, one follows, %": joined([_after_wakes(own[2]) for own in heard]),
+    }
+    for kind, found in zip(
+        NEGATIVES,
+        map_threads(lambda k: _heard_by(roms[:2], conditions.negatives(k)), NEGATIVES),
+        strict=True,
+    ):
+        hours = len(conditions.negatives(kind)) / 16000 / 3600
+        rates = (f"{len(each) / hours / len(PHRASES):.2f}" for each in found)
+        figures[f"False wakes an hour a phrase: {kind}, {hours:.1f} h"] = "{} ({})".format(*rates)
+    return figures
+
+
+def print_conditions(rom: Rom) -> None:
+    quiet = Scene.named("quiet")
+    rooms = {path.stem: conditions.in_room(quiet, path) for path in conditions.measuring("rooms")}
+    cases = {f"{name}, direct sound at {db:.0f} dB": room for name, (room, db) in rooms.items()}
+    cases["Under music, 10 dB down"] = conditions.under_music(quiet, 10)
+    cases |= {f"At {db} dBFS": conditions.at_level(quiet, db) for db in (-10, -66, -70)}
+    cases |= {f"At tempo {tempo}": conditions.at_tempo(quiet, tempo) for tempo in (0.65, 1.4)}
+    cases["Only the first 60%"] = conditions.in_part(quiet, 0, 0.6)
+    cases["Only the last 60%"] = conditions.in_part(quiet, 0.4, 1)
+    figures = map_threads(lambda scene: _hits_of(rom, scene), list(cases.values()))
+    print_table("The quiet scene, changed", ["", "Wakes, %"], zip(cases, figures, strict=True))
+
+
+def print_always_open() -> None:
     rows = []
-    for name, options in ("Spliced", ()), ("With two Piper voices", VOICES):
-        rom, cost = built_from(f"typed-wake-{len(options)}", *WAKE_OPTIONS, *options)
-        scenes = map_threads(lambda each: scored(rom, scene(each)), SCENES)  # noqa: B023
-        false_wakes = scored(rom, corpora() / "speech/test").false_accepts().value / len(rom.words)
-        hits = (100 * each.hits().value for each in scenes)
-        rows.append([name, *hits, f"{false_wakes:.2f}", round(cost.seconds)])
-    heading = "Hits, %", *SCENES, "False wakes an hour a phrase", "Build, s"
-    print_table("The four wake phrases, typed", heading, rows)
+    for name, words, language in ("commands", ENGLISH, "en-us"), ("arabic", ARABIC, "ar"):
+        rom, test = build(say=words, language=language).rom, corpora() / name / "test.csv"
+        result = evaluate(rom, test, test.with_name("test-unknown.csv"))
+        rates = result.accuracy, result.correct_accepts, result.false_accepts_by_word["_unknown_"]
+        talk = conditions.negatives("English")
+        hourly = len(Recognizer(rom).recognize(talk)) * 16000 * 3600 / len(talk)
+        rows.append([name, *(100 * each.value for each in rates), hourly])
+    heading = "", "Nearest, %", "Accepted, %", "Unknown words accepted, %", "An hour in read speech"
+    print_table("With no wake phrase", heading, rows)
 
 
-def zones_of(corpus: str) -> Rom:
-    """Starting zones that have heard only this corpus."""
-    if not (path := OUT / f"starting-{corpus}.rom").exists():
-        starting_zones([corpus]).save(path)
-    return Rom.load(path)
-
-
-def figures(name: str, rom: Rom) -> list[float]:
-    test = corpora() / name / "test.csv"
-    result: Evaluation = evaluate(rom, test, test.with_name("test-unknown.csv"))
-    rates = result.accuracy, result.correct_accepts, result.false_accepts_by_word["_unknown_"]
-    return [*(100 * rate.value for rate in rates), 100 * (result.correct_accepts_at(0.15) or 0)]
-
-
-def print_commands() -> None:
-    with patch.object(Rom, "load_starting", return_value=zones_of("arabic")):
-        english = build(say=ENGLISH).rom
-    rows = [["English, typed", *figures("commands", english)]]
-    speakers = numbered_takes(load_corpus(corpora() / "arabic/train.csv"))
-    takes = list(chain(*next(iter(speakers.values()))[:3]))
-    with patch.object(Rom, "load_starting", return_value=zones_of("commands")):
-        builds = {
-            "Arabic, typed": build(say=ARABIC, language="ar"),
-            "... with one speaker's 3 takes a word": build(takes, say=ARABIC, language="ar"),
-            "... those takes without `--say`": build(takes),
-        }
-    rows += [[name, *figures("arabic", built.rom)] for name, built in builds.items()]
-    print_table(
-        "Commands between pauses, %",
-        ["", "Accuracy", "Correct accepts", "False accepts", "Correct at 15% false"],
-        rows,
-    )
-    gaps = [
-        ["English", *gap(english, ENGLISH, "en-us", "commands")],
-        ["Arabic", *gap(builds["Arabic, typed"].rom, ARABIC, "ar", "arabic")],
-    ]
-    print_table("Distances on the train parts", HEADING, gaps)
-
-
-def print_lamp() -> None:
-    commands = (part for word in LAMP for part in ("--say", word))
-    _, cost = built_from("typed-lamp", "--wake", "hey lamp", *commands)
-    print_table(
-        "One phrase and four commands",
-        ["Seconds", "MB"],
-        [[round(cost.seconds), round(cost.megabytes)]],
-    )
+def main() -> None:
+    columns = list(map(size_figures, SIZES))
+    rows = ([name, *(each[name] for each in columns)] for name in columns[0])
+    print_table("Typed phrases: " + " / ".join(SCENES), ["", *SIZES], rows)
+    print_conditions(typed_rom("large"))
+    print_always_open()
 
 
 if __name__ == "__main__":
-    print_lamp()
-    print_wake_phrases()
-    print_commands()
+    main()

@@ -1,0 +1,120 @@
+"""The quiet scene in harder conditions, and hours of audio in which nothing should wake."""
+
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+from scipy.signal import oaconvolve
+
+from popword import read_audio
+from popword.audio.reading import Samples
+from popword.corpus.labels import Label, read_labels
+from popword.files import RECORDING_SUFFIXES
+from popword.rom.format import SAMPLE_RATE
+from popword.work import map_threads
+from tools.benchmarks.accuracy import an_hour_of
+from tools.benchmarks.scenes import scene
+from tools.corpora import corpora
+from tools.measuring import OUT
+
+NEGATIVES = "English", "other languages", "radio", "music", "Arabic single words"
+_WORD_RMS, _WORD_DBFS = 0.04 * 32768, -28  # as the scenes have them
+_MARGIN = 0.06  # seconds of a label before and after its word
+_DIRECT_SAMPLES = 40
+
+
+@dataclass(frozen=True)
+class Scene:
+    samples: Samples
+    labels: list[Label]
+
+    @classmethod
+    def named(cls, name: str, with_commands: bool = False) -> "Scene":
+        path = scene(name, with_commands)
+        return cls(read_audio(path).samples, read_labels(path.with_suffix(".txt")))
+
+    def sounding(self, signal: NDArray[np.floating]) -> "Scene":
+        return Scene(np.rint(signal).clip(-32768, 32767).astype(np.int16), self.labels)
+
+
+def measuring(name: str) -> list[Path]:
+    if "POPWORD_MEASURING" not in os.environ:
+        sys.exit("Set POPWORD_MEASURING to the folder that docs/benchmarks.md describes.")
+    files = Path(os.environ["POPWORD_MEASURING"], name).rglob("*")
+    return sorted(each for each in files if each.suffix in RECORDING_SUFFIXES)
+
+
+def negatives(kind: str) -> Samples:
+    """Its recordings, one straight after another. They are decoded once, and kept in out/."""
+    if not (kept := OUT / "negatives" / f"{kind}.npy").exists():
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        if kind == NEGATIVES[-1]:
+            parts = list(an_hour_of("arabic"))
+        else:
+            english = sorted(corpora().glob("speech/test/*"))
+            files = english if kind == "English" else measuring(kind.split()[-1])
+            parts = map_threads(lambda path: read_audio(path).samples, files)
+        np.save(kept, np.concatenate(parts))
+    return np.load(kept, mmap_mode="r")
+
+
+def at_level(quiet: Scene, dbfs: float) -> Scene:
+    return quiet.sounding(quiet.samples * np.float32(10 ** ((dbfs - _WORD_DBFS) / 20)))
+
+
+def in_room(quiet: Scene, path: Path) -> tuple[Scene, float]:
+    """With the room's ratio of direct to reverberant sound, in dB."""
+    response = read_audio(path, channel=1).samples.astype(np.float32)
+    response = response[max(int(np.abs(response).argmax()) - _DIRECT_SAMPLES, 0) :]
+    direct, rest = (np.square(each).sum() for each in np.split(response, [2 * _DIRECT_SAMPLES]))
+    heard = oaconvolve(quiet.samples.astype(np.float32), response)[: len(quiet.samples)]
+    return quiet.sounding(heard * quiet.samples.std() / heard.std()), 10 * np.log10(direct / rest)
+
+
+def under_music(quiet: Scene, down_db: float) -> Scene:
+    """Every 30 s of the music are brought to the level."""
+    music, length = negatives("music"), 30 * SAMPLE_RATE
+    starts = np.linspace(0, len(music) - length, len(quiet.samples) // length + 1).astype(int)
+    pieces = np.array([music[at : at + length] for at in starts], np.float32)
+    pieces *= _WORD_RMS * 10 ** (-down_db / 20) / pieces.std(axis=1, keepdims=True).clip(1)
+    return quiet.sounding(quiet.samples + pieces.ravel()[: len(quiet.samples)])
+
+
+def at_tempo(quiet: Scene, tempo: float) -> Scene:
+    """By FFmpeg's atempo, which keeps the pitch."""
+    graph = av.filter.Graph()
+    source = graph.add("abuffer", f"sample_rate={SAMPLE_RATE}:sample_fmt=s16:channel_layout=mono")
+    graph.link_nodes(source, graph.add("atempo", str(tempo)), graph.add("abuffersink")).configure()
+    frame = av.AudioFrame.from_ndarray(quiet.samples[None], "s16", "mono")
+    frame.sample_rate = SAMPLE_RATE
+    graph.push(frame)
+    graph.push(None)
+
+    def pulled() -> Iterator[Samples]:
+        try:
+            while True:
+                yield graph.pull().to_ndarray()[0].astype(np.int16)
+        except av.EOFError:
+            return
+
+    labels = [Label(each.start / tempo, each.end / tempo, each.word) for each in quiet.labels]
+    return Scene(np.concatenate(list(pulled())), labels)
+
+
+def in_part(quiet: Scene, first: float, last: float) -> Scene:
+    """Each phrase from the share `first` of its length to `last`. The rest is the room's noise."""
+    signal, ramp = quiet.samples.astype(np.float32), SAMPLE_RATE // 100
+    for label in quiet.labels:
+        start, end = round(label.start * SAMPLE_RATE), round(label.end * SAMPLE_RATE)
+        margin = _MARGIN * SAMPLE_RATE
+        shares = (np.arange(end - start) - margin) / (end - start - 2 * margin)
+        kept = (shares.clip(0, 1) >= first) & (shares.clip(0, 1) <= last)
+        gain = np.convolve(kept, np.ones(ramp) / ramp, "same")
+        room = np.resize(signal[start - 2 * SAMPLE_RATE : start], end - start)
+        signal[start:end] = gain * signal[start:end] + (1 - gain) * room
+    return quiet.sounding(signal)
