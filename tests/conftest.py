@@ -5,7 +5,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from popword import Recognizer, Rom
-from support import RELEASED
+from support import RELEASED, REPOSITORY
+
+# One cache for this process and the commands that it runs, apart from the user's own.
+os.environ["POPWORD_CACHE"] = str(REPOSITORY / "out" / "cache")
+os.environ["NUMBA_CACHE_DIR"] = str(REPOSITORY / "out" / "cache" / "numba")
 
 settings.register_profile(
     "seeded",

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from popword import Rom, read_audio
+from popword import Rom, build, read_audio
 from popword.hil import Board
 
 REPOSITORY = Path(__file__).parent.parent
@@ -74,6 +74,12 @@ def strict_wake_rom():
     """Its thresholds are near enough to the test clips' distances for a sensitivity to matter."""
     rom = Rom.load(WAKE_ROM)
     return replace(rom, templates=tuple(each._replace(threshold=84) for each in rom.templates))
+
+
+@cache
+def typed_rom(size=None, wake="brighter"):
+    """Of the example corpus's five words."""
+    return build(say=WORDS, wake=[wake] * bool(wake), size=size).rom
 
 
 def run(*command, status=0, **options):

@@ -44,7 +44,7 @@ def test_every_stage_settings_and_enrolment_agree_with_the_host(board):
     ("file", "right", "wrong", "stage"),
     [
         ("spot_input.c", "LEAST_PEAK = 300", "LEAST_PEAK = 900", "inputs"),
-        ("spot_stream.c", ">> 4) * factor_q4", ">> 1) * factor_q4", "gate"),
+        ("spot_gate.c", ">> 4) * factor_q4", ">> 1) * factor_q4", "gate"),
         ("spot_layers.c", "+ 4 * taps[3]", "+ 5 * taps[3]", "zones"),
         (
             "spot_dtw.c",
@@ -52,8 +52,13 @@ def test_every_stage_settings_and_enrolment_agree_with_the_host(board):
             "stayed = reached + 0*step_cost;",
             "matching",
         ),
-        ("spot_match.c", "+ SPOT_OPEN_FRAMES);", "+ SPOT_OPEN_FRAMES) - 1;", "commands"),
-        ("spot_match.c", "candidate->end = end;", "candidate->end = end + 1;", "words"),
+        (
+            "spot_match.c",
+            "= spotter->opening_frames;",
+            "= spotter->opening_frames - 1;",
+            "commands",
+        ),
+        ("spot_match.c", "candidate->end = now -", "candidate->end = 1 + now -", "words"),
     ],
 )
 def test_a_fault_in_a_stage_is_named(tmp_path, file, right, wrong, stage):
@@ -86,8 +91,8 @@ def test_four_phrases_keep_within_the_budgets(board, rom, budget):
         )
     assert budget / 2 < talk["listening_a_second"] <= budget
     assert quiet["listening_a_second"] <= 2.2e6
-    assert talk["state_bytes"] + talk["stack_bytes"] <= 6000
-    assert Board.named(board).footprint(spotting=True)[0] <= 12_000
+    assert talk["state_bytes"] + talk["stack_bytes"] <= 6600
+    assert Board.named(board).footprint(spotting=True)[0] <= 14_500
 
 
 def four_phrases(rom):

@@ -9,7 +9,7 @@ import pytest
 from popword import DeviceError, PopwordError, Rom, export, load_corpus, read_audio
 from popword.hil import PicoRig, connect
 from popword.hil.pico import lowest_clock_hz, node_environment
-from support import REPOSITORY, ROM, WAKE_ROM, need, path_of, popword, spoken
+from support import REPOSITORY, ROM, WAKE_ROM, need, path_of, popword, spoken, typed_rom
 
 
 @pytest.fixture(autouse=True)
@@ -65,6 +65,13 @@ def test_the_light_is_on_from_a_wake_phrase_until_the_commands_close():
     assert (run.difference, run.printed) == (None, ["brighter", "stop"])
     on, _ = np.flatnonzero(np.diff(run.led)) * 0.016
     assert on == pytest.approx(run.utterances[0].end, abs=0.4)
+
+
+@pytest.mark.parametrize("wake", ["brighter", None])
+def test_the_large_encoder_keeps_up_behind_a_pdm_microphone(wake):
+    run = PicoRig(typed_rom(wake=wake), "pdm").compare(spoken("brighter", "stop", pause=0.4))
+    assert (run.difference, run.printed) == (None, ["brighter", "stop"])
+    assert run.led.any() and not run.led.all()
 
 
 def test_real_speech_gives_the_hosts_answers(corpora):

@@ -13,7 +13,7 @@ from popword.training.material.typed import takes
 from popword.training.material.typed.lines import in_accents, other_words
 from popword.training.material.typed.splicing import Splicer
 from popword.training.material.typed.voices import Voice, voice_files
-from support import TEST, WORDS, copy_takes, popword
+from support import TEST, copy_takes, popword
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,10 @@ def test_a_word_takes_several_pronunciations_and_the_corpuss_spelling():
         ({"say": "a=/eɪ, ə/"}, "several"),
         ({"say": "a", "words": "a"}, "there is none"),
         ({"say": "=yes"}, "names no word"),
-        ({"say": "please would you be so kind as to switch the lights on"}, "too long"),
+        ({"say": "please would you be so kind as to switch the lights on " * 2}, "up to 4 s"),
+        ({"corpus": TEST, "say": "would you be so kind as to switch the lights on"}, "up to 2 s"),
+        ({"corpus": TEST, "size": "small"}, "typed words alone"),
+        ({"say": "stop", "size": "huge"}, "a size is one of"),
         ({"say": "yes", "language": "../klingon"}, "no language"),
         ({"say": "yes", "wake": "no", "corpus": TEST}, "--say"),
         ({"say": "yes", "classic": True}, "classic"),
@@ -136,14 +139,6 @@ def brief(monkeypatch):
         monkeypatch.setattr(typed_learning, name, value)
     for name, value in ("_SPLICED_A_WORD", 300), ("_OTHER_WORDS", 400):
         monkeypatch.setattr(takes, name, value)
-
-
-def test_typed_words_alone_are_heard_between_pauses_with_no_estimate(brief):
-    told = []
-    built = build(say=WORDS, announce=lambda word, way: told.append(word))
-    assert (built.rom.format_version, built.estimate, set(told)) == (1, None, set(WORDS))
-    assert "LibriSpeech" in built.rom.credit
-    assert evaluate(built.rom, TEST).accuracy.value >= 0.8
 
 
 def test_recordings_and_typed_words_mix(brief, tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from popword import Recognizer, Rom, export, load_corpus, read_audio, write_wav
+from popword import Recognizer, Rom, build, export, load_corpus, read_audio, write_wav
 from support import ROM, WAKE_ROM, WORDS, need, popword, say, spoken
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\">{{ 1 }}"
@@ -56,8 +56,10 @@ def drop(page, path):
     page.evaluate(DROP, [path.name, base64.b64encode(path.read_bytes()).decode()])
 
 
-@pytest.mark.parametrize("name", ["english", "computer"])
+@pytest.mark.parametrize("name", ["english", "computer", "typed"])
 def test_real_speech_gives_the_hosts_answers_at_each_sensitivity(corpora, folder, name):
+    if name == "typed":
+        build(wake="computer", say=Rom.load("english").words).rom.save(name := folder / "a.rom")
     clips = load_corpus(corpora / "commands/test.csv")[::20]
     clips[::5] = [c for c in load_corpus(corpora / "wake/test.csv") if c.word == "computer"][:11]
     write_wav(

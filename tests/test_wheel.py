@@ -8,6 +8,7 @@ def test_a_wheel_made_from_the_sdist_works_outside_the_checkout(tmp_path):
     run(sys.executable, "-m", "build", "--outdir", tmp_path, REPOSITORY)
     (wheel,) = tmp_path.glob("*-abi3-*.whl")
     assert "popword/py.typed" in zipfile.ZipFile(wheel).namelist()
+    assert wheel.stat().st_size < 45e6
     run(sys.executable, "-m", "venv", tmp_path / "new")
     run(tmp_path / "new/bin/pip", "install", "--no-compile", wheel)
     (corpus,) = tmp_path.glob("new/lib/*/site-packages/popword/bundled/examples/corpus/train")

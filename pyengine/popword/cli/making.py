@@ -9,7 +9,7 @@ from typer import Argument, Option
 import popword
 from popword.cli import options
 from popword.cli.output import note, progress_bars, say, say_json, say_utterance
-from popword.cli.summaries import say_build
+from popword.cli.summaries import say_build, say_outlook
 from popword.files import check_output
 
 DEMO_SENTENCE = "I was just going to ask the computer to stop the music"
@@ -76,7 +76,10 @@ def build(
         ),
     ] = None,
     false_wakes_per_hour: Annotated[
-        float | None, Option(metavar="RATE", help="For each wake phrase; 1 unless given.")
+        float | None,
+        Option(
+            metavar="RATE", help="For each wake phrase; 0.5 unless given, or 1 for recorded ones."
+        ),
     ] = None,
     classic: Annotated[
         bool, Option("--classic", help="The 1984 system: no learning, no rejection.")
@@ -94,6 +97,10 @@ def build(
         int | None, Option(min=1, help="The most for each word; usually 5.")
     ] = None,
     unknown: options.Unknown = None,
+    size: Annotated[
+        Literal["small", "medium", "large"] | None,
+        Option(help="Of the encoder for typed words; the largest that fits unless given."),
+    ] = None,
     max_bytes: Annotated[
         int | None, Option(min=1, help="The most flash that the ROM may take.")
     ] = None,
@@ -135,6 +142,7 @@ def build(
             criterion=criterion,
             representative=representative,
             templates=templates,
+            size=size,
             max_bytes=max_bytes,
             zones=keep_zones,
             words=word,
@@ -145,6 +153,8 @@ def build(
             seed=seed,
             progress=progress,
         )
+    if not json:
+        say_outlook(built)
     built.rom.save(output)
     if json:
         say_json(built.to_json())

@@ -16,7 +16,8 @@ def say_size(path: str, rom: "Rom") -> None:
 
 def _say_wake_estimate(built: "Build") -> None:
     rate = f"up to about {built.false_wakes_per_hour:g} an hour for each phrase"
-    say(f"Expect false wakes: {rate}, during unbroken talk in English")
+    talk = "talk or music" if built.outlook else "talk in English"
+    say(f"Expect false wakes: {rate}, during unbroken {talk}")
     if not built.estimate:
         if not built.pronunciations:
             say("Too few takes to hold any out, so there is no estimate of the hits")
@@ -27,6 +28,20 @@ def _say_wake_estimate(built: "Build") -> None:
     for name, words in (groups | {"commands": list(built.rom.words[len(phrases) :])}).items():
         if (heard := accepts(words)).total:
             say(f"  {name:20} heard in {heard}")
+
+
+def _say_confused(built: "Build", verb: str) -> None:
+    for first, second, share in built.confused[:_CONFUSED_SHOWN]:
+        say(f'{verb} "{first}" and "{second}", in {share:.0%} of their takes')
+
+
+def say_outlook(built: "Build") -> None:
+    """Of typed words with no recordings. It is an estimate, so it is told to the nearest 5%."""
+    for word, outlook in built.outlook.items():
+        quiet, noisy = (min(5 * round(20 * each), 99) for each in (outlook.quiet, outlook.noisy))
+        say(f'Expect "{word}" to be heard {quiet}% of the time in quiet, and {noisy}% in noise')
+    if built.outlook:
+        _say_confused(built, "Expect to confuse")
 
 
 def say_build(path: str, built: "Build") -> None:
@@ -57,5 +72,5 @@ def say_build(path: str, built: "Build") -> None:
     if built.estimate and built.estimate.left_out:
         words = ", ".join(f'"{word}"' for word in built.estimate.left_out)
         say(f"These figures leave out {words}: too few new takes or speakers to hold any out")
-    for first, second, share in built.confused[:_CONFUSED_SHOWN]:
-        say(f'Confused: "{first}" and "{second}", in {share:.0%} of their takes')
+    if not built.outlook:
+        _say_confused(built, "Confused:")

@@ -23,7 +23,7 @@ __all__ = [
 ]
 
 DEFAULT_LANGUAGE = "en-us"
-MOST_SOUNDS = 24  # about 2 s
+MOST_SOUNDS = 56  # about 4 s
 _MOST_LETTERS = 200
 _LANGUAGE_SWITCH = re.compile(r"\([^)]*\)")
 _TONAL = {"cmn", "zh", "yue", "hak", "vi", "th", "shn", "my"}
@@ -40,6 +40,7 @@ _LONG_VOWELS = {
 class Pronunciation:
     ipa: str
     sounds: tuple[Sound, ...]
+    english: bool = False
 
     def __str__(self) -> str:
         return f"/{self.ipa}/, as {spelling(self.sounds)}"
@@ -104,7 +105,7 @@ def pronounce(text: str, language: str) -> Pronunciation:
     """Of text in this language, or of IPA between slashes."""
     advice = "Check --language, spell it as it sounds, or give its sounds as WORD=/IPA/"
     if len(text) > _MOST_LETTERS:
-        raise PopwordError(f'"{text[:40]}..." is too long: a word lasts up to 2 s')
+        raise PopwordError(f'"{text[:40]}..." is too long: a word lasts up to 4 s')
     if given := re.fullmatch("/(.*)/", text):
         if re.search("[,/]", ipa := given[1]):
             raise PopwordError(f"{text} has several pronunciations; give each its own --say")
@@ -114,12 +115,12 @@ def pronounce(text: str, language: str) -> Pronunciation:
         if not re.search(r"[^\W_]", text) or any(_is_spelled_out(w, language) for w in words):
             raise PopwordError(f'"{text}" cannot be pronounced in {language}. {advice}')
         ipa = _ipa(plain, language)
-    sounds = sounds_of(ipa, language.startswith("en"))
+    sounds = sounds_of(ipa, english := language.startswith("en"))
     if not any(each.phones[0] in VOWELS for each in sounds):
         raise PopwordError(f'"{text}" cannot be pronounced: /{ipa}/ has no vowel. {advice}')
     if len(sounds) > MOST_SOUNDS:
-        raise PopwordError(f'"{text}" is too long: a word lasts up to 2 s, or {MOST_SOUNDS} sounds')
-    return Pronunciation(ipa, sounds)
+        raise PopwordError(f'"{text}" is too long: a word lasts up to 4 s, or {MOST_SOUNDS} sounds')
+    return Pronunciation(ipa, sounds, english)
 
 
 def _key(pronunciation: Pronunciation, language: str) -> str:

@@ -204,8 +204,8 @@ def adapt(
     rom = as_rom(rom)
     if rom.spotting:
         raise PopwordError(
-            "a ROM with wake phrases cannot be adapted. Enrol its commands, or build it again "
-            "with the new takes in the corpus"
+            "a ROM with wake phrases or typed words cannot be adapted. Build it again with the "
+            "new takes in the corpus"
         )
     listed = load_corpus(corpus, channel=audio_channel, known=rom.words)
     clips = [clip for clip in listed if not clip.to_reject]

@@ -3,11 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from popword.building.streaming import assembly
+from popword.building.streaming.encoders import SIZES, Encoder, Size, encoder_of, load_encoder
+from popword.building.streaming.outlook import Outlook
 from popword.corpus.clips import MAX_TAKES, Clip, Problem, no_takes_error
 from popword.corpus.listing import CorpusLike, Split, inferences, load_corpus, load_rejects, some_of
 from popword.corpus.speakers import person_of
@@ -31,12 +34,16 @@ from popword.training.review import review
 from popword.work import Progress, silent
 
 MAX_TAKES_A_WORD = 10_000
+_MOST_SPLICED_SOUNDS = 24  # about 2 s
 _SPOTTED_MARGIN = 4  # frames; a spotter's template has no use for the quiet around its word
 
 
 @dataclass(frozen=True)
 class Build:
-    """`estimate` is None where too little could be held out. `confused` has pairs of words."""
+    """`estimate` is None where too little could be held out. `confused` has pairs of words.
+
+    `outlook` tells how well each typed word should do, where there were no recordings.
+    """
 
     rom: Rom
     takes: int
@@ -49,6 +56,7 @@ class Build:
     inferred: list[str]
     false_wakes_per_hour: float | None = None
     pronunciations: Mapping[str, Sequence[Pronunciation]] = field(default_factory=dict)
+    outlook: Mapping[str, Outlook] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         estimate = self.estimate and {
@@ -67,6 +75,7 @@ class Build:
             "pronunciations": {
                 w: [each.ipa for each in ways] for w, ways in self.pronunciations.items()
             },
+            "outlook": {word: asdict(each) for word, each in self.outlook.items()},
             "unusable": [each.to_json() for each in self.unusable],
             "suspect": [each.to_json() for each in self.suspect],
         }
@@ -124,6 +133,26 @@ def _read(
     return front, takes, unusable
 
 
+def _encoders(size: Size | None, kept: Rom | None) -> list[Encoder]:
+    """Those to choose from, the best first."""
+    if kept and size:
+        raise PopwordError("--keep-zones keeps a ROM's encoder, so --size cannot choose another")
+    return [encoder_of(kept)] if kept else list(map(load_encoder, [size] if size else SIZES))
+
+
+def _check_spliceable(script: Script, size: Size | None, kept: Rom | None) -> None:
+    if size or (kept and kept.rules):
+        raise PopwordError(
+            "the shipped encoders are for typed words alone, with no corpus and no --voice"
+        )
+    for word, ways in script.words.items():
+        if max(len(each.sounds) for each in ways) > _MOST_SPLICED_SOUNDS:
+            raise PopwordError(
+                f'"{word}" is too long: beside recordings or voices, a word lasts up to 2 s, or '
+                f"{_MOST_SPLICED_SOUNDS} sounds"
+            )
+
+
 def build(
     corpus: CorpusLike | None = None,
     unknown: CorpusLike | None = None,
@@ -138,6 +167,7 @@ def build(
     criterion: str | None = None,
     representative: Representative = "mean",
     templates: int | None = None,
+    size: Size | None = None,
     max_bytes: int | None = None,
     zones: RomLike | None = None,
     words: Iterable[str] | None = None,
@@ -172,13 +202,21 @@ def build(
             raise PopwordError("give a corpus of recordings, or words to type with --say")
     if say and (classic or channel):
         raise PopwordError(
-            "typed words are spliced from the bank, so the build can be neither classic nor "
-            "through a simulated microphone"
+            "typed words have no audio, so the build can be neither classic nor through a "
+            "simulated microphone"
         )
-    rate = wake_building.checked_rate(phrases, false_wakes_per_hour, kept, classic or bool(channel))
+    voices = _listed(voices)
+    untrained = corpus is None and not voices and (not kept or bool(kept.rules))
+    if phrases and false_wakes_per_hour is None:
+        false_wakes_per_hour = assembly.FALSE_WAKES_PER_HOUR if untrained else 1
+    rate = wake_building.checked_rate(
+        phrases, false_wakes_per_hour, None if untrained else kept, classic or bool(channel)
+    )
     clips = [] if corpus is None else load_corpus(corpus, split, channel=audio_channel)
     recorded = {clip.word for clip in clips}
-    script = _script(say, language, _listed(voices), recorded)
+    script = _script(say, language, voices, recorded)
+    if not untrained:
+        _check_spliceable(script, size, kept)
     if words is not None:
         clips = load_corpus(clips, words=[*_listed(words), *recorded.intersection(script.words)])
     clips += load_rejects(
@@ -191,6 +229,12 @@ def build(
     for word, pronunciations in script.words.items():
         for each in pronunciations:
             announce(word, each)
+    if untrained:
+        typed = assembly.Vocabulary({word: script.words[word] for word in vocabulary}, wake_count)
+        encoder = assembly.fitting_encoder(_encoders(size, kept), typed, credit, max_bytes)
+        made_up = assembly.assemble(encoder, typed, rate or 0, to_reject, credit, progress)
+        told = made_up.confused, made_up.unusable, list[Problem](), made_up.warnings, list[str]()
+        return Build(made_up.rom, 0, 0, None, *told, rate, script.words, made_up.outlook)
     # A spotter's takes are found and reviewed by the starting zones for words between pauses.
     origin = classic_front_end() if classic else kept if kept and not rate else Rom.load_starting()
     origin = replace(origin, words=(), templates=())

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+from popword._native import lib
 from popword.corpus.clips import Problem, no_takes_error
 from popword.corpus.listing import CorpusLike, inferences, load_corpus
 from popword.corpus.takes import read_take
 from popword.errors import AudioError, CorpusError, PopwordError
 from popword.rom.format import Rom, RomLike, as_rom
 from popword.rom.marks import marks_in, pack_marks
-from popword.runtime.enroller import Enroller, TakeRefused
+from popword.runtime.enroller import REFUSALS, Enroller, TakeRefused
 from popword.runtime.recognizer import Recognizer
 
 
@@ -25,6 +26,8 @@ def enroll(
 ) -> Enrolment:
     """Enrol each recording as a device would. `fresh` drops the ROM's own words first."""
     rom = as_rom(rom)
+    if rom.rules:
+        raise PopwordError(REFUSALS[lib.POPWORD_ERROR_VERSION])
     if fresh and rom.spotting:
         raise PopwordError(
             "wake phrases cannot be enrolled, so a ROM that has them cannot start fresh"

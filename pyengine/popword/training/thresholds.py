@@ -110,8 +110,8 @@ def fitted_thresholds(
 def _checked(rom: Rom, false_accepts: float) -> None:
     if rom.spotting:
         raise PopwordError(
-            "a ROM with wake phrases is set by the hour: score it with `popword eval`, and store "
-            "each word's sensitivity with `popword tune`"
+            "a ROM with wake phrases or typed words is set by the hour: score it with `popword "
+            "eval`, and store each word's sensitivity with `popword tune`"
         )
     if not rom.templates:
         raise PopwordError("the ROM has no words")

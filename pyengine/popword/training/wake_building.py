@@ -51,7 +51,7 @@ def checked_rate(
         )
     if rate is not None and not RATES[0] <= rate <= RATES[1]:
         raise PopwordError("false wakes an hour lie between {} and {}".format(*RATES))
-    return rate or 1
+    return rate
 
 
 def wake_phrases_first(words: Sequence[str], phrases: Sequence[str]) -> tuple[tuple[str, ...], int]:

@@ -1,0 +1,56 @@
+"""ROMs of format 3 on the boards and in exports."""
+
+import numpy as np
+import pytest
+
+from popword import Recognizer, build, export
+from popword.errors import RomError
+from popword.hil import BOARDS, connect
+from popword.rom.format import open_spotter
+from support import available, chatter, need, pcm, run, spoken, typed_rom
+
+
+@pytest.mark.parametrize("board", BOARDS)
+def test_every_stage_of_the_large_encoder_agrees_with_the_host(board):
+    with connect(typed_rom(), board=available(board), semihosting=True) as rig:
+        audio = pcm(chatter(0.6), spoken("brighter", "stop", pause=0.3))
+        assert [each.word for each in rig.recognize(audio)] == ["brighter", "stop"]
+        rig.recognize(np.random.default_rng(0).choice([-32768, 32767], 8000).astype(np.int16))
+
+
+@pytest.mark.parametrize(
+    ("size", "board", "instructions", "ram"),
+    [
+        ("large", "microbit", 24e6, 12_288),
+        ("large", "mps2-an386", 13e6, 12_288),
+        ("medium", "microbit", 7.5e6, 6300),
+        ("medium", "mps2-an386", 4.2e6, 6300),
+        ("small", "microbit", 4.5e6, 5200),
+        ("small", "mps2-an386", 2.7e6, 5200),
+    ],
+)
+def test_four_phrases_keep_within_the_budgets(size, board, instructions, ram):
+    rom = build(wake=["alexa", "computer", "smart mirror", "view glass"], size=size).rom
+    with connect(rom, board=available(board), semihosting=True) as rig:
+        costs = rig.summarise([compared := rig.compare(chatter(3))])
+    assert not compared.difference
+    assert instructions / 2 < costs["listening_a_second"] <= instructions
+    assert costs["state_bytes"] + costs["stack_bytes"] <= ram
+
+
+def test_too_little_memory_is_refused():
+    rom = typed_rom()
+    assert open_spotter(rom.image, rom.memory_bytes)
+    with pytest.raises(RomError, match="memory"):
+        open_spotter(rom.image, rom.memory_bytes - 1)
+
+
+@pytest.mark.parametrize("wake", ["brighter", None])
+def test_the_exported_example_gives_the_hosts_words(tmp_path, wake):
+    need("cc", "build-essential")
+    rom, audio = typed_rom(wake=wake), spoken("dimmer", "brighter", "stop")
+    export(rom, "c", tmp_path / "c")
+    run("cc", "-std=c99", *tmp_path.glob("c/**/*.c"), "-o", tmp_path / "example")
+    expected = [each.word for each in Recognizer(rom).recognize(audio)]
+    assert expected == ["dimmer", "brighter", "stop"][bool(wake) :]
+    assert run(tmp_path / "example", input=audio.tobytes()).stdout.split()[::2] == expected
