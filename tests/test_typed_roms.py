@@ -161,8 +161,8 @@ def test_chunks_of_any_size_and_kept_frames_give_the_same_words(cuts):
 
 
 def specified_distances(rom, phrase, embeddings):
-    """Straight from docs/rom-format.md, with no beam. A path is (evidence, its part's base)."""
-    rules, outputs = rom.rules, embeddings.shape[1]
+    """Straight from docs/rom-format.md, but for levels. A path is (evidence, base, start)."""
+    rules, own, outputs = rom.rules, rom.rules.wakes, embeddings.shape[1]
     groups = np.frombuffer(phrase.layer, np.uint8).reshape(-1, outputs + 2, GROUP_STATES)
     weights = np.hstack(groups[:, :outputs].astype(int) - 128)
     heads = groups[:, outputs:].copy().reshape(-1).view("<i2").astype(int)
@@ -174,39 +174,41 @@ def specified_distances(rom, phrase, embeddings):
     def leaving(state, path):
         if state not in part_ends:
             return path
-        least = part_ends[state] % ENDS_WORD * (rules.least_part - rules.entry_cost)
-        return (path[0] - (max(least - path[0] + path[1], 0) * rules.part_weight_q4 >> 4),) * 2
+        due = part_ends[state] % ENDS_WORD * (own.full_score - own.entry_cost)
+        evidence = path[0] - (max(path[0] - path[1] - due, 0) * own.surplus_cut_q4 >> 4)
+        return evidence, evidence, path[2]
 
-    paths, none = [(-(10**6), 0)] * phrase.states, (-(10**6), 0)
-    for row in scores.tolist():
-        before, entered = (0, 0), none
-        for state, (score, own) in enumerate(zip(row, paths, strict=False)):
-            gain, pausing = score - rules.entry_cost, part_ends.get(state, 0) >= ENDS_WORD
-            stay = (
-                score * rules.bonus_q4 >> 4
-                if score > 0
-                else max(score, -rules.gap_cost if pausing else score)
-            )
+    def staying(state, score, age):
+        if (score := score - own.stay_cost) <= 0:
+            return max(score, -rules.gap_cost) if part_ends.get(state, 0) >= ENDS_WORD else score
+        return score * own.bonus_q4 >> 4 if age < 4 * (state + 1) + 6 else -own.entry_cost
+
+    paths = [none := (-(10**6), -(10**6), 0)] * phrase.states
+    for now, row in enumerate(scores.tolist()):
+        before, entered = (0, 0, now), none
+        for state, (score, last) in enumerate(zip(row, paths, strict=False)):
+            gain = score - own.entry_cost
             ways = [
-                (own[0] + stay, own[1]),
-                (before[0] + gain, before[1]),
-                (entered[0] + gain - rom.spotting.step_cost, entered[1]),
+                (last[0] + staying(state, score, now - last[2]), *last[1:]),
+                (before[0] + gain, *before[1:]),
+                (entered[0] + gain - rom.spotting.step_cost, *entered[1:]),
             ]
-            paths[state] = max(ways, key=lambda way: way[0])
-            before, entered = leaving(state, own), leaving(state, ways[1])
-        scale = round(2**17 / phrase.states)
-        yield np.clip(NO_GAIN_DISTANCE - (leaving(state, paths[-1])[0] * scale >> 16), 0, 255)
+            best = max(ways, key=lambda way: way[0])
+            paths[state] = best if best[0] >= -2 * rules.beam else none
+            before, entered = leaving(state, last), leaving(state, ways[1])
+        yield np.clip(
+            NO_GAIN_DISTANCE - (leaving(state, paths[-1])[0] * phrase.scale_q16 >> 16), 0, 255
+        )
 
 
 def test_the_matching_follows_the_specification():
     rom = typed_rom("small", "lights on")
-    rom = replace(rom, rules=replace(rom.rules, beam=255, before_wake_cost_q4=0))
+    rom = replace(rom, rules=replace(rom.rules, silence_cost_q4=0))
     rows = Hearing(Recognizer(rom), [pcm(chatter(1), tight("lights on"), chatter(1))]).rows[:-32]
     found = replaying.phrase_distances(Recognizer(rom), 0, rows)[0]
     expected = np.array(list(specified_distances(rom, rom.phrases[0], rows[:, 3:].astype(int))))
-    near = expected < 220
-    assert near.sum() >= 5 and expected.min() < 170
-    assert (found[near] == expected[near]).all() and (found >= expected).all()
+    assert expected.min() < 170
+    assert (found == expected).all()
 
 
 @pytest.mark.parametrize(

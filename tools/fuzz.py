@@ -41,8 +41,8 @@ def tiny_typed() -> Rom:
         zones=bytes([units, 1]) + first + block + rng.bytes((units + 2) * outputs),
         rules=Rules(beam=255, pause=rng.bytes(outputs + 2)),
         phrases=(
-            Phrase(0, 250, (3 + ENDS_WORD, 6), rng.bytes(2 * groups)),
-            Phrase(1, 250, (3,), rng.bytes(groups)),
+            Phrase(0, 250, 14563, (3 + ENDS_WORD, 6), rng.bytes(2 * groups)),
+            Phrase(1, 250, 43690, (3,), rng.bytes(groups)),
         ),
     )
 

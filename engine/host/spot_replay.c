@@ -81,12 +81,12 @@ void popword_spot_replay_phrase(popword_spotter *spotter, size_t index, const ui
             spotter->coded++;
             popword_spot_note_level(spotter);
             popword_path ended = popword_spot_follow(spotter, phrase, paths);
-            unsigned distance = popword_spot_distance(phrase, ended.evidence);
             unsigned length = (uint16_t)(spotter->coded + 1 - ended.start);
-            if (distance < POPWORD_SPOT_FAR) {
-                distance += popword_spot_cost_before(spotter, phrase[RECORD_WORD], length);
+            if (ended.evidence != NO_EVIDENCE) {
+                unsigned cost = popword_spot_cost_before(spotter, phrase[RECORD_WORD], length);
+                distances[at] =
+                    (uint8_t)popword_spot_distance(phrase, ended.evidence - (int32_t)cost);
             }
-            distances[at] = (uint8_t)min_u32(distance, POPWORD_SPOT_FAR);
             lengths[at] = (uint8_t)min_u32(length, UINT8_MAX);
         }
     }

@@ -63,17 +63,19 @@ typedef struct {
     uint8_t waited_frames;   /* since the candidate last improved */
     uint8_t drained_frames;  /* by popword_spot_flush */
     uint8_t level;           /* of the last frame, in 8 steps an octave */
+    uint8_t silence_cost;    /* for every state, where a word has just given way to silence */
     uint8_t candidate_level, candidate_frames, wake_level;
     bool matching_commands;
     uint8_t take_pace;
     uint8_t takes; /* sounds between pauses, the last of which can be enrolled; wraps */
     int16_t candidate_evidence;
+    int32_t runner_up_margin;
     int32_t margin; /* by which the candidate ranks */
     uint32_t take_level;
     uint32_t matched_bytes; /* of the enrolment, when its paths were last cleared */
     uint32_t memory_bytes;
     const uint8_t *settings, *zones;
-    const uint8_t *rules, *phrases, *phrases_end; /* in format 3 */
+    const uint8_t *rules, *phrases, *phrases_end, *candidate_phrase; /* in format 3 */
     uint8_t *paths, *enrolled_paths, *recent, *gains;
     popword_spot_encoder encoder;
     popword_spot_kernels kernels;

@@ -22,6 +22,10 @@ void popword_copy(void *to, const void *from, size_t size) {
     }
 }
 
+uint32_t popword_read_u32(const uint8_t *bytes) {
+    return read_u32(bytes);
+}
+
 uint32_t popword_crc32(uint32_t crc, const void *data, size_t size) {
     crc = ~crc;
     for (size_t i = 0; i < size; i++) {

@@ -109,7 +109,9 @@ void popword_enrolment_remove(popword_engine *engine, unsigned word) {
         at += bytes;
     }
     engine->enrolled_bytes = kept;
-    engine->unrestored = engine->unrestored && word != POPWORD_ALL_WORDS;
+    if (word == POPWORD_ALL_WORDS) {
+        engine->unrestored = false;
+    }
     popword_records_changed(engine);
 }
 
@@ -157,16 +159,17 @@ popword_status popword_enrolment_restore(popword_engine *engine, const uint8_t *
                                          size_t slot_size) {
     unsigned newest = 0;
     popword_status status = find_newest(slots, slot_size, &newest);
-    engine->unrestored = status == POPWORD_OK || status == POPWORD_ERROR_VERSION;
+    engine->unrestored = true;
     if (status != POPWORD_OK) {
+        engine->unrestored = status == POPWORD_ERROR_VERSION;
         return status;
     }
     const uint8_t *saved = slots[newest];
-    if (read_u32(saved + ENROLMENT_FINGERPRINT) != engine->rom->fingerprint) {
+    if (popword_read_u32(saved + ENROLMENT_FINGERPRINT) != engine->rom->fingerprint) {
         return POPWORD_ERROR_MISMATCH;
     }
     popword_enrolment_remove(engine, POPWORD_ALL_WORDS);
-    uint32_t end = read_u32(saved + ROM_SIZE) - ROM_CRC_BYTES;
+    uint32_t end = popword_read_u32(saved + ROM_SIZE) - ROM_CRC_BYTES;
     for (uint32_t at = ENROLMENT_RECORDS; at < end;) {
         status = POPWORD_ERROR_MALFORMED;
         if (end - at > RECORD_BYTES && !saved[end - 1]) {

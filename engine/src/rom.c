@@ -3,16 +3,16 @@
 
 popword_status popword_check_envelope(const uint8_t *bytes, size_t size, uint32_t magic,
                                       uint32_t newest_version, uint32_t header_bytes) {
-    if (size < 4 || read_u32(bytes) != magic) {
+    if (size < 4 || popword_read_u32(bytes) != magic) {
         return POPWORD_ERROR_MAGIC;
     }
     if (size >= ROM_VERSION + 2 && read_u16(bytes + ROM_VERSION) > newest_version) {
         return POPWORD_ERROR_VERSION;
     }
-    if (size < header_bytes + ROM_CRC_BYTES || size < read_u32(bytes + ROM_SIZE)) {
+    if (size < header_bytes + ROM_CRC_BYTES || size < popword_read_u32(bytes + ROM_SIZE)) {
         return POPWORD_ERROR_TRUNCATED;
     }
-    uint32_t whole = read_u32(bytes + ROM_SIZE);
+    uint32_t whole = popword_read_u32(bytes + ROM_SIZE);
     /* The CRC of any message with its own CRC appended is this constant. */
     if (whole < header_bytes + ROM_CRC_BYTES || popword_crc32(0, bytes, whole) != 0x2144DF1CUL) {
         return POPWORD_ERROR_CRC;
@@ -27,7 +27,7 @@ popword_status popword_rom_open(popword_rom *rom, const void *image, size_t size
     if (status != POPWORD_OK) {
         return status;
     }
-    rom->size = read_u32(bytes + ROM_SIZE);
+    rom->size = popword_read_u32(bytes + ROM_SIZE);
     uint32_t body = rom->size - ROM_CRC_BYTES;
     rom->image = bytes;
     rom->word_count = bytes[ROM_WORD_COUNT];

@@ -42,6 +42,8 @@ void popword_fill(void *memory, uint8_t value, size_t size);
 void popword_clear(void *memory, size_t size);
 /* Copies upwards, so `to` may overlap `from` if it is the lower. */
 void popword_copy(void *to, const void *from, size_t size);
+/* read_u32 as a call, which is smaller, for where speed does not matter. */
+uint32_t popword_read_u32(const uint8_t *bytes);
 /* An 8-bit float with a 3-bit mantissa: within 1/16 of any energy. */
 uint8_t popword_compress(uint32_t energy);
 /* 16 log2(value), within one step; value > 0. */
@@ -145,6 +147,12 @@ const uint8_t *popword_next_record(const popword_engine *engine, uint32_t *curso
 uint32_t popword_name_bytes(const uint8_t *name);
 /* Starts the decision in progress again, if any: the records under its cursor have moved. */
 void popword_records_changed(popword_engine *engine);
+
+/* The endpointer and the filterbank, which are the engine's last fields. */
+static inline void clear_stream(popword_engine *engine) {
+    size_t first = offsetof(popword_engine, endpointer);
+    popword_clear((uint8_t *)engine + first, sizeof *engine - first);
+}
 
 static inline uint32_t first_enrolled(const popword_engine *engine) {
     return (uint32_t)engine->rom->template_count * RECORD_BYTES;

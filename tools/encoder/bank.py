@@ -39,7 +39,7 @@ def _songs(music: Iterable[Floats], speech: Sequence[Floats]) -> Iterator[Floats
             level = np.convolve(np.linalg.norm(voice[:, :8], axis=1), np.ones(7), "same")
             times = np.cumsum(1 + rng.uniform(0.3, 2.5) * (level > np.median(level)))
             sung = voice[np.searchsorted(times, np.arange(len(piece))) % len(voice)]
-            sung = shift_bands(sung, -rng.uniform(0, 0.6)) * decibels(rng.uniform(-3, 12))
+            sung = shift_bands(sung, -rng.uniform(0, 0.6)) * decibels(rng.uniform(-5, 5))
             piece = np.hypot(piece, sung)
         yield piece / loudness(piece)
 

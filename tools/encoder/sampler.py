@@ -19,6 +19,8 @@ WINDOWS, FRAMES = 18, 160
 _WARM_UP = 40  # frames that only the normaliser hears
 _TEMPOS = 0.6, 1.6
 _VIEWS = 0, 0, 1, 1, 2  # as recorded, through another microphone, and across a room
+# The share of windows with a second talker, and by how many dB that one is fainter.
+_TALK, _CROWDED_TALK = (0.2, 10, 24), (0.42, 8, 20)
 _OTHER_STATES = 384
 _SILENCE_WEIGHT = 0.35
 _PAUSE = np.array([[ANY, SILENCE, ANY]], np.int32)
@@ -89,7 +91,9 @@ class Sampler:
         )
         return energies, features.in_context(codes), states
 
-    def _window(self, count: int, rng: np.random.Generator) -> tuple[Floats, Codes, Indices, bool]:
+    def _window(
+        self, count: int, crowded: bool, rng: np.random.Generator
+    ) -> tuple[Floats, Codes, Indices, bool]:
         """Silence is the state -1. The last value tells whether someone else is talking."""
         if (kind := rng.random()) < 0.05:
             source = self._backgrounds.music if kind < 0.035 else self._backgrounds.sound
@@ -104,16 +108,19 @@ class Sampler:
                 np.concatenate([energies, more]),
                 np.concatenate([sounds, other_sounds]),
             )
-        if talk := rng.random() < 0.2:
+        share, *down_db = _CROWDED_TALK if crowded else _TALK
+        if talk := rng.random() < share:
             other = self._backgrounds.excerpt(self._talkers, count, rng)
-            energies = self._backgrounds.add(energies, other * decibels(-rng.uniform(10, 24)), rng)
+            energies = self._backgrounds.add(
+                energies, other * decibels(-rng.uniform(*down_db)), rng
+            )
         return energies, sounds, states, talk
 
-    def batch(self, rng: np.random.Generator) -> Batch:
+    def batch(self, rng: np.random.Generator, crowded: bool = False) -> Batch:
         inputs, sounds, states, weights, known = [], [_PAUSE], [], [], 1
         for _ in range(WINDOWS):
             warm_up = _WARM_UP * (rng.random() < 0.8)
-            energies, own_sounds, own, talk = self._window(2 * (warm_up + FRAMES), rng)
+            energies, own_sounds, own, talk = self._window(2 * (warm_up + FRAMES), crowded, rng)
             heard = self._backgrounds.disturb(energies, rng).astype(np.uint32)
             inputs.append(spotting.normalise(heard.reshape(-1, BANDS), halves=2)[warm_up:])
             own = own[2 * warm_up + rng.integers(2) :: 2]

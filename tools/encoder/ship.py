@@ -9,7 +9,7 @@ import torch
 from popword.building.streaming.encoders import files_of
 from popword.building.streaming.typed import scoring_layer
 from popword.rom.format import Spotting
-from popword.rom.phrases import Rules
+from popword.rom.phrases import PAUSE_ZERO, Rules
 from popword.text.features import ANY, SILENCE
 from tools.encoder.features import front_end, replacing
 from tools.encoder.model import Model
@@ -34,8 +34,8 @@ def ship_encoder(model: Model, name: str, sampler: Sampler, folder: Path) -> Non
         front_end(),
         zones=quantise_encoder(model, torch.from_numpy(inputs)),
         credit=CREDIT,
-        spotting=Spotting(lag=model.size.lag, step_cost=24),
-        rules=Rules(pause=scoring_layer(silence.weights[:1], silence.biases[:1], 0)),
+        spotting=Spotting(lag=model.size.lag, step_cost=30, command_wait=11),
+        rules=Rules(pause=scoring_layer(silence.weights[:1], silence.biases[:1], PAUSE_ZERO)),
     ).save(rom_path)
     with replacing(text_path) as file:
         np.savez_compressed(file, allow_pickle=False, **vars(network))

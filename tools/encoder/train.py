@@ -92,7 +92,8 @@ def train(path: Path, size: Size, sampler: Sampler) -> Model:
         model.compile_parts()
     began, contrasts = time.monotonic(), []
     for step in range(done, size.steps):
-        loss, contrast = _losses(model, sampler.batch(np.random.default_rng(step)))
+        batch = sampler.batch(np.random.default_rng(step), step >= size.calm * size.steps)
+        loss, contrast = _losses(model, batch)
         loss.backward()
         adam.param_groups[0]["lr"] = rate = lr_schedule(step, size.steps)
         adam.step()

@@ -53,8 +53,7 @@ void popword_flush(popword_engine *engine) {
     if (popword_endpointer_flush(&engine->endpointer, engine->rom->image, &engine->utterance)) {
         begin_deciding(engine);
     }
-    popword_clear(&engine->filterbank, sizeof engine->filterbank);
-    popword_clear(&engine->endpointer, sizeof engine->endpointer);
+    clear_stream(engine);
 }
 
 /* On a tie the earlier template stays, so abandoning at the bound cannot change the result. */
@@ -151,11 +150,11 @@ void popword_set_sensitivity(popword_engine *engine, unsigned sensitivity) {
 }
 
 void popword_set_active(popword_engine *engine, unsigned word, bool active) {
-    for (unsigned each = 0; each < POPWORD_MAX_WORDS; each++) {
-        if (word == each || word == POPWORD_ALL_WORDS) {
-            uint8_t *byte = &engine->inactive[each >> 3];
-            unsigned bit = 1U << (each & 7);
-            *byte = (uint8_t)(active ? *byte & ~bit : *byte | bit);
-        }
+    uint8_t mask = (uint8_t)(active - 1);
+    if (word == POPWORD_ALL_WORDS) {
+        popword_fill(engine->inactive, mask, sizeof engine->inactive);
+    } else if (word < POPWORD_MAX_WORDS) {
+        uint8_t *byte = &engine->inactive[word >> 3];
+        *byte ^= (uint8_t)((*byte ^ mask) & 1U << (word & 7));
     }
 }

@@ -8,7 +8,7 @@ void popword_make_pattern(const uint8_t *rom, const uint8_t *rows, unsigned coun
                           uint8_t *pattern) {
     uint32_t total = 0; /* at most 64 x 14 x 2^22 */
     for (unsigned i = 0; i < count * POPWORD_BANDS; i++) {
-        total += popword_expand(rows[i]);
+        total += popword_linear(rows[i]);
     }
     uint32_t mean_64th = (total >> 14) * 18 + ((total & 0x3FFF) * 18 >> 14); /* total / 14 / 64 */
     uint32_t floor = (mean_64th * rom[ROM_PATTERN_FLOOR_Q10] >> 4) + 1;

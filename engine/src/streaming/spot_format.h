@@ -26,22 +26,27 @@ enum { SPOT_UNITS = 0, SPOT_BLOCKS = 1, SPOT_LAYERS = 2, BIT_OUTPUTS = 16 };
 enum { DILATION_MASK = 31, RESIDUAL_SHIFT_AT = 5 };
 enum { HEAD_BYTES = 2, DEPTHWISE_BYTES = 4, DEPTHWISE_SHIFT = 6, MOST_DILATION = 16 };
 
-/* The rules that begin the phrases of format 3. Costs are in eighths of a nat. */
+/* The rules that begin the phrases of format 3. Costs are in eighths of a nat. Those up to
+ * KIND_RULES come twice: for wake phrases, and then for commands. */
 enum {
-    RULE_ENTRY_COST = 0,
-    RULE_BONUS_Q4 = 1,
-    RULE_GAP_COST = 2,
-    RULE_LEAST_PART = 3,
-    RULE_PART_WEIGHT_Q4 = 4,
-    RULE_RIVAL_RANGE = 5,
-    RULE_WAKE_RANGE = 6,
-    RULE_FAINT_COST_Q4 = 7,
-    RULE_PAUSE_RANGE = 8,
-    RULE_BEFORE_COST_Q4 = 9,
-    RULE_AFTER_COST_Q4 = 10,
-    RULE_BEFORE_WAKE_COST_Q4 = 11,
-    RULE_BEAM = 12,
-    RULE_PAUSE_UNIT = 13
+    RULE_ENTRY_COST,
+    RULE_STAY_COST,
+    RULE_BONUS_Q4,
+    RULE_FULL_SCORE,
+    RULE_SURPLUS_CUT_Q4,
+    RULE_BEFORE_COST,
+    KIND_RULES,
+    RULE_GAP_COST = 2 * KIND_RULES,
+    RULE_BEAM,
+    RULE_RIVAL_RANGE,
+    RULE_LEAST_LEAD,
+    RULE_SILENCE_RANGE,
+    RULE_SILENCE_COST_Q4,
+    RULE_PAUSE_RANGE,
+    RULE_AFTER_COST,
+    RULE_WAKE_RANGE,
+    RULE_FAINT_COST,
+    RULE_PAUSE_UNIT
 };
 
 /* A phrase begins as a record does. Its parts' lengths follow, and then a dense layer for each

@@ -32,8 +32,17 @@ bool popword_spot_consider(popword_spotter *spotter, const popword_spot_find *fi
     unsigned word = find->record[RECORD_WORD];
     uint32_t threshold = read_u16(find->record + RECORD_THRESHOLD);
     int32_t rank = find->rank + WAKE_RANK * popword_spot_is_wake(spotter, word);
-    if (popword_spot_margin(spotter, word, threshold, find->distance) < 0 ||
-        (candidate->word != POPWORD_NO_WORD && rank <= spotter->margin)) {
+    if (popword_spot_margin(spotter, word, threshold, find->distance) < 0) {
+        return false;
+    }
+    if (candidate->word == POPWORD_NO_WORD) {
+        spotter->runner_up_margin = spotter->margin = -WAKE_RANK;
+    }
+    if (word != candidate->word) {
+        spotter->runner_up_margin =
+            max_int(spotter->runner_up_margin, min_int(rank, spotter->margin));
+    }
+    if (rank <= spotter->margin) {
         return false;
     }
     uint32_t now = spotter->engine.endpointer.frame;
@@ -94,6 +103,14 @@ static bool match_frame(popword_spotter *spotter) {
     return false;
 }
 
+/* A wrong command is worse than none, so one that another word fits almost as well is dropped. */
+static bool command_holds(const popword_spotter *spotter, popword_result *result) {
+    int32_t evidence = spotter->margin - (int32_t)popword_spot_cost_after(spotter);
+    result->distance = (uint16_t)popword_spot_distance(spotter->candidate_phrase, evidence);
+    return spotter->margin - spotter->runner_up_margin >= spotter->rules[RULE_LEAST_LEAD] &&
+           popword_spot_margin(spotter, result->word, result->threshold, result->distance) >= 0;
+}
+
 bool popword_spot_match(popword_spotter *spotter, popword_result *result) {
     const uint8_t *settings = spotter->settings;
     popword_result *candidate = &spotter->engine.result;
@@ -109,11 +126,7 @@ bool popword_spot_match(popword_spotter *spotter, popword_result *result) {
     }
     popword_copy(result, candidate, sizeof *result);
     candidate->word = POPWORD_NO_WORD;
-    if (spotter->phrases && !wake) {
-        result->distance = (uint16_t)(result->distance + popword_spot_cost_after(spotter));
-    }
-    bool heard = !spotter->phrases || popword_spot_margin(spotter, result->word, result->threshold,
-                                                          result->distance) >= 0;
+    bool heard = wake || !spotter->phrases || command_holds(spotter, result);
     if (wake) {
         popword_spot_open_commands(spotter);
         spotter->wake_level = spotter->candidate_level;

@@ -2,6 +2,7 @@
  * the one that explains more of the sound wins. */
 #include "spot_stages.h"
 
+enum { LEAST_WAKE_RIVAL = 64 };
 enum { OVERLAP_FRAMES = 2 }; /* that a word may share with the one before it */
 
 static unsigned frames_of(const popword_spotter *spotter, const popword_path *path) {
@@ -31,10 +32,11 @@ static void consider(popword_spotter *spotter, const uint8_t *phrase, const popw
         return;
     }
     unsigned frames = frames_of(spotter, ended);
-    unsigned cost = popword_spot_cost_before(spotter, word, frames);
-    popword_spot_find find = {phrase, distance + cost, 0, 2 * frames,
-                              ended->evidence - (int32_t)(cost * phrase[PHRASE_STATES] / 2)};
+    int32_t evidence = ended->evidence - (int32_t)popword_spot_cost_before(spotter, word, frames);
+    popword_spot_find find = {phrase, popword_spot_distance(phrase, evidence), 0, 2 * frames,
+                              evidence};
     if (popword_spot_consider(spotter, &find)) {
+        spotter->candidate_phrase = phrase;
         spotter->candidate_level = (uint8_t)popword_spot_peak_level(spotter, frames);
         spotter->candidate_frames = (uint8_t)min_u32(frames, UINT8_MAX);
         spotter->candidate_evidence = ended->evidence;
@@ -51,6 +53,10 @@ static bool rivals(const popword_spotter *spotter, const uint8_t *phrase,
         return false;
     }
     int32_t least = spotter->candidate_evidence - spotter->rules[RULE_RIVAL_RANGE];
+    if (popword_spot_is_wake(spotter, phrase[RECORD_WORD]) >
+        popword_spot_is_wake(spotter, candidate)) {
+        least = LEAST_WAKE_RIVAL; /* the two kinds count their evidence differently */
+    }
     unsigned reach = spotter->waited_frames + spotter->candidate_frames / 2U;
     for (unsigned left = phrase[PHRASE_STATES] - 1U; left; left--, path++) {
         if (path->evidence >= least && frames_of(spotter, path) > reach) {

@@ -17,19 +17,19 @@ typedef struct {
 
 static popword_status find_sections(const uint8_t *image, section found[KINDS]) {
     static const uint8_t tags[] = "SPOTZONENAMETMPLPHRS";
-    uint32_t end = read_u32(image + ROM_SIZE) - ROM_CRC_BYTES;
+    uint32_t end = popword_read_u32(image + ROM_SIZE) - ROM_CRC_BYTES;
     popword_clear(found, KINDS * sizeof *found);
     for (uint32_t at = ROM_SECTIONS; at != end;) {
         const uint8_t *start = image + at;
         at += SECTION_CONTENT;
-        if (at > end || read_u32(start + SECTION_SIZE) > end - at) {
+        if (at > end || popword_read_u32(start + SECTION_SIZE) > end - at) {
             return POPWORD_ERROR_MALFORMED;
         }
         unsigned kind = 0;
-        while (kind < KINDS && read_u32(start) != read_u32(tags + 4 * kind)) {
+        while (kind < KINDS && popword_read_u32(start) != popword_read_u32(tags + 4 * kind)) {
             kind++;
         }
-        uint32_t size = read_u32(start + SECTION_SIZE);
+        uint32_t size = popword_read_u32(start + SECTION_SIZE);
         if (kind < KINDS) {
             found[kind].content = image + at;
             found[kind].size = size;
@@ -43,7 +43,7 @@ static popword_status find_sections(const uint8_t *image, section found[KINDS]) 
 
 static bool view(popword_rom *rom, const uint8_t *image, const section found[KINDS]) {
     rom->image = image;
-    rom->size = read_u32(image + ROM_SIZE);
+    rom->size = popword_read_u32(image + ROM_SIZE);
     rom->word_count = image[ROM_WORD_COUNT];
     rom->template_count = (uint16_t)read_u16(image + ROM_TEMPLATE_COUNT);
     rom->names = found[NAMES].content;

@@ -31,6 +31,10 @@ static inline uint8_t *recent_code(const popword_spotter *spotter, uint32_t code
     return spotter->recent + coded % RECENT_FRAMES * CODE_BYTES;
 }
 
+static inline const uint8_t *rules_of(const popword_spotter *spotter, unsigned word) {
+    return spotter->rules + (word < spotter->settings[SPOT_WAKE_COUNT] ? 0 : KIND_RULES);
+}
+
 static inline bool is_active(const popword_spotter *spotter, unsigned word) {
     return !(spotter->engine.inactive[word >> 3] >> (word & 7) & 1);
 }
@@ -134,7 +138,7 @@ void popword_spot_forget(uint8_t *paths);
 bool popword_spot_match_phrases(popword_spotter *spotter);
 void popword_spot_restart_phrases(popword_spotter *spotter, unsigned first_word, unsigned frames);
 
-/* What speech around a command, or its faintness, adds to its distance in format 3. */
+/* What speech around a command, or its faintness, takes from its evidence in format 3. */
 void popword_spot_note_level(popword_spotter *spotter);
 unsigned popword_spot_peak_level(const popword_spotter *spotter, unsigned frames);
 unsigned popword_spot_cost_before(const popword_spotter *spotter, unsigned word, unsigned frames);

@@ -4,8 +4,7 @@
 
 void popword_spot_restart(popword_spotter *spotter) {
     popword_engine *engine = &spotter->engine;
-    popword_clear(&engine->filterbank, sizeof engine->filterbank);
-    popword_clear(&engine->endpointer, sizeof engine->endpointer);
+    clear_stream(engine);
     popword_clear(&spotter->levels, sizeof spotter->levels);
     popword_clear(spotter->inputs, sizeof spotter->inputs);
     popword_clear(spotter->recent, (size_t)(spotter->gains - spotter->recent));

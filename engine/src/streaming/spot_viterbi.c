@@ -2,16 +2,18 @@
  * how much likelier it is than chance, and a path's evidence is a sum of those scores.
  *
  * A path gains a state's whole score once, on entering it, so that every sound counts alike however
- * long it is held. Staying gains only a share of a good score, and loses all of a bad one. A path
- * may pass through a state within one frame, at the step cost. A part of the phrase that gains too
- * little costs extra, so that the other parts cannot make up for it. A path that falls below
- * the beam is given up, so in other speech only a phrase's first states are scored.
+ * long it is held. Staying gains a share of a good score, unless the path has grown too slow for
+ * speech, and loses all of a bad one. A path may pass through a state within one frame, at the step
+ * cost. What a part of the phrase gains beyond a full score is mostly cut, so that it cannot make
+ * up for a part that is missing. A path that falls below the beam is given up, so in other speech
+ * only a phrase's first states are scored.
  *
  * Scaling and overflow: scores are in eighths of a nat, plus ZERO_GAIN as bytes. Evidence is kept
  * within NO_EVIDENCE of 0, so its product with a scale of 16 bits fits. */
 #include "spot_stages.h"
 
 enum { ZERO_GAIN = 40, NO_GAIN_DISTANCE = 192 };
+enum { MOST_FRAMES_A_STATE = 4, SPARE_FRAMES = 6 };
 
 typedef struct {
     int32_t evidence, base;
@@ -19,9 +21,10 @@ typedef struct {
 } token;
 
 typedef struct {
-    int32_t entry_cost, step_cost, bonus_q4, least;
-    token before;  /* the state before, as the last frame left it */
-    token entered; /* the state before, as this frame entered it */
+    int32_t entry_cost, stay_cost, step_cost, bonus_q4, least;
+    uint32_t now, longest; /* frames that a path may have taken so far, and still gain by staying */
+    token before;          /* the state before, as the last frame left it */
+    token entered;         /* the state before, as this frame entered it */
 } cursor;
 
 POPWORD_INLINE void advance(cursor *at, popword_path *path, int32_t score, int32_t least_stay) {
@@ -38,8 +41,16 @@ POPWORD_INLINE void advance(cursor *at, popword_path *path, int32_t score, int32
     at->before.evidence = path->evidence;
     at->before.base = path->base;
     at->before.start = path->start;
-    int32_t stayed =
-        path->evidence + (score > 0 ? score * at->bonus_q4 >> 4 : max_int(score, least_stay));
+    int32_t stayed = path->evidence;
+    at->longest += MOST_FRAMES_A_STATE;
+    score -= at->stay_cost;
+    if (score <= 0) {
+        stayed += max_int(score, least_stay);
+    } else if ((uint16_t)(at->now - path->start) < at->longest) {
+        stayed += score * at->bonus_q4 >> 4;
+    } else {
+        stayed -= at->entry_cost;
+    }
     if (stayed >= best.evidence) {
         best = at->before;
         best.evidence = stayed;
@@ -50,11 +61,10 @@ POPWORD_INLINE void advance(cursor *at, popword_path *path, int32_t score, int32
     path->start = (uint16_t)best.start;
 }
 
-POPWORD_INLINE void end_part(token *path, const uint8_t *rules, int32_t least) {
-    int32_t shortfall = least - (path->evidence - path->base);
-    if (shortfall > 0) {
-        path->evidence =
-            max_int(path->evidence - (shortfall * rules[RULE_PART_WEIGHT_Q4] >> 4), NO_EVIDENCE);
+POPWORD_INLINE void end_part(token *path, const uint8_t *rules, int32_t full) {
+    int32_t surplus = path->evidence - path->base - full;
+    if (surplus > 0) {
+        path->evidence -= surplus * (rules[RULE_SURPLUS_CUT_Q4] & 15) >> 4;
     }
     path->base = path->evidence;
 }
@@ -81,41 +91,46 @@ static void score_states(popword_spotter *spotter, const uint8_t *phrase, unsign
 
 popword_path popword_spot_follow(popword_spotter *spotter, const uint8_t *phrase,
                                  popword_path *paths) {
-    const uint8_t *rules = spotter->rules;
+    const uint8_t *rules = rules_of(spotter, phrase[RECORD_WORD]);
     const uint8_t *gain = spotter->gains;
     unsigned reach = reach_of(paths, phrase[PHRASE_STATES]);
     const popword_path *end = paths + reach;
     score_states(spotter, phrase, reach);
     cursor at;
     at.entry_cost = rules[RULE_ENTRY_COST];
+    at.stay_cost = rules[RULE_STAY_COST];
     at.step_cost = spotter->settings[SPOT_STEP_COST];
     at.bonus_q4 = rules[RULE_BONUS_Q4];
-    at.least = -2 * rules[RULE_BEAM];
+    at.now = spotter->coded;
+    at.longest = SPARE_FRAMES;
+    at.least = -2 * spotter->rules[RULE_BEAM];
     at.before.evidence = at.before.base = at.entered.base = 0;
     at.before.start = at.entered.start = spotter->coded;
     at.entered.evidence = NO_EVIDENCE;
-    int32_t least = 0;
+    int32_t zero = ZERO_GAIN + spotter->silence_cost;
+    int32_t full = 0;
     for (unsigned part = 0; part < phrase[PHRASE_PARTS]; part++) {
         unsigned length = phrase[PHRASE_LENGTHS + part];
-        int32_t pause = length & PART_ENDS_WORD ? -rules[RULE_GAP_COST] : -ZERO_GAIN;
+        int32_t pause = length & PART_ENDS_WORD ? -spotter->rules[RULE_GAP_COST] : NO_EVIDENCE;
         for (unsigned left = length & PART_STATES; left; left--) {
             if (paths == end) {
                 popword_path none = {NO_EVIDENCE, 0, 0};
                 return none;
             }
-            advance(&at, paths++, *gain++ - ZERO_GAIN, left == 1 ? pause : -ZERO_GAIN);
+            advance(&at, paths++, *gain++ - zero, left == 1 ? pause : NO_EVIDENCE);
         }
-        least = (int32_t)(length & PART_STATES) * (rules[RULE_LEAST_PART] - at.entry_cost);
-        end_part(&at.before, rules, least);
-        end_part(&at.entered, rules, least);
+        full = (int32_t)(length & PART_STATES) * (rules[RULE_FULL_SCORE] - at.entry_cost);
+        end_part(&at.before, rules, full);
+        end_part(&at.entered, rules, full);
     }
     token last = {paths[-1].evidence, paths[-1].base, paths[-1].start};
-    end_part(&last, rules, least);
+    end_part(&last, rules, full);
     popword_path ended = {(int16_t)last.evidence, 0, (uint16_t)last.start};
     return ended;
 }
 
 unsigned popword_spot_distance(const uint8_t *phrase, int32_t evidence) {
-    int32_t mean_q4 = evidence * (int32_t)read_u16(phrase + PHRASE_SCALE_Q16) >> 16;
+    int32_t mean_q4 =
+        max_int(evidence, NO_EVIDENCE) * (int32_t)read_u16(phrase + PHRASE_SCALE_Q16) >> 16;
     return clamp_byte(NO_GAIN_DISTANCE - mean_q4);
 }

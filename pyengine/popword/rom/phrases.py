@@ -2,7 +2,7 @@
 
 import struct
 from dataclasses import astuple, dataclass, fields
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _HEAD = struct.Struct("<BxHHBB")
 ENDS_WORD = 0x80
@@ -10,37 +10,54 @@ GROUP_STATES = 8
 STEPS_A_NAT = 8
 ZERO_GAIN = 40
 """What a state's unit gives for a score of 0."""
+PAUSE_ZERO = 24
+"""The same for the unit that scores a pause."""
 NO_GAIN_DISTANCE = 192
+
+
+class Scoring(NamedTuple):
+    """The rules that differ between wake phrases and commands."""
+
+    entry_cost: int
+    stay_cost: int
+    bonus_q4: int
+    full_score: int
+    surplus_cut_q4: int
+    before_cost: int
+
+
+_WAKES, _COMMANDS = Scoring(16, 0, 10, 34, 11, 0), Scoring(14, 20, 16, 40, 0, 6)
 
 
 @dataclass(frozen=True)
 class Rules:
-    """The section's first fields, in its order. `pause` is a unit that is above 0 in a pause."""
+    """The section's first fields, in its order. `pause` is a layer that scores a pause."""
 
-    entry_cost: int = 16
-    bonus_q4: int = 5
-    gap_cost: int = 8
-    least_part: int = 24
-    part_weight_q4: int = 16
-    rival_range: int = 40
-    wake_range: int = 8
-    faint_cost_q4: int = 64
-    pause_range: int = 16
-    before_cost_q4: int = 16
-    after_cost_q4: int = 16
-    before_wake_cost_q4: int = 0
+    wakes: Scoring = _WAKES
+    commands: Scoring = _COMMANDS
+    gap_cost: int = 7
     beam: int = 80
+    rival_range: int = 40
+    least_lead: int = 40
+    silence_range: int = 36
+    silence_cost_q4: int = 14
+    pause_range: int = 26
+    after_cost: int = 18
+    wake_range: int = 3
+    faint_cost: int = 20
     pause: bytes = b""
 
 
 class Phrase(NamedTuple):
     """`parts` has each part's number of states, plus ENDS_WORD where a pause may follow it.
 
-    `layer` has a dense layer for each GROUP_STATES states, which scores them.
+    `scale_q16` turns evidence into a distance. `layer` has a dense layer for each GROUP_STATES
+    states, which scores them.
     """
 
     word: int
     threshold: int
+    scale_q16: int
     parts: tuple[int, ...]
     layer: bytes
 
@@ -50,30 +67,32 @@ class Phrase(NamedTuple):
 
     def evidence(self, distance: float) -> float:
         """In nats. Of two phrases that fit, the engine takes the one that has more."""
-        return (NO_GAIN_DISTANCE - distance) * self.states / (2 * STEPS_A_NAT)
+        return (NO_GAIN_DISTANCE - distance) * 2**16 / max(self.scale_q16, 1) / STEPS_A_NAT
 
 
 def pack_phrases(rules: Rules, phrases: tuple[Phrase, ...]) -> bytes:
     def packed(phrase: Phrase) -> bytes:
-        counts = round((2 << 16) / max(phrase.states, 3)), phrase.states, len(phrase.parts)
+        counts = phrase.scale_q16, phrase.states, len(phrase.parts)
         return (
             _HEAD.pack(phrase.word, phrase.threshold, *counts) + bytes(phrase.parts) + phrase.layer
         )
 
-    return b"".join([bytes(astuple(rules)[:-1]), rules.pause, *map(packed, phrases)])
+    numbers = bytes([*rules.wakes, *rules.commands, *astuple(rules)[2:-1]])
+    return b"".join([numbers, rules.pause, *map(packed, phrases)])
 
 
 def unpack_phrases(content: bytes, outputs: int) -> tuple[Rules, tuple[Phrase, ...]]:
     """Of a section that the engine has checked."""
-    numbers, phrases = len(fields(Rules)) - 1, []
-    at = numbers + outputs + 2
-    values = [*content[:numbers], content[numbers:at]]
-    rules = Rules(**{each.name: value for each, value in zip(fields(Rules), values, strict=True)})  # type: ignore[arg-type]
+    kind, names, phrases = len(Scoring._fields), [each.name for each in fields(Rules)[2:-1]], []
+    numbers: dict[str, Any] = dict(zip(names, content[2 * kind :], strict=False))
+    at = (pause := 2 * kind + len(names)) + outputs + 2
+    kinds = Scoring._make(content[:kind]), Scoring._make(content[kind : 2 * kind])
+    rules = Rules(*kinds, **numbers, pause=content[pause:at])
     while at < len(content):
-        word, threshold, _, states, parts = _HEAD.unpack_from(content, at)
+        word, threshold, scale, states, parts = _HEAD.unpack_from(content, at)
         layer = at + _HEAD.size + parts
         at = layer + (outputs + 2) * (states + -states % GROUP_STATES)
         phrases.append(
-            Phrase(word, threshold, tuple(content[layer - parts : layer]), content[layer:at])
+            Phrase(word, threshold, scale, tuple(content[layer - parts : layer]), content[layer:at])
         )
     return rules, tuple(phrases)

@@ -130,7 +130,7 @@ def _key(pronunciation: Pronunciation, language: str) -> str:
 
 
 def typed_words(
-    say: Sequence[str], language: str, known: Iterable[str] = ()
+    say: Sequence[str], language: str, known: Iterable[str] = (), with_british: bool = True
 ) -> dict[str, list[Pronunciation]]:
     """Each of `say` is TEXT, WORD=TEXT or WORD=/IPA/. A word in `known` is spelled as there."""
     words, owners, known = dict[str, list[Pronunciation]](), dict[str, str](), list(known)
@@ -147,7 +147,7 @@ def typed_words(
             raise PopwordError(f'"{other}" and "{word}" sound alike: {found}. Choose another word')
         if found not in words.setdefault(word, []):
             words[word].append(found)
-        if language == DEFAULT_LANGUAGE and not text.startswith("/"):
+        if with_british and language == DEFAULT_LANGUAGE and not text.startswith("/"):
             british.append((word, text))
     for word, text in british:  # much of the world's English follows it
         with suppress(PopwordError):

@@ -86,11 +86,11 @@ def _listed(given: Any) -> list[Any]:
 
 
 def _script(
-    say: list[str], language: str | None, voices: list[PathLike], known: set[str]
+    say: list[str], language: str | None, voices: list[PathLike], known: set[str], british: bool
 ) -> Script:
     if not say and (language or voices):
         raise PopwordError("a language and voices are for typed words: add --say")
-    words = typed_words(say, language or DEFAULT_LANGUAGE, sorted(known))
+    words = typed_words(say, language or DEFAULT_LANGUAGE, sorted(known), british)
     return Script(words, [file for voice in voices for file in voice_files(voice)])
 
 
@@ -214,7 +214,7 @@ def build(
     )
     clips = [] if corpus is None else load_corpus(corpus, split, channel=audio_channel)
     recorded = {clip.word for clip in clips}
-    script = _script(say, language, voices, recorded)
+    script = _script(say, language, voices, recorded, not untrained)
     if not untrained:
         _check_spliceable(script, size, kept)
     if words is not None:

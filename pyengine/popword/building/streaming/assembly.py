@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from popword.building.streaming import outlook, thresholds
+from popword.building.streaming import thresholds
 from popword.building.streaming.encoders import Encoder
 from popword.building.streaming.negatives import encoded_bank, encoded_clips
-from popword.building.streaming.outlook import Outlook
+from popword.building.streaming.outlook import Forecast, Outlook
 from popword.building.streaming.text_network import States
 from popword.building.streaming.typed import phrase_of, states_of
 from popword.corpus.clips import Clip, Problem
@@ -21,7 +21,9 @@ _PLAIN_COMMAND_FRAMES = 50  # a longer command keeps the commands open for longe
 _WEAK = 0.8
 _COMMON_AN_HOUR = 1
 # With no wake phrase, only the pauses around a command tell it from talk.
-_ALWAYS_OPEN_COST_Q4 = 48
+_ALWAYS_OPEN_COST = 40
+# False commands, all together, while they are open during loud and unbroken talk.
+_COMMANDS_AN_HOUR, _ALWAYS_OPEN_COMMANDS_AN_HOUR = 150, 15
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,9 @@ def _without_thresholds(
         for word, own in enumerate(vocabulary.words.values())
         for each in own
     ]
-    phrases = tuple(phrase_of(encoder.text, codes, word) for word, codes in ways)
+    phrases = tuple(
+        phrase_of(encoder.text, codes, word, word < vocabulary.wake_count) for word, codes in ways
+    )
     states = [states_of(encoder.text, codes) for _, codes in ways]
     commands = [
         s for (word, _), s in zip(ways, states, strict=True) if word >= vocabulary.wake_count
@@ -64,14 +68,14 @@ def _without_thresholds(
         credit=" ".join(filter(None, [credit, encoder.rom.credit])),
         spotting=replace(spotting, wake_count=vocabulary.wake_count, open_frames=open_frames),
     )
-    return rom, states
+    return rom if rom.wake_phrases else _always_open(rom), states
 
 
 def _always_open(rom: Rom) -> Rom:
     assert rom.rules and rom.spotting
-    costs = {"before_cost_q4": _ALWAYS_OPEN_COST_Q4, "after_cost_q4": _ALWAYS_OPEN_COST_Q4}
-    spotting = replace(rom.spotting, open_frames=ALWAYS_OPEN, command_wait=12)
-    return replace(rom, rules=replace(rom.rules, **costs), spotting=spotting)  # type: ignore[arg-type]
+    commands = rom.rules.commands._replace(before_cost=_ALWAYS_OPEN_COST)
+    rules = replace(rom.rules, commands=commands, after_cost=_ALWAYS_OPEN_COST)
+    return replace(rom, rules=rules, spotting=replace(rom.spotting, open_frames=ALWAYS_OPEN))
 
 
 def fitting_encoder(
@@ -98,10 +102,9 @@ def assemble(
     rom, states = _without_thresholds(encoder, vocabulary, credit)
     own, unusable = encoded_clips(encoder.rom, to_reject, progress)
     negatives = encoded_bank(encoder.rom, progress) + [own] * bool(own.pieces)
-    limits = [
-        outlook.limits_of([s for s, p in zip(states, rom.phrases, strict=True) if p.word == word])
-        for word in range(len(rom.words))
-    ]
+    english = all(each.english for ways in vocabulary.words.values() for each in ways)
+    forecast = Forecast(rom, states, english)
+    limits = list(map(forecast.limits, range(len(rom.words))))
     found, warnings = [], []
     for word, phrase in enumerate(rom.wake_phrases):
         threshold, said = thresholds.wake_threshold(
@@ -115,12 +118,13 @@ def assemble(
                 "times an hour. Each time would wake the device, on top of the false wakes"
             )
     if len(found) < len(rom.words):
-        found += thresholds.command_thresholds(rom, limits, negatives)
-    expected = dict(zip(rom.words, map(outlook.outlook_of, limits, found), strict=True))
+        rate = _COMMANDS_AN_HOUR if rom.wake_phrases else _ALWAYS_OPEN_COMMANDS_AN_HOUR
+        found += thresholds.command_thresholds(rom, limits, negatives, rate)
+    expected = {word: forecast.outlook(at, found[at]) for at, word in enumerate(rom.words)}
     warnings += [
         f'"{phrase}" will often be missed. A longer or a rarer phrase does better'
         for phrase in rom.wake_phrases
         if expected[phrase].quiet < _WEAK
     ]
-    rom = thresholds.with_thresholds(rom if rom.wake_phrases else _always_open(rom), found)
-    return Assembled(rom, expected, outlook.confusions(rom, states), unusable, warnings)
+    rom = thresholds.with_thresholds(rom, found)
+    return Assembled(rom, expected, forecast.confusions(), unusable, warnings)

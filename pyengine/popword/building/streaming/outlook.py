@@ -3,27 +3,45 @@
 The constants were fitted to real takes, from the train parts of the corpora.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from popword.building.streaming.text_network import States
 from popword.building.streaming.thresholds import Limits
 from popword.rom.format import Rom
-from popword.rom.phrases import NO_GAIN_DISTANCE
 from popword.runtime import replaying
 from popword.runtime.recognizer import Recognizer
+from popword.spotting import FAR
 
-_TYPICAL = 195, -22  # a distance, and what each nat of a state's expected score adds
-_SPREAD = 18
-_NOISE_DISTANCE = 18
-_MOST_OVER_TYPICAL = 60
+
+class _Takes(NamedTuple):
+    """How the distances of real takes lie, against that of the take that the network expects.
+
+    Their median lies `offset` above it, `foreign` more in another language than English, and
+    `noise` more in noise. Above the median they thin out by a factor of e every `tail`. One word's
+    lead in evidence over another varies by `spread` nats.
+    """
+
+    offset: float
+    foreign: float
+    noise: float
+    tail: float
+    spread: float
+
+
+_WAKES, _COMMANDS = _Takes(-3, 8, 7, 10, 8), _Takes(-10, 20, 10, 21, 20)
+# Another word in a long phrase adds little to its distance, so less is allowed the longer it is.
+_LEAST_MARGIN, _MARGIN_TIMES_STATES = 10, 650
+_HIGHEST_WAKE, _HIGHEST_COMMAND = 182, 184
 _SLOWER = 1.3  # than read speech, is a phrase that is said to a device
 _GAP_FRAMES = 12
-_LEAD_SPREAD = 12  # nats
 _WORTH_TELLING = 0.04
 
 
@@ -35,18 +53,6 @@ class Outlook:
     noisy: float
 
 
-def limits_of(ways: Sequence[States]) -> Limits:
-    """For a word with these pronunciations."""
-    score = max(np.mean((each.weights * each.typical).sum(axis=1) + each.biases) for each in ways)
-    typical = _TYPICAL[0] + _TYPICAL[1] * float(score)
-    return Limits(typical, min(typical + _MOST_OVER_TYPICAL, NO_GAIN_DISTANCE))
-
-
-def outlook_of(limits: Limits, threshold: int) -> Outlook:
-    takes = NormalDist(limits.typical, _SPREAD)
-    return Outlook(takes.cdf(threshold), takes.cdf(threshold - _NOISE_DISTANCE))
-
-
 def _typical_take(states: States) -> replaying.Rows:
     """After it come frames that say nothing either way."""
     ends = np.rint(np.cumsum(states.frames.clip(1) * _SLOWER)).astype(int)
@@ -55,23 +61,60 @@ def _typical_take(states: States) -> replaying.Rows:
     return np.pad(frames.clip(0, 255), ((0, 0), (replaying.ROW_HEAD, 0))).astype(np.uint8)
 
 
-def confusions(rom: Rom, states: Sequence[States]) -> list[tuple[str, str, float]]:
-    """Pairs of words with the share of their takes that should be mixed up, the worst first.
+class Forecast:
+    """Matches each of a ROM's phrases with a typical take of each. `states` are the phrases'."""
 
-    `states` are those of the ROM's phrases. Each phrase is matched with a typical take of each.
-    """
-    takes, recognizer = list(map(_typical_take, states)), Recognizer(rom)
-    rows, starts = np.concatenate(takes), np.cumsum([0, *map(len, takes[:-1])])
-    owners, words = np.array([each.word for each in rom.phrases]), len(rom.words)
-    evidence = np.full((words, words), -np.inf)  # of the first word, in a take of the second
-    for at, phrase in enumerate(rom.phrases):
-        least = np.minimum.reduceat(replaying.phrase_distances(recognizer, at, rows)[0], starts)
-        np.maximum.at(
-            evidence[phrase.word], owners, [phrase.evidence(each) for each in least.tolist()]
+    def __init__(self, rom: Rom, states: Sequence[States], english: bool) -> None:
+        self._rom, self._english = rom, english
+        self._owners = np.array([each.word for each in rom.phrases])
+        takes, recognizer = list(map(_typical_take, states)), Recognizer(rom)
+        rows, starts = np.concatenate(takes), np.cumsum([0, *map(len, takes[:-1])])
+        found = (replaying.phrase_distances(recognizer, at, rows)[0] for at in range(len(takes)))
+        self._distances = np.array([np.minimum.reduceat(each, starts) for each in found], float)
+
+    def _is_wake(self, word: int) -> bool:
+        return word < len(self._rom.wake_phrases)
+
+    def _takes(self, word: int) -> tuple[_Takes, float]:
+        """With the median distance of the word's takes."""
+        takes = _WAKES if self._is_wake(word) else _COMMANDS
+        expected = self._distances.diagonal()[self._owners == word].mean()
+        return takes, float(expected + takes.offset + takes.foreign * (not self._english))
+
+    def limits(self, word: int) -> Limits:
+        takes, median = self._takes(word)
+        states = min(each.states for each in self._rom.phrases if each.word == word)
+        highest = _HIGHEST_WAKE if self._is_wake(word) else _HIGHEST_COMMAND
+        margin = _LEAST_MARGIN + _MARGIN_TIMES_STATES / states
+        return Limits(median - takes.foreign * (not self._english), min(median + margin, highest))
+
+    def outlook(self, word: int, threshold: int) -> Outlook:
+        takes, median = self._takes(word)
+
+        def heard(margin: float) -> float:
+            beyond = math.exp(-abs(margin) / takes.tail) / 2
+            return 1 - beyond if margin > 0 else beyond
+
+        return Outlook(heard(threshold - median), heard(threshold - median - takes.noise))
+
+    def _evidence(self) -> NDArray[np.float64]:
+        """Of each row's word, in a take of each column's."""
+        evidence = np.full((len(self._rom.words),) * 2, -np.inf)
+        for phrase, row in zip(self._rom.phrases, self._distances.tolist(), strict=True):
+            found = [phrase.evidence(each) if each < FAR else -np.inf for each in row]
+            np.maximum.at(evidence[phrase.word], self._owners, found)
+        return evidence
+
+    def confusions(self) -> list[tuple[str, str, float]]:
+        """Pairs of one kind, with the share of their takes that get mixed up, the worst first."""
+        evidence, words = self._evidence(), self._rom.words
+        spreads = np.array([self._takes(word)[0].spread for word in range(len(words))])
+        losses = np.vectorize(NormalDist().cdf)((evidence - evidence.diagonal().clip(0)) / spreads)
+        pairs = [
+            (words[a], words[b], float(losses[a, b] + losses[b, a]) / 2)
+            for a, b in combinations(range(len(words)), 2)
+            if self._is_wake(a) == self._is_wake(b)
+        ]
+        return sorted(
+            (each for each in pairs if each[2] >= _WORTH_TELLING), key=lambda each: -each[2]
         )
-    leads, chance = evidence.diagonal() - evidence, NormalDist(0, _LEAD_SPREAD)
-    pairs = [
-        (rom.words[a], rom.words[b], (chance.cdf(-leads[a, b]) + chance.cdf(-leads[b, a])) / 2)
-        for a, b in combinations(range(words), 2)
-    ]
-    return sorted((each for each in pairs if each[2] >= _WORTH_TELLING), key=lambda each: -each[2])

@@ -17,8 +17,7 @@ Distances = NDArray[np.float64]
 
 _WINDOW = SPOT_FRAME_RATE  # frames; nearer dips are one wake
 _MORE_DIPS = 10
-_COMMANDS_AN_HOUR = 120  # of loud, unbroken talk, all together
-_COMMAND_PIECES = 4  # of each kind, since so high a rate needs little audio
+_ENOUGH_COMMANDS = 100  # false ones in each kind of audio; counting more would only cost time
 
 
 @dataclass(frozen=True)
@@ -48,11 +47,9 @@ def threshold_for(dips: Distances, events: float) -> float:
     return float(intercept + slope * np.log(events))
 
 
-def _allowed(kind: Negatives, dips: Distances, rate: float) -> float:
-    """The user's recordings may be few, so they are only held to their own count."""
-    if kind.kind != OWN:
-        return threshold_for(dips, rate * kind.hours)
-    return float(np.r_[dips, np.inf][min(int(rate * kind.hours), len(dips))] - 1)
+def _counted(dips: Distances, events: float) -> float:
+    """The highest distance that lets at most `events` of the sorted `dips` through."""
+    return float(dips[int(events)] - 1) if int(events) < len(dips) else np.inf
 
 
 def wake_threshold(
@@ -72,7 +69,8 @@ def wake_threshold(
     threshold, said = limits.highest, 0.0
     for kind in negatives:
         dips = np.sort(np.concatenate(map_threads(dips_in, kind.pieces)))
-        threshold = min(threshold, _allowed(kind, dips[dips > limits.typical], rate))
+        allowed = _counted if kind.kind == OWN else threshold_for  # which may be too few for a line
+        threshold = min(threshold, allowed(dips[dips > limits.typical], rate * kind.hours))
         said = max(said, (dips <= limits.typical).sum() / kind.hours * (kind.kind != OWN))
     return max(int(threshold), 1), float(said)
 
@@ -83,25 +81,20 @@ def with_thresholds(rom: Rom, thresholds: Sequence[float]) -> Rom:
 
 
 def command_thresholds(
-    rom: Rom, limits: Sequence[Limits], negatives: Sequence[Negatives]
+    rom: Rom, limits: Sequence[Limits], negatives: Sequence[Negatives], rate: float
 ) -> list[int]:
-    """For the words after the wake phrases. They share the false commands evenly."""
+    """For the words after the wake phrases. All are lowered alike, until they meet `rate`."""
     wakes = len(rom.wake_phrases)
     commands = only(with_thresholds(rom, [each.highest for each in limits]), rom.words[wakes:])
     opened = replace(commands.spotting or Spotting(), open_frames=ALWAYS_OPEN)
-    recognizer = Recognizer(replace(commands, spotting=opened))
-    thresholds, rate = (
-        [each.highest for each in limits[wakes:]],
-        _COMMANDS_AN_HOUR / len(commands.words),
-    )
+    recognizer, lowered = Recognizer(replace(commands, spotting=opened)), 0.0
     for kind in negatives:
         if kind.kind != OWN:
-            kind = replace(kind, pieces=kind.pieces[:: len(kind.pieces) // _COMMAND_PIECES + 1])
+            step = max(int(rate * kind.hours / _ENOUGH_COMMANDS), 1)
+            kind = replace(kind, pieces=kind.pieces[::step])
         heard = map_threads(lambda rows: replaying.replay(recognizer, rows), kind.pieces)
-        for at, word in enumerate(commands.words):
-            dips = np.sort(
-                [each.distance or 0 for own in heard for each in own if each.word == word]
-            )
-            allowed = _allowed(replace(kind, kind=OWN), dips, rate)
-            thresholds[at] = min(thresholds[at], max(allowed, limits[wakes + at].typical))
-    return [int(each) for each in thresholds]
+        dips = np.sort([(each.distance or 0) - each.threshold for own in heard for each in own])
+        lowered = min(lowered, _counted(dips, rate * kind.hours))
+    return [
+        int(max(each.highest + lowered, min(each.typical, each.highest))) for each in limits[wakes:]
+    ]

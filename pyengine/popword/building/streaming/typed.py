@@ -7,10 +7,7 @@ from popword.rom.causal_layers import LARGEST_BIAS, LARGEST_SHIFT, dense_bytes
 from popword.rom.layers import ZERO
 from popword.rom.phrases import ENDS_WORD, GROUP_STATES, STEPS_A_NAT, ZERO_GAIN, Phrase
 from popword.text import features
-from popword.text.features import ANY, SILENCE, STATES, Codes
-
-_SOUNDS_A_PART = 3.5
-_PAUSE_SHARES = 0.8, 0.8  # before the phrase, and after it
+from popword.text.features import SILENCE, STATES, Codes
 
 
 def scoring_layer(weights: Floats, biases: Floats, zero: int) -> bytes:
@@ -29,31 +26,24 @@ def scoring_layer(weights: Floats, biases: Floats, zero: int) -> bytes:
 
 
 def _parts(codes: Codes) -> tuple[int, ...]:
-    """Words, with long ones cut up, and a word of one sound joined to the next."""
-    parts, sounds = list[int](), 0
-    for at, code in enumerate(codes):
-        sounds += 1
-        if (code & features.ENDS_WORD and sounds > 1) or at == len(codes) - 1:
-            pieces = np.array_split(range(sounds), max(int(sounds / _SOUNDS_A_PART + 0.6), 1))
-            parts += [STATES * len(each) for each in pieces]
-            parts[-1] += ENDS_WORD * (at < len(codes) - 1)
-            sounds = 0
-    return tuple(parts)
+    """A part for each sound."""
+    gaps = (codes & features.ENDS_WORD > 0) & (np.arange(len(codes)) < len(codes) - 1)
+    return tuple((STATES + ENDS_WORD * gaps).tolist())
 
 
 def states_of(network: TextNetwork, codes: Codes) -> States:
-    """Between those of a phrase amid other words, and those of one between pauses."""
-    amid, alone = (network.states(features.in_context(codes, edge)) for edge in (ANY, SILENCE))
-    shares = np.where(np.arange(len(amid.biases)) < STATES, *_PAUSE_SHARES).astype(np.float32)
-    pairs = zip(vars(amid).values(), vars(alone).values(), strict=True)
-    return States(*(first + ((second - first).T * shares).T for first, second in pairs))
+    """With a pause at each end. That hears more even in a sentence, as other talk fits worse."""
+    return network.states(features.in_context(codes, SILENCE))
 
 
-def phrase_of(network: TextNetwork, codes: Codes, word: int) -> Phrase:
+def phrase_of(network: TextNetwork, codes: Codes, word: int, wake: bool) -> Phrase:
     """With no threshold yet."""
     states = states_of(network, codes)
     spare, groups = (0, -len(states.biases) % GROUP_STATES), -(-len(states.biases) // GROUP_STATES)
     weights, biases = np.pad(states.weights, (spare, (0, 0))), np.pad(states.biases, spare)
     own = zip(np.split(weights, groups), np.split(biases, groups), strict=True)
     layer = b"".join(scoring_layer(*each, ZERO_GAIN) for each in own)
-    return Phrase(word, 0, _parts(codes), layer)
+    scale = round(
+        2**16 * (2 if wake else 1) / len(states.biases)
+    )  # a command gains more by staying
+    return Phrase(word, 0, scale, _parts(codes), layer)
