@@ -181,7 +181,9 @@ def specified_distances(rom, phrase, embeddings):
     def staying(state, score, age):
         if (score := score - own.stay_cost) <= 0:
             return max(score, -rules.gap_cost) if part_ends.get(state, 0) >= ENDS_WORD else score
-        return score * own.bonus_q4 >> 4 if age < 4 * (state + 1) + 6 else -own.entry_cost
+        if age < 6 + (state + 1) * own.bonus_frames_q2 / 4:
+            return score * own.bonus_q4 >> 4
+        return -own.entry_cost * (age >= 6 + 4 * (state + 1))
 
     paths = [none := (-(10**6), -(10**6), 0)] * phrase.states
     for now, row in enumerate(scores.tolist()):
@@ -203,7 +205,10 @@ def specified_distances(rom, phrase, embeddings):
 
 def test_the_matching_follows_the_specification():
     rom = typed_rom("small", "lights on")
-    rom = replace(rom, rules=replace(rom.rules, silence_cost_q4=0))
+    rom = replace(
+        rom,
+        rules=replace(rom.rules, silence_cost_q4=0, wakes=rom.rules.wakes._replace(before_cost=0)),
+    )
     rows = Hearing(Recognizer(rom), [pcm(chatter(1), tight("lights on"), chatter(1))]).rows[:-32]
     found = replaying.phrase_distances(Recognizer(rom), 0, rows)[0]
     expected = np.array(list(specified_distances(rom, rom.phrases[0], rows[:, 3:].astype(int))))

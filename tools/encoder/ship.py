@@ -21,6 +21,7 @@ CREDIT = (
     "Common Voice (CC0)."
 )
 _CALIBRATING_BATCHES = 8
+_SMALL_CUT_Q4 = 10  # its scores are lower, so less of a surplus need be cut
 
 
 def ship_encoder(model: Model, name: str, sampler: Sampler, folder: Path) -> None:
@@ -29,13 +30,16 @@ def ship_encoder(model: Model, name: str, sampler: Sampler, folder: Path) -> Non
     inputs = np.concatenate([each.inputs for each in batches[:_CALIBRATING_BATCHES]])
     network = text_network(model, batches)
     silence = network.states(np.array([[ANY, SILENCE, ANY]], np.int32))
+    rules = Rules(pause=scoring_layer(silence.weights[:1], silence.biases[:1], PAUSE_ZERO))
+    if name == "small":
+        rules = replace(rules, wakes=rules.wakes._replace(surplus_cut_q4=_SMALL_CUT_Q4))
     rom_path, text_path = files_of(name, folder)
     replace(
         front_end(),
         zones=quantise_encoder(model, torch.from_numpy(inputs)),
         credit=CREDIT,
-        spotting=Spotting(lag=model.size.lag, step_cost=30, command_wait=11),
-        rules=Rules(pause=scoring_layer(silence.weights[:1], silence.biases[:1], PAUSE_ZERO)),
+        spotting=Spotting(lag=model.size.lag, step_cost=10, command_wait=11),
+        rules=rules,
     ).save(rom_path)
     with replacing(text_path) as file:
         np.savez_compressed(file, allow_pickle=False, **vars(network))

@@ -22,9 +22,10 @@ typedef struct {
 
 typedef struct {
     int32_t entry_cost, stay_cost, step_cost, bonus_q4, least;
-    uint32_t now, longest; /* frames that a path may have taken so far, and still gain by staying */
-    token before;          /* the state before, as the last frame left it */
-    token entered;         /* the state before, as this frame entered it */
+    uint32_t now, bonus_frames_q2;
+    uint32_t paid_q2, longest; /* the frames so far that earn a bonus, and that cost nothing */
+    token before;              /* the state before, as the last frame left it */
+    token entered;             /* the state before, as this frame entered it */
 } cursor;
 
 POPWORD_INLINE void advance(cursor *at, popword_path *path, int32_t score, int32_t least_stay) {
@@ -44,11 +45,13 @@ POPWORD_INLINE void advance(cursor *at, popword_path *path, int32_t score, int32
     int32_t stayed = path->evidence;
     at->longest += MOST_FRAMES_A_STATE;
     score -= at->stay_cost;
+    uint32_t frames = (uint16_t)(at->now - path->start);
+    at->paid_q2 += at->bonus_frames_q2;
     if (score <= 0) {
         stayed += max_int(score, least_stay);
-    } else if ((uint16_t)(at->now - path->start) < at->longest) {
+    } else if (4 * frames < at->paid_q2) {
         stayed += score * at->bonus_q4 >> 4;
-    } else {
+    } else if (frames >= at->longest) {
         stayed -= at->entry_cost;
     }
     if (stayed >= best.evidence) {
@@ -102,7 +105,9 @@ popword_path popword_spot_follow(popword_spotter *spotter, const uint8_t *phrase
     at.step_cost = spotter->settings[SPOT_STEP_COST];
     at.bonus_q4 = rules[RULE_BONUS_Q4];
     at.now = spotter->coded;
+    at.bonus_frames_q2 = rules[RULE_BONUS_FRAMES_Q2];
     at.longest = SPARE_FRAMES;
+    at.paid_q2 = 4 * SPARE_FRAMES;
     at.least = -2 * spotter->rules[RULE_BEAM];
     at.before.evidence = at.before.base = at.entered.base = 0;
     at.before.start = at.entered.start = spotter->coded;

@@ -21,12 +21,13 @@ class Scoring(NamedTuple):
     entry_cost: int
     stay_cost: int
     bonus_q4: int
+    bonus_frames_q2: int
     full_score: int
     surplus_cut_q4: int
     before_cost: int
 
 
-_WAKES, _COMMANDS = Scoring(16, 0, 10, 34, 11, 0), Scoring(14, 20, 16, 40, 0, 6)
+_WAKES, _COMMANDS = Scoring(16, 0, 15, 14, 28, 13, 1), Scoring(14, 20, 16, 16, 40, 0, 6)
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,12 @@ class Rules:
 
     wakes: Scoring = _WAKES
     commands: Scoring = _COMMANDS
-    gap_cost: int = 7
+    gap_cost: int = 10
     beam: int = 80
     rival_range: int = 40
     least_lead: int = 40
     silence_range: int = 36
-    silence_cost_q4: int = 14
+    silence_cost_q4: int = 12
     pause_range: int = 26
     after_cost: int = 18
     wake_range: int = 3

@@ -25,23 +25,24 @@ class _Takes(NamedTuple):
     """How the distances of real takes lie, against that of the take that the network expects.
 
     Their median lies `offset` above it, `foreign` more in another language than English, and
-    `noise` more in noise. Above the median they thin out by a factor of e every `tail`. One word's
-    lead in evidence over another varies by `spread` nats.
+    `noise` more in noise. Above the median they thin out by a factor of e every `tail`.
+
+    Another word in a long phrase adds little to its distance, so a threshold lies at most `reach`
+    over the number of states above the median, and a little more.
     """
 
     offset: float
     foreign: float
     noise: float
     tail: float
-    spread: float
+    reach: float
 
 
-_WAKES, _COMMANDS = _Takes(-3, 8, 7, 10, 8), _Takes(-10, 20, 10, 21, 20)
-# Another word in a long phrase adds little to its distance, so less is allowed the longer it is.
-_LEAST_MARGIN, _MARGIN_TIMES_STATES = 10, 650
-_HIGHEST_WAKE, _HIGHEST_COMMAND = 182, 184
+_WAKES, _COMMANDS = _Takes(-7, 15, 9, 12, 1000), _Takes(-15, 25, 10, 22, 750)
+_LEAST_MARGIN, _HIGHEST_THRESHOLD = 12, 182
 _SLOWER = 1.3  # than read speech, is a phrase that is said to a device
 _GAP_FRAMES = 12
+_LEAD_SPREAD = 26  # nats by which one command's lead over another varies
 _WORTH_TELLING = 0.04
 
 
@@ -84,9 +85,8 @@ class Forecast:
     def limits(self, word: int) -> Limits:
         takes, median = self._takes(word)
         states = min(each.states for each in self._rom.phrases if each.word == word)
-        highest = _HIGHEST_WAKE if self._is_wake(word) else _HIGHEST_COMMAND
-        margin = _LEAST_MARGIN + _MARGIN_TIMES_STATES / states
-        return Limits(median - takes.foreign * (not self._english), min(median + margin, highest))
+        highest = min(median + _LEAST_MARGIN + takes.reach / states, _HIGHEST_THRESHOLD)
+        return Limits(median - takes.foreign * (not self._english), highest)
 
     def outlook(self, word: int, threshold: int) -> Outlook:
         takes, median = self._takes(word)
@@ -106,14 +106,15 @@ class Forecast:
         return evidence
 
     def confusions(self) -> list[tuple[str, str, float]]:
-        """Pairs of one kind, with the share of their takes that get mixed up, the worst first."""
+        """Pairs of commands, with the share of their takes that get mixed up, the worst first."""
         evidence, words = self._evidence(), self._rom.words
-        spreads = np.array([self._takes(word)[0].spread for word in range(len(words))])
-        losses = np.vectorize(NormalDist().cdf)((evidence - evidence.diagonal().clip(0)) / spreads)
+        losses = np.vectorize(NormalDist().cdf)(
+            (evidence - evidence.diagonal().clip(0)) / _LEAD_SPREAD
+        )
         pairs = [
             (words[a], words[b], float(losses[a, b] + losses[b, a]) / 2)
             for a, b in combinations(range(len(words)), 2)
-            if self._is_wake(a) == self._is_wake(b)
+            if not self._is_wake(a)
         ]
         return sorted(
             (each for each in pairs if each[2] >= _WORTH_TELLING), key=lambda each: -each[2]

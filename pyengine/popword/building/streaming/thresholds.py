@@ -16,7 +16,7 @@ from popword.work import map_threads
 Distances = NDArray[np.float64]
 
 _WINDOW = SPOT_FRAME_RATE  # frames; nearer dips are one wake
-_MORE_DIPS = 10
+_MORE_DIPS = 12
 _ENOUGH_COMMANDS = 100  # false ones in each kind of audio; counting more would only cost time
 
 
@@ -40,7 +40,7 @@ def threshold_for(dips: Distances, events: float) -> float:
     So few dips are a noisy count. Their number, though, falls by a steady factor with each step of
     distance, so a line through the nearby ones finds the place better, even below the lowest.
     """
-    ranks = np.arange(int(events / 2), min(int(2 * events) + _MORE_DIPS, len(dips)))
+    ranks = np.arange(int(0.8 * events), min(int(2 * events) + _MORE_DIPS, len(dips)))
     if len(ranks) < 2:
         return np.inf
     slope, intercept = np.polyfit(np.log(ranks + 0.5), dips[ranks], 1)

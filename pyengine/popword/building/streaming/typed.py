@@ -33,7 +33,9 @@ def _parts(codes: Codes) -> tuple[int, ...]:
 
 def states_of(network: TextNetwork, codes: Codes) -> States:
     """With a pause at each end. That hears more even in a sentence, as other talk fits worse."""
-    return network.states(features.in_context(codes, SILENCE))
+    # English has many accents, so its sounds go by their phones alone.
+    broad = np.where(codes & features.ENGLISH, codes & ~features.SYMBOL_MASK, codes)
+    return network.states(features.in_context(broad, SILENCE))
 
 
 def phrase_of(network: TextNetwork, codes: Codes, word: int, wake: bool) -> Phrase:
@@ -43,7 +45,6 @@ def phrase_of(network: TextNetwork, codes: Codes, word: int, wake: bool) -> Phra
     weights, biases = np.pad(states.weights, (spare, (0, 0))), np.pad(states.biases, spare)
     own = zip(np.split(weights, groups), np.split(biases, groups), strict=True)
     layer = b"".join(scoring_layer(*each, ZERO_GAIN) for each in own)
-    scale = round(
-        2**16 * (2 if wake else 1) / len(states.biases)
-    )  # a command gains more by staying
+    # Most of a wake phrase's evidence is cut, so its distance takes larger steps.
+    scale = min(round(2**16 * (3 if wake else 1) / len(states.biases)), 2**16 - 1)
     return Phrase(word, 0, scale, _parts(codes), layer)
