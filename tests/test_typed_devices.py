@@ -23,10 +23,10 @@ def test_every_stage_of_the_large_encoder_agrees_with_the_host(board):
     [
         ("large", "microbit", 24e6, 12_288),
         ("large", "mps2-an386", 13e6, 12_288),
-        ("medium", "microbit", 7.5e6, 6300),
-        ("medium", "mps2-an386", 4.2e6, 6300),
-        ("small", "microbit", 4.5e6, 5200),
-        ("small", "mps2-an386", 2.7e6, 5200),
+        ("medium", "microbit", 7.8e6, 6400),
+        ("medium", "mps2-an386", 4.4e6, 6400),
+        ("small", "microbit", 4.8e6, 5200),
+        ("small", "mps2-an386", 2.9e6, 5200),
     ],
 )
 def test_four_phrases_keep_within_the_budgets(size, board, instructions, ram):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import oaconvolve
 
-from popword import read_audio
+from popword import AudioError, read_audio
 from popword.audio.reading import Samples
 from popword.corpus.labels import Label, read_labels
 from popword.files import RECORDING_SUFFIXES
@@ -49,6 +49,15 @@ def measuring(name: str) -> list[Path]:
     return sorted(each for each in files if each.suffix in RECORDING_SUFFIXES)
 
 
+def _samples_of(path: Path) -> Samples:
+    """A few of the games' files are empty."""
+    try:
+        return read_audio(path).samples
+    except AudioError as error:
+        print(f"Left out {error}", file=sys.stderr)
+        return np.empty(0, np.int16)
+
+
 def negatives(kind: str) -> Samples:
     """Its recordings, one straight after another. They are decoded once, and kept in out/."""
     if not (kept := OUT / "negatives" / f"{kind}.npy").exists():
@@ -58,7 +67,7 @@ def negatives(kind: str) -> Samples:
         else:
             english = sorted(corpora().glob("speech/test/*"))
             files = english if kind == "English" else measuring(kind.split()[-1])
-            parts = map_threads(lambda path: read_audio(path).samples, files)
+            parts = map_threads(_samples_of, files)
         np.save(kept, np.concatenate(parts))
     return np.load(kept, mmap_mode="r")
 

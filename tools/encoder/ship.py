@@ -16,10 +16,7 @@ from tools.encoder.model import Model
 from tools.encoder.quantise import quantise_encoder, text_network
 from tools.encoder.sampler import Sampler
 
-CREDIT = (
-    "Encoder trained on LibriSpeech, speechocean762, ESC-10 and Freesound clips (CC BY), and on "
-    "Common Voice (CC0)."
-)
+CREDIT = "Trained on LibriSpeech, speechocean762, ESC-10, Freesound (CC BY) and Common Voice (CC0)."
 _CALIBRATING_BATCHES = 8
 _SMALL_CUT_Q4 = 10  # its scores are lower, so less of a surplus need be cut
 

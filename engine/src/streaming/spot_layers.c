@@ -5,8 +5,6 @@
  * Cortex-M0 loads unsigned bytes faster. A sum has at most 192 products. */
 #include "spot_stages.h"
 
-#define EACH_UNIT(step) step(0), step(1), step(2), step(3), step(4), step(5), step(6), step(7)
-
 POPWORD_INLINE void filter_unit(const int8_t *taps, const uint8_t *now, const uint8_t *earlier,
                                 uint8_t *earliest, uint8_t *out) {
     int32_t sum = taps[0] * *earliest;

@@ -29,6 +29,15 @@ static unsigned peak_between(const popword_spotter *spotter, unsigned first, uns
     return peak;
 }
 
+/* Of the last frames, and of those that are newer than the embedding. */
+static unsigned nearby_peak(const popword_spotter *spotter) {
+    unsigned peak = peak_between(spotter, 1, ENDING_FRAMES);
+    for (unsigned back = 0; back < spotter->settings[SPOT_LAG]; back++) {
+        peak = max_u32(peak, spotter->recent[(spotter->coded - back) % RECENT_FRAMES]);
+    }
+    return peak;
+}
+
 void popword_spot_note_level(popword_spotter *spotter) {
     const uint8_t *unit = spotter->rules + RULE_PAUSE_UNIT;
     const popword_spot_encoder *encoder = &spotter->encoder;
@@ -40,8 +49,7 @@ void popword_spot_note_level(popword_spotter *spotter) {
     unsigned pause = activate(sum, unit + encoder->outputs, 0);
     uint8_t *level = level_at(spotter, 0);
     spotter->silence_cost = 0;
-    if (pause &&
-        *level + spotter->rules[RULE_SILENCE_RANGE] < peak_between(spotter, 1, ENDING_FRAMES)) {
+    if (pause && *level + spotter->rules[RULE_SILENCE_RANGE] < nearby_peak(spotter)) {
         spotter->silence_cost =
             clamp_byte((int32_t)(pause * spotter->rules[RULE_SILENCE_COST_Q4] >> 4));
     }

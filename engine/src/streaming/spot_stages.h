@@ -98,6 +98,7 @@ void popword_spot_dense(const uint8_t *layer, const uint8_t *in, unsigned inputs
 /* Its inner loop, for WEIGHED_UNITS units. Each of an even number of terms is the offset of an
  * input's row of weights, and then that input. */
 enum { WEIGHED_UNITS = 8 };
+#define EACH_UNIT(step) step(0), step(1), step(2), step(3), step(4), step(5), step(6), step(7)
 void popword_spot_weigh(const uint8_t *weights, const uint16_t *terms, const uint16_t *end,
                         int32_t *sums);
 /* Also replaces `earliest` by `now`. */

@@ -42,8 +42,9 @@ static void start_history(const popword_spot_encoder *encoder, uint8_t *history,
 
 /* The trunk grows from block to block, so early blocks hold it with finer steps. */
 static void shift_down(uint8_t *trunk, size_t units, unsigned shift) {
-    for (size_t unit = 0; shift && unit < units; unit++) {
-        trunk[unit] = (uint8_t)(trunk[unit] >> shift);
+#define SHIFT(unit) trunk[unit] = (uint8_t)(trunk[unit] >> shift)
+    for (const uint8_t *end = trunk + units; shift && trunk != end; trunk += WEIGHED_UNITS) {
+        EACH_UNIT(SHIFT);
     }
 }
 

@@ -38,14 +38,14 @@ class Rules:
     commands: Scoring = _COMMANDS
     gap_cost: int = 10
     beam: int = 80
-    rival_range: int = 40
+    rival_range: int = 200
     least_lead: int = 40
     silence_range: int = 36
     silence_cost_q4: int = 12
     pause_range: int = 26
     after_cost: int = 18
     wake_range: int = 3
-    faint_cost: int = 20
+    faint_cost: int = 16
     pause: bytes = b""
 
 

@@ -23,7 +23,7 @@ _COMMON_AN_HOUR = 1
 # With no wake phrase, only the pauses around a command tell it from talk.
 _ALWAYS_OPEN_COST = 40
 # False commands, all together, while they are open during loud and unbroken talk.
-_COMMANDS_AN_HOUR, _ALWAYS_OPEN_COMMANDS_AN_HOUR = 150, 15
+_COMMANDS_AN_HOUR, _ALWAYS_OPEN_COMMANDS_AN_HOUR = 220, 15
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def _without_thresholds(
     phrases = tuple(
         phrase_of(encoder.text, codes, word, word < vocabulary.wake_count) for word, codes in ways
     )
-    states = [states_of(encoder.text, codes) for _, codes in ways]
+    states = [states_of(encoder.text, codes, word < vocabulary.wake_count) for word, codes in ways]
     commands = [
         s for (word, _), s in zip(ways, states, strict=True) if word >= vocabulary.wake_count
     ]

@@ -41,7 +41,7 @@ class _Takes(NamedTuple):
 _WAKES, _COMMANDS = _Takes(-7, 15, 9, 12, 1000), _Takes(-15, 25, 10, 22, 750)
 _LEAST_MARGIN, _HIGHEST_THRESHOLD = 12, 182
 _SLOWER = 1.3  # than read speech, is a phrase that is said to a device
-_GAP_FRAMES = 12
+_GAP_FRAMES = 24
 _LEAD_SPREAD = 26  # nats by which one command's lead over another varies
 _WORTH_TELLING = 0.04
 
@@ -70,8 +70,10 @@ class Forecast:
         self._owners = np.array([each.word for each in rom.phrases])
         takes, recognizer = list(map(_typical_take, states)), Recognizer(rom)
         rows, starts = np.concatenate(takes), np.cumsum([0, *map(len, takes[:-1])])
-        found = (replaying.phrase_distances(recognizer, at, rows)[0] for at in range(len(takes)))
-        self._distances = np.array([np.minimum.reduceat(each, starts) for each in found], float)
+        so_far = np.concatenate([np.arange(len(each)) + _GAP_FRAMES // 2 for each in takes])
+        found = (replaying.phrase_distances(recognizer, at, rows) for at in range(len(takes)))
+        within = (np.where(lengths <= so_far, distances, FAR) for distances, lengths in found)
+        self._distances = np.array([np.minimum.reduceat(each, starts) for each in within], float)
 
     def _is_wake(self, word: int) -> bool:
         return word < len(self._rom.wake_phrases)

@@ -31,16 +31,23 @@ def _parts(codes: Codes) -> tuple[int, ...]:
     return tuple((STATES + ENDS_WORD * gaps).tolist())
 
 
-def states_of(network: TextNetwork, codes: Codes) -> States:
+def states_of(network: TextNetwork, codes: Codes, wake: bool = True) -> States:
     """With a pause at each end. That hears more even in a sentence, as other talk fits worse."""
     # English has many accents, so its sounds go by their phones alone.
     broad = np.where(codes & features.ENGLISH, codes & ~features.SYMBOL_MASK, codes)
-    return network.states(features.in_context(broad, SILENCE))
+    fluent = features.in_context(broad, SILENCE)
+    if wake:
+        return network.states(fluent)
+    halting = fluent.copy()  # in a command, people may or may not pause between the words
+    halting[codes & features.STARTS_WORD > 0, 0] = SILENCE
+    halting[codes & features.ENDS_WORD > 0, 2] = SILENCE
+    both = zip(*(vars(network.states(each)).values() for each in (fluent, halting)), strict=True)
+    return States(*((first + second) / 2 for first, second in both))
 
 
 def phrase_of(network: TextNetwork, codes: Codes, word: int, wake: bool) -> Phrase:
     """With no threshold yet."""
-    states = states_of(network, codes)
+    states = states_of(network, codes, wake)
     spare, groups = (0, -len(states.biases) % GROUP_STATES), -(-len(states.biases) // GROUP_STATES)
     weights, biases = np.pad(states.weights, (spare, (0, 0))), np.pad(states.biases, spare)
     own = zip(np.split(weights, groups), np.split(biases, groups), strict=True)
