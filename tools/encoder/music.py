@@ -76,8 +76,8 @@ def render(pieces: int, rng: np.random.Generator) -> list[Samples]:
     events = list[tuple[float, mido.Message]]()
     for begin in range(0, pieces * PIECE_SECONDS, PIECE_SECONDS):
         programs, notes = _piece(rng)
-        for channel, program in enumerate(programs):
-            events.append((begin, mido.Message("program_change", channel=channel, program=program)))
+        for part, program in enumerate(programs):
+            events.append((begin, mido.Message("program_change", channel=part, program=program)))
         for start, length, channel, key, velocity in notes:
             on = mido.Message(
                 "note_on", channel=int(channel), note=int(key), velocity=int(velocity)

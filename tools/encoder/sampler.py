@@ -111,9 +111,8 @@ class Sampler:
         share, *down_db = _CROWDED_TALK if crowded else _TALK
         if talk := rng.random() < share:
             other = self._backgrounds.excerpt(self._talkers, count, rng)
-            energies = self._backgrounds.add(
-                energies, other * decibels(-rng.uniform(*down_db)), rng
-            )
+            other = np.multiply(other, decibels(-rng.uniform(down_db[0], down_db[1])))
+            energies = self._backgrounds.add(energies, other, rng)
         return energies, sounds, states, talk
 
     def batch(self, rng: np.random.Generator, crowded: bool = False) -> Batch:
