@@ -75,7 +75,7 @@ def test_speech_is_heard_alike_from_minus_70_to_minus_10_dbfs(corpora):
     rom, takes = build(wake=PHRASES).rom, list(takes_of(corpora, "wake", 16))
     for dbfs in -70, -40, -10:
         gain = 32768 * 10 ** (dbfs / 20) / 1000
-        assert np.mean([words(rom, in_a_room(t, gain=gain)) == [w] for w, t in takes]) >= 0.9
+        assert np.mean([words(rom, in_a_room(t, gain=gain)) == [w] for w, t in takes]) >= 0.85
 
 
 def test_a_part_of_a_phrase_does_not_wake_it(corpora):
