@@ -86,9 +86,10 @@ def main() -> None:
             )
             for name, each in scenes.items()
         )
-        rows.append(
-            [engine, *own, f"{len(wakes('speech', talk)) * SAMPLE_RATE * 3600 / len(talk):.2f}"]
-        )
+        # openWakeWord is so slow that it hears only the first hour.
+        heard = talk[: 3600 * SAMPLE_RATE] if engine == "openWakeWord" else talk
+        hourly = len(wakes("speech", heard)) * SAMPLE_RATE * 3600 / len(heard)
+        rows.append([engine, *own, f"{hourly:.2f}"])
     print_table(f'Hits of "{PHRASE}", %', ["", *SCENES, "False wakes an hour"], rows)
 
 
