@@ -23,6 +23,7 @@ def test_every_stage_of_the_large_encoder_agrees_with_the_host(board):
     [
         ("large", "microbit", 24e6, 12_288),
         ("large", "mps2-an386", 13e6, 12_288),
+        ("large", "riscv32", 24e6, 12_288),
         ("medium", "microbit", 7.8e6, 6400),
         ("medium", "mps2-an386", 4.4e6, 6400),
         ("small", "microbit", 4.8e6, 5200),

@@ -32,7 +32,7 @@ _EVENT_BYTES = {
 _HELLO = struct.Struct("<BH3I")
 _PROTOCOL_VERSION = 1
 _RESTARTS = 3
-_REQUESTS_A_READING = 50  # of the costs, before a board's sum of ticks can wrap
+_REQUESTS_A_READING = 10  # of the costs, before a board's sum of ticks can wrap
 _REFUSALS = {
     lib.POPWORD_ERROR_VERSION: "as its firmware is too old for that format",
     lib.POPWORD_ERROR_FULL: "as it has too little memory for this encoder and these words",
