@@ -39,6 +39,15 @@ def test_four_phrases_keep_within_the_budgets(size, board, instructions, ram):
     assert costs["state_bytes"] + costs["stack_bytes"] <= ram
 
 
+@pytest.mark.parametrize("format", ["uf2", "web", "ihex", "srec", "c", "arduino", "firmware"])
+def test_every_export_takes_the_rom(tmp_path, format):
+    need("arm-none-eabi-gcc", "gcc-arm-none-eabi")
+    need("clang", "clang lld")
+    export(rom := typed_rom(), format, tmp_path / "out")
+    written = sum(each.stat().st_size for each in tmp_path.rglob("*") if each.is_file())
+    assert written > len(rom.image)
+
+
 def test_too_little_memory_is_refused():
     rom = typed_rom()
     assert open_spotter(rom.image, rom.memory_bytes)

@@ -71,7 +71,7 @@ def export(
     check_output(path)
     if format in ("ihex", "srec"):
         write_atomically(path, _records(rom.flash_image, format, address))
-    elif not rom.templates:
+    elif not (rom.templates or rom.phrases):
         raise PopwordError("the ROM has no words to listen for")
     elif format == "uf2":
         write_atomically(path, pico_firmware(rom, microphone or "adc", level).uf2)
