@@ -67,4 +67,6 @@ def training_pool(takes: int) -> Iterator[Executor]:
         try:
             yield processes
         finally:
+            # loky would look up the queued jobs after it has dropped them, and print a traceback.
+            processes._work_ids.queue.clear()
             processes.shutdown(kill_workers=True)
