@@ -4,11 +4,17 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import torch
+
+from popword import spotting
 from popword.building.streaming import bank
+from popword.building.streaming.encoders import files_of, load_encoder
 from tools.corpora import DATA, corpora
 from tools.encoder.align import align
 from tools.encoder.bank import make_bank
-from tools.encoder.features import Alignment, Shard, alignment_path, replacing
+from tools.encoder.dequantise import dequantise
+from tools.encoder.features import Alignment, Shard, alignment_path, energies_of, replacing
 from tools.encoder.mixing import Backgrounds
 from tools.encoder.model import SIZES, Size
 from tools.encoder.prepare import Store, prepare
@@ -30,6 +36,30 @@ def sampler_of(store: Store, round: int, size: Size) -> Sampler:
     return Sampler(speech, Backgrounds(sounds, music), size.lag)
 
 
+def scaled(size: Size, steps: int, length: float) -> Size:
+    return replace(size, steps=max(round(steps * length), 8))
+
+
+def align_by_earlier(store: Store, folder: Path) -> int:
+    """With the largest encoder in the folder. Returns the round of alignment."""
+    name = next(name for name in SIZES if files_of(name, folder)[0].exists())
+    speech = speech_of(store, "train")
+    energies = energies_of(Shard.load(speech[0]).view(0)).astype(np.uint32)
+    inputs = spotting.normalise(energies[: len(energies) // 2 * 2], halves=2)
+    aligner = dequantise(load_encoder(name, folder), SIZES[name], torch.from_numpy(inputs))
+    align(aligner, speech, len(_ALIGNER_STEPS) + 1)
+    return len(_ALIGNER_STEPS) + 1
+
+
+def align_anew(store: Store, work: Path, length: float) -> int:
+    """Returns the last round of alignment."""
+    for done, steps in enumerate(_ALIGNER_STEPS):
+        size = replace(scaled(SIZES["medium"], steps, length), sparsity=SIZES["large"].sparsity)
+        aligner = train(work / f"aligner-{done + 1}.pt", size, sampler_of(store, done, size))
+        align(aligner, speech_of(store, "train"), done + 1)
+    return len(_ALIGNER_STEPS)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("audio", type=Path, help="the folder that holds the corpora")
@@ -38,25 +68,33 @@ def main() -> None:
     parser.add_argument("--size", choices=SIZES, action="append", help="default: all three")
     parser.add_argument("--length", type=float, default=1, help="multiplies the steps of training")
     parser.add_argument("--music-hours", type=float, default=5.25, help="to compose and render")
+    parser.add_argument(
+        "--further", type=Path, metavar="FOLDER", help="go on from the encoders in this folder"
+    )
     arguments = parser.parse_args()
-    work = arguments.work
+    work, earlier, names = arguments.work, arguments.further, arguments.size or list(SIZES)
+    if earlier and earlier.resolve() == arguments.output.resolve():
+        parser.error("--further needs another folder than --output, or the run could not resume")
     arguments.output.mkdir(parents=True, exist_ok=True)
-    store = prepare(arguments.audio, corpora(), work / "features", arguments.music_hours)
-
-    def scaled(size: Size, steps: int) -> Size:
-        return replace(size, steps=max(round(steps * arguments.length), 8))
-
-    for done, steps in enumerate(_ALIGNER_STEPS):
-        size = replace(scaled(SIZES["medium"], steps), sparsity=SIZES["large"].sparsity)
-        aligner = train(work / f"aligner-{done + 1}.pt", size, sampler_of(store, done, size))
-        align(aligner, speech_of(store, "train"), done + 1)
-    for name in arguments.size or SIZES:
-        size = scaled(SIZES[name], SIZES[name].steps)
-        sampler = sampler_of(store, len(_ALIGNER_STEPS), size)
-        ship_encoder(train(work / f"{name}.pt", size, sampler), name, sampler, arguments.output)
-    held = ([*map(Shard.load, store[f"held-{kind}"])] for kind in ("english", "other", "music"))
-    with replacing(arguments.output / bank.PATH.name) as file:
-        file.write(bank.to_bytes(make_bank(*held)))
+    store = prepare(
+        arguments.audio, corpora(), work / "features", arguments.music_hours, not earlier
+    )
+    aligned = (
+        align_by_earlier(store, earlier) if earlier else align_anew(store, work, arguments.length)
+    )
+    for name in names:
+        size = scaled(SIZES[name], SIZES[name].steps, arguments.length)
+        sampler = sampler_of(store, aligned, size)
+        start = None
+        if earlier:
+            inputs = sampler.batch(np.random.default_rng(0), harsh=True).inputs
+            start = dequantise(load_encoder(name, earlier), size, torch.from_numpy(inputs))
+        checkpoint = work / f"{name}{'-further' * bool(earlier)}.pt"
+        ship_encoder(train(checkpoint, size, sampler, start), name, sampler, arguments.output)
+    if not earlier:
+        held = ([*map(Shard.load, store[f"held-{kind}"])] for kind in ("english", "other", "music"))
+        with replacing(arguments.output / bank.PATH.name) as file:
+            file.write(bank.to_bytes(make_bank(*held)))
 
 
 if __name__ == "__main__":

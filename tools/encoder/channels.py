@@ -14,7 +14,7 @@ _TELEPHONE_HZ = 300, 3400
 
 def _room(rng: np.random.Generator, length: int) -> Floats:
     """A few early reflections, and a tail whose high frequencies die sooner."""
-    rt60, direct_db = rng.uniform(0.15, 0.9), rng.uniform(-9, 9)
+    rt60, direct_db = rng.uniform(0.15, 0.9), rng.uniform(-13, 8)
     low, high = (
         room_response(rng, rt60 * share, direct_db, _RESPONSE_SAMPLES).astype(np.float32)
         for share in (1, rng.uniform(0.5, 1))

@@ -67,17 +67,31 @@ class Backgrounds:
     def music(self, count: int, rng: np.random.Generator) -> Floats:
         return self.excerpt(self._music or self._sounds, count, rng)
 
-    def disturb(self, energies: Floats, rng: np.random.Generator) -> Floats:
+    def clatter(self, count: int, rng: np.random.Generator) -> Floats:
+        """Knocks and clinks, as of dishes: each starts at once, and rings on in a few bands."""
+        powers = np.full((count, BANDS), 10 ** rng.uniform(-3, -1))
+        for start in rng.integers(count, size=rng.integers(2, count // 15)):
+            colour = 10 ** (rng.normal(0, 0.5, BANDS) + rng.uniform(-1, 3) * (_PLACES - 0.5))
+            frames = np.exp(rng.normal(rng.uniform(0, 2), 0.4, BANDS))
+            fading = np.exp(-np.arange(min(count - start, 40))[:, None] / frames)
+            powers[start:][:40] += 10 ** rng.uniform(-1.5, 0) * colour / colour.mean() * fading
+        hiss = self._hiss[rng.integers(len(self._hiss) - count) :][:count]
+        energies = np.sqrt(powers * hiss, dtype=np.float32)
+        return energies / loudness(energies)
+
+    def disturb(self, energies: Floats, harsh: bool, rng: np.random.Generator) -> Floats:
         """From speech with a loudness of 1 to the engine's energies."""
         count = len(energies)
         noise = self.steady(count, rng) * decibels(-rng.uniform(22, 60))
         for source, chance, least_db in (
             (self.steady, 0.12, 3),
-            (self.sound, 0.22, 1),
-            (self.music, 0.12, 5),
+            (self.sound, 0.2, 1),
+            (self.clatter, 0.06, 3),
+            (self.music, 0.1, 5),
         ):
-            if rng.random() < chance:
-                noise = np.hypot(noise, source(count, rng) * decibels(-rng.uniform(least_db, 24)))
+            if rng.random() < chance * (1.25 if harsh else 1):
+                down_db = rng.uniform(least_db, 20 if harsh else 24)
+                noise = np.hypot(noise, source(count, rng) * decibels(-down_db))
         level = np.float32(_FAINTEST * (_LOUDEST / _FAINTEST) ** rng.random())
         heard = self.add(energies, noise, rng) * (equaliser(rng, 1) * level)
         hiss = self._hiss[rng.integers(len(self._hiss) - count) :][:count]

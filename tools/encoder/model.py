@@ -22,8 +22,7 @@ _NORMALISING_WEIGHT, _PHONE_WEIGHT = 0.25, 0.3
 class Size:
     """An embedding has `outputs` numbers, and describes the frame `lag` frames back.
 
-    `sparsity` weighs the share of units that are not 0 in the loss. After the share `calm` of
-    the steps, other talkers are mixed in more often, which would only slow the early learning.
+    `sparsity` weighs the share of units that are not 0 in the loss.
     """
 
     units: int
@@ -32,11 +31,10 @@ class Size:
     lag: int
     steps: int
     sparsity: float
-    calm: float = 1
 
 
 SIZES = {
-    "large": Size(144, (1, 1, 2, 2, 3, 4, 5), 32, 7, 40_000, 0.15, 0.65),
+    "large": Size(144, (1, 1, 2, 2, 3, 4, 5), 32, 7, 40_000, 0.15),
     "medium": Size(80, (1, 1, 2, 3, 4), 32, 6, 24_000, 0.7),
     "small": Size(48, (1, 2, 4), 24, 5, 20_000, 0.5),
 }

@@ -91,12 +91,12 @@ def _prepare_music(path: Path, pieces: Sequence[object], rng: np.random.Generato
     _save_sounds(path, [each.astype(np.float32) for each in music.render(len(pieces), rng)])
 
 
-def prepare(root: Path, corpora: Path, work: Path, music_hours: float) -> Store:
-    """A third of the music is for training, and the rest is held."""
+def prepare(root: Path, corpora: Path, work: Path, music_hours: float, anew: bool = True) -> Store:
+    """A third of the music is for training. The rest, like the seed, is needed only `anew`."""
     store, jobs = Store(), []
 
     def plan(kind: str, make: Callable[..., None], items: Sequence[Any], size: int) -> None:
-        for first in range(0, len(items), size):
+        for first in range(0, len(items) * (anew or not kind.startswith(("seed", "held"))), size):
             own = items[first : first + size]
             names = [each.path.name if isinstance(each, Recording) else each for each in own]
             seed = zlib.crc32(repr((kind, names)).encode())

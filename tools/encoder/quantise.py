@@ -24,6 +24,26 @@ EMBEDDING_SCALE, EMBEDDING_ZERO = 24, 128
 _RIDGE = 3.0
 
 
+@torch.no_grad()
+def whiten(model: Model, batches: Sequence[Batch]) -> None:
+    """Turns the embedding so that its numbers vary apart and alike. No score changes.
+
+    The angle between two embeddings then tells how alike they sound, which enrolment relies on.
+    """
+    last, norm, text = model.encoder.last, model.encoder.last_norm, model.text.last
+    heard = torch.cat([model.encoder(torch.from_numpy(each.inputs))[0] for each in batches])
+    shares = torch.from_numpy(np.concatenate([each.weights for each in batches]))
+    mean = shares @ heard / shares.sum()
+    variances, axes = torch.linalg.eigh(heard.T.cov(aweights=shares))
+    turning, back = (axes * variances.clamp(min=1e-6) ** power @ axes.T for power in (-0.5, 0.5))
+    last.weight.copy_(turning @ (_gains(norm)[:, None] * last.weight))
+    norm.running_mean = turning @ (_gains(norm) * norm.get_buffer("running_mean") + mean)
+    norm.running_var = torch.full_like(mean, 1 - norm.eps)
+    for values in text.weight, text.bias:
+        values[-1] += mean @ values[:-1]
+        values[:-1] = back @ values[:-1]
+
+
 def _gains(norm: nn.BatchNorm1d) -> Tensor:
     assert norm.running_var is not None
     return (norm.weight if norm.affine else 1) / (norm.running_var + norm.eps).sqrt()

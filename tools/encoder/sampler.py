@@ -18,9 +18,9 @@ Indices = NDArray[np.int64]
 WINDOWS, FRAMES = 18, 160
 _WARM_UP = 40  # frames that only the normaliser hears
 _TEMPOS = 0.6, 1.6
-_VIEWS = 0, 0, 1, 1, 2  # as recorded, through another microphone, and across a room
+_VIEWS = 0, 0, 0, 1, 1, 1, 2, 2, 2  # as recorded, through another microphone, and across a room
 # The share of windows with a second talker, and by how many dB that one is fainter.
-_TALK, _CROWDED_TALK = (0.2, 10, 24), (0.42, 8, 20)
+_TALK, _HARSH_TALK = (0.2, 10, 24), (0.36, 8, 20)
 _OTHER_STATES = 384
 _SILENCE_WEIGHT = 0.35
 _PAUSE = np.array([[ANY, SILENCE, ANY]], np.int32)
@@ -92,14 +92,15 @@ class Sampler:
         return energies, features.in_context(codes), states
 
     def _window(
-        self, count: int, crowded: bool, rng: np.random.Generator
+        self, count: int, harsh: bool, rng: np.random.Generator
     ) -> tuple[Floats, Codes, Indices, bool]:
         """Silence is the state -1. The last value tells whether someone else is talking."""
-        if (kind := rng.random()) < 0.05:
-            source = self._backgrounds.music if kind < 0.035 else self._backgrounds.sound
+        if (kind := rng.random()) < 0.055:
+            sources = self._backgrounds.music, self._backgrounds.sound, self._backgrounds.clatter
+            source = sources[(kind > 0.03) + (kind > 0.045)]
             return source(count, rng), _PAUSE, np.full(count, -1), False
         wide = np.exp(rng.uniform(*np.log(_TEMPOS)))
-        tempo = 1 if kind < 0.3 else wide if kind < 0.6 else np.exp(rng.normal(-0.15, 0.15))
+        tempo = 1 if kind < 0.3 else wide if kind < 0.6 else np.exp(rng.normal(-0.1, 0.2))
         energies, sounds, states = self._piece(count, True, tempo, rng)
         while len(states) < count:
             more, other_sounds, own = self._piece(count - len(states), False, tempo, rng)
@@ -108,19 +109,20 @@ class Sampler:
                 np.concatenate([energies, more]),
                 np.concatenate([sounds, other_sounds]),
             )
-        share, *down_db = _CROWDED_TALK if crowded else _TALK
+        share, *down_db = _HARSH_TALK if harsh else _TALK
         if talk := rng.random() < share:
             other = self._backgrounds.excerpt(self._talkers, count, rng)
             other = np.multiply(other, decibels(-rng.uniform(down_db[0], down_db[1])))
             energies = self._backgrounds.add(energies, other, rng)
         return energies, sounds, states, talk
 
-    def batch(self, rng: np.random.Generator, crowded: bool = False) -> Batch:
+    def batch(self, rng: np.random.Generator, harsh: bool = False) -> Batch:
+        """A `harsh` one has more talk and noise, which would only slow the early learning."""
         inputs, sounds, states, weights, known = [], [_PAUSE], [], [], 1
         for _ in range(WINDOWS):
             warm_up = _WARM_UP * (rng.random() < 0.8)
-            energies, own_sounds, own, talk = self._window(2 * (warm_up + FRAMES), crowded, rng)
-            heard = self._backgrounds.disturb(energies, rng).astype(np.uint32)
+            energies, own_sounds, own, talk = self._window(2 * (warm_up + FRAMES), harsh, rng)
+            heard = self._backgrounds.disturb(energies, harsh, rng).astype(np.uint32)
             inputs.append(spotting.normalise(heard.reshape(-1, BANDS), halves=2)[warm_up:])
             own = own[2 * warm_up + rng.integers(2) :: 2]
             states.append(np.where(own < 0, 0, own + STATES * known))

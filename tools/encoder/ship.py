@@ -13,11 +13,11 @@ from popword.rom.phrases import PAUSE_ZERO, Rules
 from popword.text.features import ANY, SILENCE
 from tools.encoder.features import front_end, replacing
 from tools.encoder.model import Model
-from tools.encoder.quantise import quantise_encoder, text_network
+from tools.encoder.quantise import quantise_encoder, text_network, whiten
 from tools.encoder.sampler import Sampler
 
 CREDIT = "Trained on LibriSpeech, speechocean762, ESC-10, Freesound (CC BY) and Common Voice (CC0)."
-_CALIBRATING_BATCHES = 8
+_CALIBRATING_BATCHES, _WHITENING_BATCHES = 8, 60
 _SMALL_CUT_Q4 = 10  # its scores are lower, so less of a surplus need be cut
 
 
@@ -25,6 +25,7 @@ def ship_encoder(model: Model, name: str, sampler: Sampler, folder: Path) -> Non
     count = max(min(model.size.steps // 10, 300), _CALIBRATING_BATCHES)
     batches = [sampler.batch(np.random.default_rng([1, at])) for at in range(count)]
     inputs = np.concatenate([each.inputs for each in batches[:_CALIBRATING_BATCHES]])
+    whiten(model, batches[:_WHITENING_BATCHES])
     network = text_network(model, batches)
     silence = network.states(np.array([[ANY, SILENCE, ANY]], np.int32))
     rules = Rules(pause=scoring_layer(silence.weights[:1], silence.biases[:1], PAUSE_ZERO))

@@ -13,7 +13,7 @@ from tools.encoder.features import replacing
 from tools.encoder.model import Model, Size
 from tools.encoder.sampler import Batch, Sampler
 
-_RATE, _DECAY = 0.004, 0.03
+_RATE, _FURTHER_RATE, _DECAY = 0.004, 0.0025, 0.03
 _WARM_UP_STEPS = 150
 _FALLING_SHARE = 0.7
 _CHECKPOINT_STEPS = 1000
@@ -51,8 +51,9 @@ class Muon:
                 matrix.grad = None
 
 
-def lr_schedule(step: int, steps: int) -> float:
-    return _RATE * min((step + 1) / _WARM_UP_STEPS, 1, (steps - step) / (_FALLING_SHARE * steps))
+def lr_schedule(step: int, steps: int, further: bool) -> float:
+    share = min((step + 1) / _WARM_UP_STEPS, 1, (steps - step) / (_FALLING_SHARE * steps))
+    return share * (_FURTHER_RATE if further else _RATE)
 
 
 def _losses(model: Model, batch: Batch) -> tuple[Tensor, Tensor]:
@@ -72,11 +73,11 @@ def load(path: Path, size: Size) -> Model:
     return model.eval()
 
 
-def train(path: Path, size: Size, sampler: Sampler) -> Model:
-    """A step's batch depends only on its number."""
+def train(path: Path, size: Size, sampler: Sampler, start: Model | None = None) -> Model:
+    """A step's batch depends only on its number. A model to `start` from learns more slowly."""
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
-    model = Model(size)
+    model = start.train() if start else Model(size)
     inner = ("first.weight", "dense.weight", "context.weight", "hidden.weight")
     named = dict(model.named_parameters())
     muon = Muon(value for name, value in named.items() if name.endswith(inner))
@@ -92,10 +93,10 @@ def train(path: Path, size: Size, sampler: Sampler) -> Model:
         model.compile_parts()
     began, contrasts = time.monotonic(), []
     for step in range(done, size.steps):
-        batch = sampler.batch(np.random.default_rng(step), step >= size.calm * size.steps)
+        batch = sampler.batch(np.random.default_rng([step, bool(start)]), harsh=bool(start))
         loss, contrast = _losses(model, batch)
         loss.backward()
-        adam.param_groups[0]["lr"] = rate = lr_schedule(step, size.steps)
+        adam.param_groups[0]["lr"] = rate = lr_schedule(step, size.steps, bool(start))
         adam.step()
         adam.zero_grad()
         muon.step(rate)

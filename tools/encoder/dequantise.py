@@ -1,0 +1,95 @@
+"""What ships, back to a model in floats, so that it can be trained further."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from popword.building.streaming.encoders import Encoder
+from popword.rom.causal_layers import DEPTHWISE_BIAS_STEP, DEPTHWISE_SHIFT
+from popword.rom.layers import ZERO
+from tools.encoder.model import CEILING, INPUT_STEP, Block, Model, Size, spans_of
+from tools.encoder.quantise import EMBEDDING_SCALE
+
+_ROW_NORM = 2.5  # about where the weight decay of training holds a unit's weights
+_BRANCH_SCALE = 255 / CEILING
+
+
+class _Layers:
+    """Reads the ZONE section from its start."""
+
+    def __init__(self, zones: bytes) -> None:
+        self._rest = zones[2:]
+
+    def take(self, kind: str, *shape: int) -> Tensor:
+        values = np.frombuffer(self._rest, kind, int(np.prod(shape)))
+        self._rest = self._rest[values.nbytes :]
+        return torch.from_numpy(values.astype(np.float32).reshape(shape))
+
+    def dense(self, layer: nn.Linear) -> tuple[Tensor, Tensor]:
+        """The engine rounds a sum down, which takes a half from each bias."""
+        weights = self.take("u1", layer.in_features, layer.out_features).T - ZERO
+        heads = self.take("<i2", layer.out_features)
+        return weights / 2 ** (heads % 16)[:, None], (heads / 16).floor() - 0.5
+
+
+def _fit(norm: nn.BatchNorm1d, sums: Tensor, gains: Tensor, biases: Tensor) -> None:
+    """So that it gives `gains * sums + biases`, whether it is training or not."""
+    norm.running_mean, norm.running_var = sums.mean(0), sums.var(0)
+    norm.weight.copy_(gains * (norm.running_var + norm.eps).sqrt())
+    norm.bias.copy_(gains * norm.running_mean + biases)
+
+
+def _set_dense(
+    layer: nn.Linear, norm: nn.BatchNorm1d, inputs: Tensor, weights: Tensor, biases: Tensor
+) -> None:
+    gains = weights.norm(dim=1).clamp(min=1e-6) / _ROW_NORM
+    layer.weight.copy_(weights / gains[:, None])
+    _fit(norm, layer(inputs), gains, biases)
+
+
+def _set_text(model: Model, shipped: Encoder, means: Tensor, spreads: Tensor) -> None:
+    """The engine's embeddings have these `means` and `spreads`."""
+    text, given = model.text, {k: torch.from_numpy(v) for k, v in vars(shipped.text).items()}
+    weights, biases = given["scores"][:, :-1], given["scores"][:, -1]
+    given["scores"] = torch.column_stack([weights * spreads, biases + weights @ means])
+    text.sound.weight.copy_(given["sound"].T)
+    for layer, name in (text.context, "context"), (text.hidden, "hidden"), (text.last, "scores"):
+        layer.weight.copy_(given[name][:-1].T)
+        layer.bias.copy_(given[name][-1])
+
+
+@torch.no_grad()
+def dequantise(shipped: Encoder, size: Size, inputs: Tensor) -> Model:
+    """The batch norms take their statistics from `inputs`."""
+    model, layers = Model(size).eval(), _Layers(shipped.rom.zones)
+    encoder, blocks = model.encoder, [b for b in model.encoder.blocks if isinstance(b, Block)]
+    first = layers.dense(encoder.first)
+    stored = [
+        (int(layers.take("u1", 1)) >> 5, layers.take("i1", size.units, 4).T, layers.dense(b.dense))
+        for b in blocks
+    ]
+    scale = 255 / CEILING * 2 ** sum(shift for shift, _, _ in stored)
+    spans = spans_of(inputs) * INPUT_STEP
+    _set_dense(
+        encoder.first, encoder.first_norm, spans, first[0] / INPUT_STEP / scale, first[1] / scale
+    )
+    trunk = encoder.first_norm(encoder.first(spans)).clamp(0, CEILING)
+    for block, (shift, taps, (weights, biases)) in zip(blocks, stored, strict=True):
+        norms = taps[:3].norm(dim=0).clamp(min=1)
+        block.taps.copy_(taps[:3] / norms)
+        mixed, gains = block.mix(trunk, block.taps), norms * scale / 2**DEPTHWISE_SHIFT
+        offsets = DEPTHWISE_BIAS_STEP * taps[3] - 0.5
+        _fit(block.depthwise_norm, mixed, gains / _BRANCH_SCALE, offsets / _BRANCH_SCALE)
+        branch, scale = block.depthwise_norm(mixed).clamp(0, CEILING), scale / 2**shift
+        biases = (biases - (1 - 0.5**shift) / 2) / scale
+        _set_dense(block.dense, block.dense_norm, branch, weights * _BRANCH_SCALE / scale, biases)
+        trunk = block(trunk)
+    weights, biases = layers.dense(encoder.last)
+    encoder.last.weight.copy_(weights * scale / EMBEDDING_SCALE)
+    sums = encoder.last(trunk)
+    encoder.last_norm.running_mean, encoder.last_norm.running_var = sums.mean(0), sums.var(0)
+    _set_text(
+        model, shipped, EMBEDDING_SCALE * sums.mean(0) + biases, EMBEDDING_SCALE * sums.std(0)
+    )
+    model.phones.weight.zero_()  # it does not ship, and a random one would shake the rest
+    return model
