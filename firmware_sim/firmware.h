@@ -6,6 +6,10 @@
 #include "link.h"
 #include "popword_spot.h"
 
+#ifndef FIRMWARE_MEMORY_BYTES
+#define FIRMWARE_MEMORY_BYTES 7900 /* what a micro:bit can spare */
+#endif
+
 typedef struct {
     uint32_t listening, longest_listen, longest_step; /* in board ticks */
     uint32_t stack_bytes;
@@ -13,7 +17,7 @@ typedef struct {
 
 typedef struct {
     popword_spotter spotter; /* a ROM without wake phrases uses only its `rom` and `engine` */
-    uint8_t memory[7900];    /* a spotter's own, and then the enrolment buffer */
+    uint8_t memory[FIRMWARE_MEMORY_BYTES]; /* a spotter's own, and then the enrolment buffer */
     audio_buffers audio;
     serial_link link;
     costs costs;

@@ -14,7 +14,8 @@ enum {
     FORGET,
     COSTS,
     OPEN_COMMANDS,
-    TUNE
+    TUNE,
+    ENROL_WAKE
 };
 enum { DONE, NOT_GREETED, BAD_REQUEST, NO_ROM };
 enum { MASK_BYTES = 32, ENROLMENT_BYTES = POPWORD_ENROLMENT_BYTES(48, 23) };
@@ -100,11 +101,15 @@ static void report_costs(firmware *self) {
     }
 }
 
-static void enrol(firmware *self, const char *name) {
+static void enrol(firmware *self, const char *name, bool wake) {
     popword_engine *engine = &self->spotter.engine;
-    link_put(
-        &self->link,
-        self->spotting ? popword_spot_enrol(&self->spotter, name) : popword_enrol(engine, name), 1);
+    popword_status status = POPWORD_REFUSED_WAKE;
+    if (self->spotting) {
+        status = (wake ? popword_spot_enrol_wake : popword_spot_enrol)(&self->spotter, name);
+    } else if (!wake) {
+        status = popword_enrol(engine, name);
+    }
+    link_put(&self->link, status, 1);
     link_put(&self->link, popword_find_word(engine, name), 1);
 }
 
@@ -116,8 +121,8 @@ static unsigned use_engine(firmware *self, unsigned type, const uint8_t *payload
         (self->spotting ? firmware_flush_spotter : firmware_flush)(self);
     } else if (type == CONFIGURE && size == 1 + MASK_BYTES) {
         configure(&self->spotter.engine, payload);
-    } else if (type == ENROL && size && !payload[size - 1]) {
-        enrol(self, (const char *)payload);
+    } else if ((type == ENROL || type == ENROL_WAKE) && size && !payload[size - 1]) {
+        enrol(self, (const char *)payload, type == ENROL_WAKE);
     } else if (type == FORGET && size == 1) {
         popword_enrolment_remove(&self->spotter.engine, payload[0]);
     } else if (type == COSTS) {

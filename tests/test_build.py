@@ -21,8 +21,8 @@ from popword import (
     load_corpus,
     write_wav,
 )
+from popword.building.isolated import assembly, pool
 from popword.rom.layers import read_layers
-from popword.training import endpoint_building, pool
 from support import TEST, TRAIN, WORDS, copy_takes, noise, pcm, popword, say, spoken
 
 
@@ -100,7 +100,7 @@ def test_an_estimate_names_the_words_that_it_leaves_out(tmp_path):
 
 
 def test_zones_that_do_not_fit_give_way_to_smaller_ones(tmp_path, monkeypatch):
-    monkeypatch.setattr(endpoint_building, "_TAKES_FOR_NEW_ZONES", 10)
+    monkeypatch.setattr(assembly, "_TAKES_FOR_NEW_ZONES", 10)
     rom = build(copy_takes(tmp_path, pattern="[fm][12]_*"), max_bytes=2600).rom
     assert [len(layer.biases) for layer in read_layers(rom.zones)] == [10, 14]
     assert len(rom.image) <= 2600

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from popword import Clip, CorpusError, PopwordError, Rom, build, calibrate, evaluate, write_wav
-from popword.training.thresholds import fitted_thresholds, thresholds_of
+from popword.building.isolated.calibration import fitted_thresholds, thresholds_of
 from support import ROM, TEST, TRAIN, WAKE_ROM, WORDS, chatter, path_of, popword
 
 

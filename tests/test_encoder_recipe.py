@@ -109,7 +109,16 @@ def test_one_command_goes_from_corpora_to_shipped_files_and_resumes(corpora, tmp
     with torch.no_grad():
         inputs = torch.from_numpy(spotting.normalise(energies, halves=2))
         exact = load(work / "small.pt", SIZES["small"]).encoder(inputs)[0].numpy()
-    assert np.corrcoef(rows[20:, ROW_HEAD:].ravel(), exact[20:].ravel())[0, 1] > 0.97
+    heard = np.c_[rows[20:, ROW_HEAD:], np.ones(len(rows) - 20)]  # which shipping has whitened
+    fitted = heard @ np.linalg.lstsq(heard, exact[20:])[0]
+    assert np.corrcoef(fitted.ravel(), exact[20:].ravel())[0, 1] > 0.97
+    assert np.linalg.cond(np.cov(heard[:, :-1].T)) < np.linalg.cond(np.cov(exact[20:].T))
+
+    command = [*command[:4], tmp_path / "further", *command[5:], "--further", out]
+    assert "small-further 20:" in tool(*command, "--length", 0.001).stdout
+    later = record_energies(Recognizer(load_encoder("small", tmp_path / "further").rom), energies)
+    assert later.tolist() != rows.tolist()
+    assert np.corrcoef(later[20:, ROW_HEAD:].ravel(), rows[20:, ROW_HEAD:].ravel())[0, 1] > 0.8
 
     hiss, vowel = (
         states_of(encoder.text, codes_of(pronounce(w, "en-us").sounds, True))

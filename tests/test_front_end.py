@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from popword import Recognizer, RomError, matching
+from popword.building.filters import headroom, log_spaced_bands, transfer_function
+from popword.building.isolated import quantisation
+from popword.building.isolated.front_ends import classic_front_end, learned_front_end
 from popword.rom.format import PATTERN
 from popword.runtime.tracing import trace
-from popword.training.model import quantisation
-from popword.training.model.filters import headroom, log_spaced_bands, transfer_function
-from popword.training.model.front_ends import classic_front_end, learned_front_end
 from support import WORDS, pcm, say
 
 FRONTS = classic_front_end(), learned_front_end()

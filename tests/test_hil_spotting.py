@@ -79,9 +79,9 @@ def test_the_command_prints_what_recognize_prints():
 @pytest.mark.parametrize(
     ("board", "rom", "budget"),
     [
-        ("microbit", "computer", 8.5e6),
+        ("microbit", "computer-0.1", 8.5e6),
         ("microbit", WAKE_ROM, 4e6),
-        ("mps2-an386", "computer", 4.2e6),
+        ("mps2-an386", "computer-0.1", 4.2e6),
     ],
 )
 def test_four_phrases_keep_within_the_budgets(board, rom, budget):

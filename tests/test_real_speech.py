@@ -18,14 +18,15 @@ from popword import (
     matching,
     read_audio,
 )
+from popword.building.clustering import Clustering
+from popword.building.isolated import quantisation
+from popword.building.isolated.examples import Examples
+from popword.building.isolated.network import Network, run_plain
+from popword.building.isolated.refinement import Recipe, refine
+from popword.building.isolated.sampler import Sampler
+from popword.building.isolated.templates import cluster_words
 from popword.corpus.takes import patterns_of, read_takes
 from popword.rom import layers
-from popword.training.material.batches import Batches
-from popword.training.material.examples import Examples
-from popword.training.model import quantisation
-from popword.training.model.network import Network, run_plain
-from popword.training.model.refine import Recipe, refine
-from popword.training.model.templates import Clustering, cluster_words
 from tools.benchmarks.shipped import DISTURBANCES, kept_right
 from tools.corpora import numbered_takes
 
@@ -101,7 +102,7 @@ def test_quantisation_costs_at_most_half_a_point(corpora):
         patterns_of(take.utterance for take in takes),
         np.array([t.clip.speaker < "8" for t in takes]),
     )
-    batches = Batches(Examples(patterns[~held], labels[~held], labels[~held]), rng)
+    batches = Sampler(Examples(patterns[~held], labels[~held], labels[~held]), rng)
     network = Network.random(layers.INPUTS, quantisation.shape_with(30), rng)
     rom = replace(start, words=tuple(words), zones=quantisation.encode(network, patterns))
     rom = cluster_words(

@@ -28,7 +28,7 @@ from popword import (
 )
 from popword.rom import format as rom_format
 from popword.rom.format import FRAMES, Spotting, pack_bits
-from popword.runtime.hearing import Hearing
+from popword.runtime.cached_features import CachedFeatures
 from popword.runtime.recognizer import in_frames
 from popword.runtime.tracing import trace
 from support import (
@@ -103,7 +103,7 @@ def test_chunks_of_any_size_give_the_same_words(cuts):
 @pytest.mark.parametrize("sensitivity", [20, 50, 80])
 def test_kept_bits_give_what_the_stream_gives(sensitivity):
     audio = pcm(chatter(3), spoken("brighter", "stop"), tight("brighter")[:-77])
-    hearing = Hearing(Recognizer(WAKE_ROM), np.array_split(audio, 7))
+    hearing = CachedFeatures(Recognizer(WAKE_ROM), np.array_split(audio, 7))
     assert hearing.at(sensitivity) == Recognizer(WAKE_ROM, sensitivity).recognize(audio)
     assert hearing.at(50)
 
@@ -150,7 +150,7 @@ def test_commands_are_enrolled_and_wake_phrases_refused(tmp_path):
     with pytest.raises(RomError, match="other filters"):
         restored.restore((RELEASED / "format-1.enrolment").read_bytes())
     assert enroll(WAKE_ROM, copy_takes(tmp_path, ["stop"])).enrolled == {"stop": 2}
-    with pytest.raises(PopwordError, match="wake phrases"):
+    with pytest.raises(PopwordError, match="with an encoder"):
         enroll(WAKE_ROM, tmp_path, fresh=True)
     with pytest.raises(PopwordError, match="cannot be adapted"):
         adapt(WAKE_ROM, tmp_path)
@@ -188,16 +188,12 @@ def least_costs(template, stream, step):
 
 
 @pytest.mark.parametrize("step", [0, 1, 5])
-def test_the_streaming_dtw_and_its_paths_follow_the_specification(step):
+def test_the_streaming_dtw_follows_the_specification(step):
     stream = np.random.default_rng(step).integers(1 << 14, size=200).astype(np.uint16)
     template = stream[np.linspace(50, 92, FRAMES).astype(int)] ^ 5
     expected, packed = least_costs(template, stream, step), pack_bits(template)
     for portable in True, False:
         assert (spotting.distances(stream, packed, step, portable=portable)[0] == expected).all()
-    for end in np.flatnonzero(expected < 255):
-        (path,) = spotting.paths(stream, packed, [(0, end)], step)
-        steps = step * np.count_nonzero(np.diff(path) != 1)
-        assert np.bitwise_count(template ^ stream[path]).sum() + steps == expected[end]
 
 
 def test_why_draws_a_spotted_phrase_and_a_miss(tmp_path):
@@ -290,9 +286,11 @@ def test_threads_that_open_one_rom_at_once_share_one_view(monkeypatch):
 
 def test_a_recording_that_is_too_quiet_is_told(tmp_path):
     write_wav(tmp_path / "brighter_ann_1.wav", spoken("brighter") // 400)
-    assert "too quiet" in popword("recognize", "computer", tmp_path / "brighter_ann_1.wav").stderr
+    assert (
+        "too quiet" in popword("recognize", "computer-0.1", tmp_path / "brighter_ann_1.wav").stderr
+    )
     assert "1 of 1 clips: too quiet" in popword("eval", WAKE_ROM, tmp_path).stderr
-    assert "too quiet" not in popword("recognize", "computer", TEST / "stop/m4_1.flac").stderr
+    assert "too quiet" not in popword("recognize", "computer-0.1", TEST / "stop/m4_1.flac").stderr
 
 
 def test_a_mask_without_a_wake_phrase_is_refused():

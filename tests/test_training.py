@@ -3,19 +3,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from popword import Recognizer, Rom, load_corpus, matching
+from popword import Recognizer, Rom, load_corpus, matching, read_audio, spotting
+from popword.building.isolated import negatives, quantisation, thresholds
+from popword.building.isolated.bank import Bank, load_bank
+from popword.building.isolated.examples import Examples
+from popword.building.isolated.feature_store import FeatureStore
+from popword.building.isolated.front_ends import learned_front_end
+from popword.building.isolated.loss import Loss
+from popword.building.isolated.network import Layer, Network, run_plain
+from popword.building.isolated.sampler import Kind, Sampler
+from popword.building.isolated.templates import without_idle
 from popword.corpus.takes import patterns_of, read_takes
 from popword.rom import layers
-from popword.rom.format import Settings
-from popword.training import calibration
-from popword.training.material import others
-from popword.training.material.bank import load_bank
-from popword.training.material.batches import Batches, Kind
-from popword.training.material.examples import Examples
-from popword.training.model import quantisation
-from popword.training.model.loss import Loss
-from popword.training.model.network import Layer, Network, run_plain
-from popword.training.model.templates import without_idle
+from popword.rom.format import DATA, Settings
 from support import TRAIN, numeric_gradient
 
 LABELS, OWNERS = np.array([0, 1, 2, -1, 1, -1]), np.array([0, 0, 1, 2, 2, 2])
@@ -94,13 +94,13 @@ def test_zones_keep_their_bits_from_floats_to_bytes_and_back(takes):
 def test_whole_speakers_are_held_out_but_none_that_the_zones_have_heard(takes):
     labels = np.unique([take.clip.word for take in takes], return_inverse=True)[1]
     speakers = np.array([take.clip.speaker for take in takes])
-    held, _ = calibration.hold_out(takes, labels, frozenset(), 0)
+    held, _ = thresholds.hold_out(takes, labels, frozenset(), 0)
     assert held.any()
     assert set(speakers[held]).isdisjoint(speakers[~held])
     heard = frozenset([takes[np.flatnonzero(held)[0]].mark])
-    again, _ = calibration.hold_out(takes, labels, heard, 0)
+    again, _ = thresholds.hold_out(takes, labels, heard, 0)
     assert speakers[held][0] not in speakers[again]
-    nobody, description = calibration.hold_out(
+    nobody, description = thresholds.hold_out(
         takes, labels, frozenset(take.mark for take in takes), 0
     )
     assert not nobody.any()
@@ -111,7 +111,7 @@ def test_words_made_up_to_reject_are_not_words_of_the_vocabulary(takes, rom):
     lights = [take for take in takes if take.clip.word.startswith("lights")]
     labels = np.array([take.clip.word == "lights on" for take in lights], int)
     examples = Examples(patterns_of(take.utterance for take in lights), labels, labels)
-    batches = Batches(examples, np.random.default_rng(0))
+    batches = Sampler(examples, np.random.default_rng(0))
 
     def nearest(kind):
         bits = matching.quantise(rom, batches.draw_kinds(500, kind)[0])
@@ -124,7 +124,7 @@ def test_every_word_with_two_speakers_is_held_out(takes):
     few = [t for t in takes if t.clip.word == "stop" or t.clip.speaker in ("m1", "f1")]
     labels = np.unique([take.clip.word for take in few], return_inverse=True)[1]
     for seed in range(8):
-        held, _ = calibration.hold_out(few, labels, frozenset(), seed)
+        held, _ = thresholds.hold_out(few, labels, frozenset(), seed)
         assert set(labels[held]) == set(labels[~held]) == set(range(5))
 
 
@@ -143,7 +143,23 @@ def test_the_bank_is_not_taught_as_a_reject_where_it_says_a_word_of_the_vocabula
     said = bank.occurrences("little")
 
     def overlaps(vocabulary):
-        spans = others._sayings(bank, vocabulary, held=False)
+        spans = negatives._sayings(bank, vocabulary, held=False)
         return ((spans[:, :1] <= said[:, 0]) & (spans[:, 1:] >= said[:, 1])).sum()
 
     assert overlaps(("little",)) == 0 < overlaps(("large",))
+
+
+def test_the_bank_is_small_and_its_held_speakers_are_never_drawn():
+    store = FeatureStore(load_bank(), np.ones(14, bool))
+    assert (DATA / "bank.npz").stat().st_size <= 15_000_000
+    assert learned_front_end().bands == Rom.load_starting().bands
+    assert store.held.hours > 2
+    drawn = store.speech.draw(100_000, np.random.default_rng(0))
+    assert not store.bank.held[store.bank.ends.searchsorted(drawn, "right")].any()
+
+
+def test_the_bank_is_what_its_command_makes_of_the_train_part(corpora):
+    first = min(corpora.glob("speech/train/*"))
+    levels = Bank.levels_of(spotting.energies(learned_front_end(), read_audio(first).samples))
+    steps = np.abs(load_bank().levels[: load_bank().ends[0]].astype(int) - levels)
+    assert np.mean(steps == 0) > 0.95 and np.mean(steps <= 1) > 0.999  # Opus decoders differ

@@ -10,12 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from popword import (
-    Enroller,
     PopwordError,
     Recognizer,
     Rom,
     RomError,
-    TakeRefused,
     build,
     evaluate,
     load_corpus,
@@ -27,8 +25,8 @@ from popword.building.streaming.encoders import SIZES
 from popword.building.streaming.thresholds import threshold_for
 from popword.rom.phrases import ENDS_WORD, GROUP_STATES, NO_GAIN_DISTANCE, ZERO_GAIN
 from popword.runtime import replaying
-from popword.runtime.hearing import Hearing
-from support import TEST, WORDS, chatter, noise, pcm, popword, say, spoken, tight, typed_rom
+from popword.runtime.cached_features import CachedFeatures
+from support import TEST, WORDS, chatter, noise, pcm, popword, spoken, tight, typed_rom
 
 PHRASES = "alexa", "computer", "smart mirror", "view glass"
 COMMANDS = "yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go"
@@ -158,7 +156,11 @@ def test_commands_can_be_closed_and_held_open():
 def test_chunks_of_any_size_and_kept_frames_give_the_same_words(cuts):
     audio, recognizer = spoken("brighter", "stop", pause=0.2), Recognizer(typed_rom("medium"))
     expected, blocks = recognizer.recognize(audio), np.split(audio, sorted(cuts))
-    assert list(recognizer.fork().stream(blocks)) == Hearing(recognizer, blocks).at(50) == expected
+    assert (
+        list(recognizer.fork().stream(blocks))
+        == CachedFeatures(recognizer, blocks).at(50)
+        == expected
+    )
     assert len(expected) == 2
 
 
@@ -211,7 +213,9 @@ def test_the_matching_follows_the_specification():
         rom,
         rules=replace(rom.rules, silence_cost_q4=0, wakes=rom.rules.wakes._replace(before_cost=0)),
     )
-    rows = Hearing(Recognizer(rom), [pcm(chatter(1), tight("lights on"), chatter(1))]).rows[:-32]
+    rows = CachedFeatures(Recognizer(rom), [pcm(chatter(1), tight("lights on"), chatter(1))]).rows[
+        :-32
+    ]
     found = replaying.phrase_distances(Recognizer(rom), 0, rows)[0]
     expected = np.array(list(specified_distances(rom, rom.phrases[0], rows[:, 3:].astype(int))))
     assert expected.min() < 170
@@ -299,8 +303,6 @@ def test_every_command_takes_the_rom(tmp_path):
     assert " stop " in printed("recognize", "a.rom", "a.wav")
     printed("tune", "a.rom", "stop=0", "-o", "b.rom")
     assert " stop " not in printed("recognize", "b.rom", "a.wav")
-    with pytest.raises(TakeRefused, match="--say"):
-        Enroller(typed_rom()).enrol("hello", say("stop"))
 
 
 def test_a_damaged_or_unwritable_cache_only_costs_time(tmp_path, monkeypatch):

@@ -12,7 +12,6 @@ import numpy as np
 
 from popword import Rom
 from popword.hil.link import Request
-from popword.rom.causal_layers import FIRST_INPUTS, Shape
 from popword.rom.phrases import ENDS_WORD, GROUP_STATES, Phrase, Rules
 from tools.corpora import REPOSITORY
 
@@ -22,11 +21,10 @@ RELEASED = REPOSITORY / "tests" / "released"
 
 def tiny_spotter() -> Rom:
     """Zones of 8 units, so that mutations reach the other sections as often."""
-    rom, shape = Rom.load(RELEASED / "format-2.rom"), Shape(8, (1,))
-    zones = bytearray(np.random.default_rng(0).bytes(shape.bytes))
-    zones[0], zones[1], zones[2 + (FIRST_INPUTS + 2) * shape.units] = shape.units, 1, 1
+    rom, rng = Rom.load(RELEASED / "format-2.rom"), np.random.default_rng(0)
+    zones = bytes([8, 1]) + rng.bytes(47 * 8) + b"\1" + rng.bytes(14 * 8 + 10 * 16)
     templates = tuple(each._replace(threshold=230) for each in rom.templates)
-    return replace(rom, zones=bytes(zones), templates=templates, credit="x")
+    return replace(rom, zones=zones, templates=templates, credit="x")
 
 
 def tiny_typed() -> Rom:
@@ -72,6 +70,7 @@ def session_with(rom: Rom) -> bytes:
         *((Request.AUDIO, audio) for audio in (bytes(320), noise, noise)),
         (Request.FLUSH, b""),
         (Request.ENROL, b"new\0"),
+        (Request.ENROL_WAKE, b"hey\0"),
         (Request.FORGET, b"\5"),
         (Request.COSTS, b""),
     ]

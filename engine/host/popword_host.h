@@ -48,11 +48,12 @@ popword_status popword_enrol_heard(popword_engine *engine, const char *name, con
 
 void popword_spot_use_kernel(popword_spotter *spotter, popword_kernel kernel);
 
-/* As popword_fork and popword_enrol_heard. */
 void popword_spot_fork(popword_spotter *fork, const popword_spotter *spotter);
-popword_status popword_spot_enrol_heard(popword_spotter *spotter, const char *name,
-                                        const uint16_t *bits, uint32_t level, uint32_t floor,
-                                        uint8_t clipped_frames, uint8_t pace);
+
+/* Makes a take that another spotter with the same encoder kept the one to enrol. */
+void popword_spot_set_take(popword_spotter *spotter, const uint16_t *bits, uint32_t level,
+                           uint32_t floor, uint8_t clipped_frames, uint8_t pace,
+                           const uint8_t *directions, size_t bytes, uint8_t word);
 
 /* The 14 energies of each whole frame in `samples`, or with 2 `halves`, those of each of its
  * halves. `bank` starts as zeros. */
@@ -64,18 +65,10 @@ void popword_batch_energies(popword_filterbank *bank, const uint8_t *image, cons
 void popword_batch_normalise(const uint32_t *energies, unsigned halves, const int64_t *starts,
                              size_t streams, uint8_t *inputs);
 
-/* Each frame's bits, with no gate. */
-void popword_batch_codes(popword_spotter *spotter, const uint8_t *inputs, size_t frames,
-                         uint16_t *codes);
-
 /* Each template's distance at each frame, to out[template * frames + frame]. It is
  * POPWORD_SPOT_FAR at the frames that its pace skips. */
 void popword_batch_spot(popword_kernel kernel, const uint16_t *codes, size_t frames,
                         const uint8_t *packed, size_t templates, unsigned step_cost, uint8_t *out);
-
-/* For each pair (template, frame), the 30 frames that the best path to there meets. */
-void popword_batch_spot_paths(const uint16_t *codes, const uint8_t *packed, const int64_t *pairs,
-                              size_t count, unsigned step_cost, int64_t *paths);
 
 /* A recorded frame is a row of bytes: its `code`, its `level`, and in format 3 its embedding. */
 #define POPWORD_SPOT_ROW_HEAD 3
@@ -96,6 +89,17 @@ void popword_spot_record_end(popword_spotter *spotter, uint8_t *rows);
 /* Matches such rows. Returns how many words were heard, which is at most `frames`. */
 size_t popword_spot_replay(popword_spotter *spotter, const uint8_t *rows, size_t frames,
                            popword_result *results);
+
+/* For training templates. `scores` has a row of `states` for each frame of some windows, which
+ * begin at `starts` and end with the number of frames. Writes the state that the best path through
+ * each window has at each frame, or -1 outside it. A path stays, or moves on by one state or two.
+ * Returns false if there is no memory. */
+bool popword_batch_align(const float *scores, size_t states, const int64_t *starts, size_t windows,
+                         float stay_cost, float step_cost, int16_t *path);
+
+/* One of the phrases that listen, the enrolled ones last, with its layers; or NULL past them. */
+const uint8_t *popword_spot_phrase(const popword_spotter *spotter, size_t index,
+                                   const uint8_t **layer);
 
 /* One phrase's distance at each row, and the frames that its path there has lasted. */
 void popword_spot_replay_phrase(popword_spotter *spotter, size_t index, const uint8_t *rows,

@@ -34,11 +34,16 @@ void popword_spot_fork(popword_spotter *fork, const popword_spotter *spotter) {
     fork->opening_frames = spotter->opening_frames;
 }
 
-popword_status popword_spot_enrol_heard(popword_spotter *spotter, const char *name,
-                                        const uint16_t *bits, uint32_t level, uint32_t floor,
-                                        uint8_t clipped_frames, uint8_t pace) {
+void popword_spot_set_take(popword_spotter *spotter, const uint16_t *bits, uint32_t level,
+                           uint32_t floor, uint8_t clipped_frames, uint8_t pace,
+                           const uint8_t *directions, size_t bytes, uint8_t word) {
     set_take(&spotter->engine, bits, floor, clipped_frames);
     spotter->take_level = level;
     spotter->take_pace = pace & 15;
-    return popword_spot_enrol(spotter, name);
+    spotter->take_word = word;
+    if (spotter->take) {
+        unsigned outputs = spotter->encoder.outputs;
+        spotter->take_rows = (uint8_t)min_u32((uint32_t)(bytes / outputs), POPWORD_SPOT_TAKE_ROWS);
+        popword_copy(spotter->take, directions, (size_t)spotter->take_rows * outputs);
+    }
 }

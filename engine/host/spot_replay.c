@@ -23,6 +23,7 @@ static const uint8_t *read_row(popword_spotter *spotter, const uint8_t *row) {
     uint32_t code = read_u16(row);
     spotter->code = (uint16_t)(code == POPWORD_SPOT_GATED ? code : code & CODE_MASK);
     spotter->level = row[ROW_LEVEL];
+    spotter->encoder.has_direction = false;
     memcpy(spotter->encoder.embedding, row + POPWORD_SPOT_ROW_HEAD, size - POPWORD_SPOT_ROW_HEAD);
     return row + size;
 }
@@ -64,14 +65,28 @@ size_t popword_spot_replay(popword_spotter *spotter, const uint8_t *rows, size_t
     return found;
 }
 
+static popword_spot_walk walk_to(const popword_spotter *spotter, size_t index) {
+    popword_spot_walk walk = {0};
+    while (popword_spot_next_phrase(spotter, &walk)) {
+        if (!index--) {
+            return walk;
+        }
+    }
+    walk.phrase = NULL;
+    return walk;
+}
+
+const uint8_t *popword_spot_phrase(const popword_spotter *spotter, size_t index,
+                                   const uint8_t **layer) {
+    popword_spot_walk walk = walk_to(spotter, index);
+    *layer = walk.layer;
+    return walk.phrase;
+}
+
 void popword_spot_replay_phrase(popword_spotter *spotter, size_t index, const uint8_t *rows,
                                 size_t frames, uint8_t *distances, uint8_t *lengths) {
-    const uint8_t *phrase = spotter->phrases;
-    popword_path *paths = (popword_path *)(void *)spotter->paths;
-    for (; index; index--) {
-        paths += phrase[PHRASE_STATES];
-        phrase = next_phrase(phrase, spotter->encoder.outputs);
-    }
+    popword_spot_walk walk = walk_to(spotter, index);
+    const uint8_t *phrase = walk.phrase;
     popword_spot_restart(spotter);
     for (size_t at = 0; at < frames; at++) {
         rows = read_row(spotter, rows);
@@ -80,7 +95,7 @@ void popword_spot_replay_phrase(popword_spotter *spotter, size_t index, const ui
         if (spotter->code != POPWORD_SPOT_GATED) {
             spotter->coded++;
             popword_spot_note_level(spotter);
-            popword_path ended = popword_spot_follow(spotter, phrase, paths);
+            popword_path ended = popword_spot_follow(spotter, &walk);
             unsigned length = (uint16_t)(spotter->coded + 1 - ended.start);
             if (ended.evidence != NO_EVIDENCE) {
                 unsigned cost = popword_spot_cost_before(spotter, phrase[RECORD_WORD], length);

@@ -51,7 +51,9 @@ typedef enum {
     POPWORD_REFUSED_CLIPPED,
     POPWORD_REFUSED_UNLIKE, /* far from the word's other enrolled takes */
     POPWORD_REFUSED_CLASH,  /* too like another word */
-    POPWORD_REFUSED_WAKE    /* a wake phrase cannot be enrolled */
+    POPWORD_REFUSED_WAKE,   /* a ROM of format 2 cannot enrol a wake phrase */
+    POPWORD_REFUSED_SHORT,
+    POPWORD_REFUSED_COMMON /* a wake phrase with so few sounds that ordinary speech has them */
 } popword_status;
 
 /* ---- ROM ---- */
@@ -163,7 +165,8 @@ typedef struct {
     uint16_t missed; /* utterances overtaken by the next before they were decided; wraps */
     uint8_t stage;
     uint8_t sensitivity;
-    bool unrestored; /* storage holds takes that the buffer lacks, so a save would lose them */
+    bool unrestored;   /* storage holds takes that the buffer lacks, so a save would lose them */
+    uint8_t tail_step; /* not 0 if a phrase may follow an enrolled record's name */
     const popword_rom *rom;
     const uint8_t *nearest_record;
     uint8_t *enrolment;

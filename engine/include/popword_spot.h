@@ -20,6 +20,9 @@ extern "C" {
 #define POPWORD_SPOT_MOST_BLOCKS 8
 #define POPWORD_SPOT_MOST_OUTPUTS 64
 #define POPWORD_SPOT_PATH_BYTES 64
+#define POPWORD_SPOT_TAKE_ROWS 64
+/* An enrolled wake phrase listens once it has this many takes. */
+#define POPWORD_SPOT_WAKE_TAKES 3
 #define POPWORD_SPOT_FAR 255
 #define POPWORD_SPOT_DRAINED_FRAMES 32
 /* In place of a frame's code, where the room was too quiet to compute it. */
@@ -48,7 +51,7 @@ typedef struct {
     uint8_t halves;  /* that a frame is heard as: 1 in format 2, and 2 in format 3 */
     uint8_t outputs; /* numbers in an embedding */
     uint8_t cursors[POPWORD_SPOT_MOST_BLOCKS];
-    bool started;
+    bool started, has_direction; /* the embedding's direction lies straight after it */
     uint8_t *history, *trunk, *branch, *embedding;
     void *scratch;
 } popword_spot_encoder;
@@ -66,8 +69,9 @@ typedef struct {
     uint8_t silence_cost;    /* for every state, where a word has just given way to silence */
     uint8_t candidate_level, candidate_frames, wake_level;
     bool matching_commands;
-    uint8_t take_pace;
-    uint8_t takes; /* sounds between pauses, the last of which can be enrolled; wraps */
+    uint8_t take_pace, take_rows;
+    uint8_t take_word; /* that the take was surely heard as, or POPWORD_NO_WORD */
+    uint8_t takes;     /* sounds between pauses, the last of which can be enrolled; wraps */
     int16_t candidate_evidence;
     int32_t runner_up_margin;
     int32_t margin; /* by which the candidate ranks */
@@ -77,6 +81,7 @@ typedef struct {
     const uint8_t *settings, *zones;
     const uint8_t *rules, *phrases, *phrases_end, *candidate_phrase; /* in format 3 */
     uint8_t *paths, *enrolled_paths, *recent, *gains;
+    uint8_t *take; /* in format 3: its rows, a ring of the last rows, and room to align them */
     popword_spot_encoder encoder;
     popword_spot_kernels kernels;
     uint8_t inputs[POPWORD_SPOT_SPAN * POPWORD_SPOT_MOST_INPUTS]; /* the earliest frame's first */
@@ -125,9 +130,16 @@ bool popword_spot_is_wake(const popword_spotter *spotter, unsigned word);
  * engine's differs from 50. Takes POPWORD_ALL_WORDS, and does nothing for POPWORD_NO_WORD. */
 void popword_spot_set_sensitivity(popword_spotter *spotter, unsigned word, unsigned sensitivity);
 
-/* ---- Enrolling commands. To list, remove and save them, use popword.h. ---- */
+/* ---- Enrolling. To list, remove and save words, use popword.h. ---- */
 
-/* The buffer for this many takes. A storage slot needs only POPWORD_ENROLMENT_BYTES. */
+/* A storage slot for this many words of up to 2 s, with up to `takes` each, and names of up to this
+ * many bytes; and the buffer for them. Both hold for every shipped encoder. */
+#define POPWORD_SPOT_SLOT_BYTES(words, takes, name_bytes)                                          \
+    (POPWORD_ENROLMENT_BYTES((words) * (takes), name_bytes) + (words)*2208)
+#define POPWORD_SPOT_BUFFER_BYTES(words, takes, name_bytes)                                        \
+    (POPWORD_SPOT_SLOT_BYTES(words, takes, name_bytes) * 4 / 3 + 5128)
+
+/* The buffer under a ROM of format 2. A storage slot then needs only POPWORD_ENROLMENT_BYTES. */
 #define POPWORD_SPOT_ENROLMENT_BYTES(takes, name_bytes)                                            \
     (POPWORD_ENROLMENT_BYTES(takes, name_bytes) * 17 / 8 + 17)
 
@@ -138,10 +150,14 @@ popword_status popword_spot_attach(popword_spotter *spotter, void *buffer, size_
 popword_status popword_spot_restore(popword_spotter *spotter, const uint8_t *const slots[2],
                                     size_t slot_size);
 
-/* Adds the last sound between two pauses as a take of the command `name`. Call it when `takes` has
- * changed. A ROM of format 3 gives POPWORD_ERROR_VERSION. A wake phrase's name gives
- * POPWORD_REFUSED_WAKE: only training can make those sure. */
+/* Adds the last sound between two pauses as a take of `name`. Call it when `takes` has changed. A
+ * new name becomes a command. Keep the commands open meanwhile, so that a take that is one of them
+ * is refused. A refusal changes nothing. */
 popword_status popword_spot_enrol(popword_spotter *spotter, const char *name);
+
+/* The same for a wake phrase, which listens once it has POPWORD_SPOT_WAKE_TAKES. A command's name
+ * gives POPWORD_REFUSED_CLASH. */
+popword_status popword_spot_enrol_wake(popword_spotter *spotter, const char *name);
 
 #ifdef __cplusplus
 }

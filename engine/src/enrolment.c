@@ -1,7 +1,6 @@
 /* The end user's templates: judged, kept in the caller's buffer, and sealed for storage. */
 #include "stages.h"
 
-enum { LEAST_LEVEL_OVER_FLOOR = 5 };
 enum { ENVELOPE_BYTES = ENROLMENT_RECORDS + ROM_CRC_BYTES };
 
 static void write_u32(uint8_t *bytes, uint32_t value) {
@@ -20,16 +19,14 @@ popword_status popword_enrolment_attach(popword_engine *engine, void *buffer, si
     return POPWORD_OK;
 }
 
-/* A new name gets the first free number from `wanted` on. */
-static popword_status append(popword_engine *engine, const uint8_t *packed, const char *name,
-                             unsigned wanted) {
-    unsigned word = popword_find_word(engine, name);
+popword_status popword_append_record(popword_engine *engine, const uint8_t *packed,
+                                     const uint8_t *name, uint32_t name_bytes, unsigned wanted) {
+    unsigned word = popword_find_word(engine, (const char *)name);
     bool new_word = word == POPWORD_NO_WORD;
     if (new_word) {
         for (word = wanted; popword_word_name(engine, word); word++) {
         }
     }
-    uint32_t name_bytes = popword_name_bytes((const uint8_t *)name);
     uint32_t end = engine->enrolled_bytes + RECORD_BYTES + name_bytes;
     if (word >= POPWORD_MAX_WORDS || end > engine->enrolment_capacity) {
         return POPWORD_ERROR_FULL;
@@ -70,17 +67,15 @@ popword_status popword_enrol(popword_engine *engine, const char *name) {
     if (popword_deciding(engine) || !take->level || !name || !*name) {
         return POPWORD_REFUSED_NO_TAKE;
     }
-    if (take->level < take->floor * LEAST_LEVEL_OVER_FLOOR) {
-        return POPWORD_REFUSED_QUIET;
+    popword_status status = judge_levels(take, take->level);
+    if (status == POPWORD_OK) {
+        status = judge_likeness(engine, popword_find_word(engine, name));
     }
-    if (take->clipped_frames > POPWORD_MOST_CLIPPED_FRAMES) {
-        return POPWORD_REFUSED_CLIPPED;
-    }
-    popword_status status = judge_likeness(engine, popword_find_word(engine, name));
     if (status == POPWORD_OK) {
         uint8_t packed[POPWORD_TEMPLATE_BYTES];
         popword_pack(engine->zones.bits, packed);
-        status = append(engine, packed, name, 0);
+        const uint8_t *text = (const uint8_t *)name;
+        status = popword_append_record(engine, packed, text, popword_name_bytes(text), 0);
     }
     if (status == POPWORD_OK) {
         take->level = 0; /* a take counts once */
@@ -101,7 +96,7 @@ void popword_enrolment_remove(popword_engine *engine, unsigned word) {
     uint32_t kept = 0;
     for (uint32_t at = 0; word != POPWORD_ALL_WORDS && at < engine->enrolled_bytes;) {
         uint8_t *records = engine->enrolment + ENROLMENT_RECORDS;
-        uint32_t bytes = RECORD_BYTES + popword_name_bytes(records + at + RECORD_BYTES);
+        uint32_t bytes = popword_record_bytes(engine, records + at);
         if (records[at + RECORD_WORD] != word) {
             popword_copy(records + kept, records + at, bytes);
             kept += bytes;
@@ -173,9 +168,13 @@ popword_status popword_enrolment_restore(popword_engine *engine, const uint8_t *
     for (uint32_t at = ENROLMENT_RECORDS; at < end;) {
         status = POPWORD_ERROR_MALFORMED;
         if (end - at > RECORD_BYTES && !saved[end - 1]) {
-            const uint8_t *name = saved + at + RECORD_BYTES;
-            status = append(engine, saved + at + RECORD_BITS, (const char *)name, saved[at]);
-            at += RECORD_BYTES + popword_name_bytes(name);
+            const uint8_t *record = saved + at;
+            uint32_t bytes = popword_record_bytes(engine, record);
+            at += bytes;
+            if (at <= end) {
+                status = popword_append_record(engine, record + RECORD_BITS, record + RECORD_BYTES,
+                                               bytes - RECORD_BYTES, *record);
+            }
         }
         if (status != POPWORD_OK) {
             engine->enrolled_bytes = 0;

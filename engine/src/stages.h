@@ -143,6 +143,21 @@ bool popword_check_part(popword_engine *engine, unsigned part);
 
 /* Walks the ROM's records and then the enrolled ones, from *cursor = 0 until it returns NULL. */
 const uint8_t *popword_next_record(const popword_engine *engine, uint32_t *cursor);
+/* Of an enrolled record, with its name and its tail. */
+uint32_t popword_record_bytes(const popword_engine *engine, const uint8_t *record);
+/* Adds a record with these bits. A new name gets the first free number from `wanted` on.
+ * `name_bytes` are copied from `name`, for the name and its tail. */
+popword_status popword_append_record(popword_engine *engine, const uint8_t *packed,
+                                     const uint8_t *name, uint32_t name_bytes, unsigned wanted);
+/* Refuses an utterance that is too quiet or clipped. */
+static inline popword_status judge_levels(const popword_utterance *take, uint32_t level) {
+    enum { LEAST_LEVEL_OVER_FLOOR = 5 };
+    if (level < take->floor * LEAST_LEVEL_OVER_FLOOR) {
+        return POPWORD_REFUSED_QUIET;
+    }
+    return take->clipped_frames > POPWORD_MOST_CLIPPED_FRAMES ? POPWORD_REFUSED_CLIPPED
+                                                              : POPWORD_OK;
+}
 /* With the NUL. */
 uint32_t popword_name_bytes(const uint8_t *name);
 /* Starts the decision in progress again, if any: the records under its cursor have moved. */

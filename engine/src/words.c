@@ -10,6 +10,11 @@ uint32_t popword_name_bytes(const uint8_t *name) {
     return bytes;
 }
 
+uint32_t popword_record_bytes(const popword_engine *engine, const uint8_t *record) {
+    return RECORD_BYTES + (uint32_t)engine->tail_step * record[RECORD_TAIL] +
+           popword_name_bytes(record + RECORD_BYTES);
+}
+
 const uint8_t *popword_next_record(const popword_engine *engine, uint32_t *cursor) {
     uint32_t at = *cursor;
     *cursor += RECORD_BYTES;
@@ -21,7 +26,7 @@ const uint8_t *popword_next_record(const popword_engine *engine, uint32_t *curso
         return NULL;
     }
     const uint8_t *record = engine->enrolment + ENROLMENT_RECORDS + at;
-    *cursor += popword_name_bytes(record + RECORD_BYTES);
+    *cursor += popword_record_bytes(engine, record) - RECORD_BYTES;
     return record;
 }
 

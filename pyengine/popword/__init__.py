@@ -9,6 +9,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from popword.audio.reading import RawFormat, read_audio, write_wav
     from popword.audio.simulation import FrontEnd
+    from popword.building.enrolling import enroll
+    from popword.building.entry import Build, build
+    from popword.building.isolated.adaptation import adapt
+    from popword.building.isolated.calibration import calibrate
     from popword.corpus.clips import Clip
     from popword.corpus.listing import load_corpus
     from popword.errors import AudioError, CorpusError, DeviceError, PopwordError, RomError
@@ -19,10 +23,6 @@ if TYPE_CHECKING:
     from popword.runtime.recognizer import Recognizer, Utterance, best_of
     from popword.scoring.clips import Evaluation
     from popword.scoring.evaluating import evaluate
-    from popword.training.adaptation import adapt
-    from popword.training.building import Build, build
-    from popword.training.enrolling import enroll
-    from popword.training.thresholds import calibrate
 
 __version__ = "0.1.0"
 __all__ = [
@@ -63,12 +63,12 @@ _LIGHTEST_FIRST = (
     "runtime.recognizer",
     "runtime.enroller",
     "scoring.evaluating",
-    "training.enrolling",
-    "training.thresholds",
+    "building.enrolling",
+    "building.isolated.calibration",
     "exporting",
     "audio.simulation",
-    "training.building",
-    "training.adaptation",
+    "building.entry",
+    "building.isolated.adaptation",
 )
 
 

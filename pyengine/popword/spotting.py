@@ -8,13 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from popword._native import ffi, lib
 from popword.audio.reading import Samples
-from popword.rom.format import BANDS, FRAMES, SPOT_FRAME_SAMPLES, Rom, open_spotter
+from popword.rom.format import BANDS, SPOT_FRAME_SAMPLES, Rom
 
 Energies = NDArray[np.uint32]
 Codes = NDArray[np.uint16]
 """Each frame's 14 bits."""
 
-INPUTS: int = lib.POPWORD_SPOT_INPUTS
 FAR: int = lib.POPWORD_SPOT_FAR
 _SPARE = bytes(4)  # the vector kernel reads this far past a template
 
@@ -52,17 +51,6 @@ def normalise(frames: Energies, starts: ArrayLike = (0,), halves: int = 1) -> ND
     return out
 
 
-def codes(rom: Rom, inputs: NDArray[np.uint8], *, portable: bool = False) -> Codes:
-    """The bits that the ROM's zones make of each frame's inputs, with no gate."""
-    spotter, _memory = open_spotter(rom.image, rom.memory_bytes)
-    if portable:
-        lib.popword_spot_use_kernel(spotter, lib.POPWORD_KERNEL_PORTABLE)
-    source = np.ascontiguousarray(inputs, np.uint8).reshape(-1, INPUTS)
-    out = np.empty(len(source), np.uint16)
-    lib.popword_batch_codes(spotter, _to("uint8", source), len(out), _to("uint16", out))
-    return out
-
-
 def distances(
     stream: Codes, packed: bytes, step_cost: int, *, portable: bool = False
 ) -> NDArray[np.uint8]:
@@ -77,25 +65,15 @@ def distances(
     return out
 
 
-def word_distances(rom: Rom, stream: Codes, words: int | None = None) -> NDArray[np.uint8]:
-    """The same for the nearest template of each word, or of each of the first `words`."""
-    step_cost = rom.spotting.step_cost if rom.spotting else 0
-    out = np.empty((len(rom.words) if words is None else words, len(stream)), np.uint8)
-    for word in range(len(out)):
-        packed = b"".join(each.packed for each in rom.templates if each.word == word)
-        out[word] = distances(stream, packed, step_cost).min(axis=0, initial=FAR)
-    return out
-
-
-def paths(stream: Codes, packed: bytes, pairs: ArrayLike, step_cost: int) -> NDArray[np.int64]:
-    """For each (template, frame), the 30 frames that the best path to there meets."""
-    source = np.ascontiguousarray(stream, np.uint16)
-    chosen = np.ascontiguousarray(pairs, np.int64).reshape(-1, 2)
-    if ((chosen < 0) | (chosen >= (len(packed) // lib.POPWORD_TEMPLATE_BYTES, len(source)))).any():
-        raise IndexError("a pair is out of range")
-    out = np.empty((len(chosen), FRAMES), np.int64)
-    frames, templates = _to("uint16", source), _to("uint8", packed)
-    lib.popword_batch_spot_paths(
-        frames, templates, _to("int64", chosen), len(chosen), step_cost, _to("int64", out)
-    )
-    return out
+def align(
+    scores: NDArray[np.float32], bounds: NDArray[np.int64], stay_cost: float, step_cost: float
+) -> NDArray[np.int16]:
+    """Each frame's state on the best path through its window, or -1. A column is a state."""
+    source, starts = np.ascontiguousarray(scores, np.float32), np.array(bounds, np.int64)
+    if starts[0] or starts[-1] != len(source) or (np.diff(starts) < 0).any():
+        raise IndexError("the windows do not cover the frames")
+    path = np.empty(len(source), np.int16)
+    windows = _to("int64", starts), len(starts) - 1, stay_cost, step_cost, _to("int16", path)
+    if not lib.popword_batch_align(ffi.from_buffer("float[]", source), source.shape[1], *windows):
+        raise MemoryError
+    return path

@@ -8,7 +8,7 @@ PARTS = (
     "wake_peers",
     "typed_costs",
     "spotting",
-    "spliced",
+    "own_phrases",
     "accuracy",
     "shipped",
     "robustness",

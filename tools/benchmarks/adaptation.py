@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from popword import Clip, Rom, adapt, build, evaluate, load_corpus
+from popword.building.isolated.adaptation import add_templates
 from popword.speakers import (
     Model,
     Speech,
@@ -21,7 +22,6 @@ from popword.speakers import (
     speaker_types,
 )
 from popword.speakers.model import hits
-from popword.training.adaptation import add_templates
 from tools.corpora import corpora, numbered_takes
 from tools.measuring import POPWORD, built, print_table, run
 

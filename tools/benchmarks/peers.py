@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from popword import Recognizer, Rom, best_of, load_corpus, read_audio
 from popword.audio.reading import Samples
+from popword.building.isolated.front_ends import classic_front_end
 from popword.rom.format import FRAMES, SAMPLE_RATE
 from popword.runtime.recognizer import loudest
-from popword.training.model.front_ends import classic_front_end
 from tools.corpora import corpora
 from tools.measuring import built, print_table
 

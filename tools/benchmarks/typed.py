@@ -7,7 +7,7 @@ import numpy as np
 
 from popword import Recognizer, Rom, Utterance, build, evaluate
 from popword.building.streaming.encoders import SIZES, Size
-from popword.runtime.hearing import Hearing
+from popword.runtime.cached_features import CachedFeatures
 from popword.runtime.replaying import replay
 from popword.scoring.streams import pair_up
 from popword.work import map_threads
@@ -35,7 +35,7 @@ def _hits_of(rom: Rom, scene: Scene) -> float:
 
 def _heard_by(roms: Sequence[Rom], samples: np.ndarray) -> list[list[Utterance]]:
     """The ROMs share an encoder, so it runs once."""
-    rows = Hearing(Recognizer(roms[0]), [samples]).rows
+    rows = CachedFeatures(Recognizer(roms[0]), [samples]).rows
     return [replay(Recognizer(rom), rows) for rom in roms]
 
 

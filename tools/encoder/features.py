@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from popword import Rom, spotting
+from popword.building.filters import design_bands
 from popword.rom.format import Settings
 from popword.text.features import Codes
-from popword.training.model.filters import design_bands
 
 Floats = NDArray[np.float32]
 Levels = NDArray[np.uint8]

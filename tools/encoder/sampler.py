@@ -1,4 +1,4 @@
-"""Batches: windows of aligned speech, stretched and disturbed, with a state for each frame."""
+"""Sampler: windows of aligned speech, stretched and disturbed, with a state for each frame."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

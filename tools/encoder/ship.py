@@ -18,6 +18,7 @@ from tools.encoder.sampler import Sampler
 
 CREDIT = "Trained on LibriSpeech, speechocean762, ESC-10, Freesound (CC BY) and Common Voice (CC0)."
 _CALIBRATING_BATCHES, _WHITENING_BATCHES = 8, 60
+_ENROLMENT = {"enrol_threshold": 160, "enrol_spread": 30, "enrol_handicap": 24}
 _SMALL_CUT_Q4 = 10  # its scores are lower, so less of a surplus need be cut
 
 
@@ -34,6 +35,7 @@ def ship_encoder(model: Model, name: str, sampler: Sampler, folder: Path) -> Non
     rom_path, text_path = files_of(name, folder)
     replace(
         front_end(),
+        settings=replace(front_end().settings, **_ENROLMENT),
         zones=quantise_encoder(model, torch.from_numpy(inputs)),
         credit=CREDIT,
         spotting=Spotting(lag=model.size.lag, step_cost=10, command_wait=11),

@@ -12,6 +12,9 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 from popword import load_corpus
+from popword.building.clustering import Clustering
+from popword.building.isolated.front_ends import classic_front_end
+from popword.building.isolated.templates import cluster_words
 from popword.speakers import (
     Model,
     Speech,
@@ -26,8 +29,6 @@ from popword.speakers.hmm import HmmModel
 from popword.speakers.mlp import MlpModel
 from popword.speakers.model import hits
 from popword.speakers.space import Groups
-from popword.training.model.front_ends import classic_front_end
-from popword.training.model.templates import Clustering, cluster_words
 from tools.measuring import mean_and_deviation, print_table
 
 SIDE = 6

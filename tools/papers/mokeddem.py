@@ -13,11 +13,12 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from popword import Clip, Recognizer, Rom, clustering, load_corpus, matching, read_audio
+from popword.building.clustering import Clustering, Representative
+from popword.building.isolated.front_ends import classic_front_end
+from popword.building.isolated.templates import with_templates
 from popword.clustering.threshold import H_CRITERIA
 from popword.rom.format import Bits
 from popword.runtime.recognizer import loudest
-from popword.training.model.front_ends import classic_front_end
-from popword.training.model.templates import Clustering, Representative, with_templates
 from tools.measuring import mean_and_deviation, print_table
 
 Indices = NDArray[np.int64]

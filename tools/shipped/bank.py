@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from popword import read_audio, spotting
+from popword.building.isolated.bank import Bank, word_marks
+from popword.building.isolated.front_ends import learned_front_end
 from popword.text.sounds import PHONE_NAMES
-from popword.training.material.bank import Bank, word_marks
-from popword.training.model.front_ends import learned_front_end
 from popword.work import map_threads
 from tools.corpora import DATA, corpora
 

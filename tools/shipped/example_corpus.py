@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import soundfile
 import soxr
+from huggingface_hub import hf_hub_download
 
 from popword.audio.reading import read_audio
-from popword.cli.making import DEMO_SENTENCE
+from popword.cli.demo import DEMO_SENTENCE
 from popword.rom.format import SAMPLE_RATE
 from popword.text.espeak import load_piper
-from popword.training.material.typed.voices import voice_files
 from tools.corpora import REPOSITORY
 
 ROOT = REPOSITORY / "examples" / "corpus"
@@ -36,7 +36,8 @@ def synthesize(text: str, voice: str, path: Path, rng: np.random.Generator) -> N
 
 def write_sentence(path: Path) -> None:
     """In a Piper voice, since a ROM that was trained on people does not wake for espeak-ng."""
-    (model,) = voice_files("en_US-ljspeech-medium")
+    voice = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+    _, model = (hf_hub_download("rhasspy/piper-voices", voice + end) for end in (".json", ""))
     steady = load_piper().SynthesisConfig(noise_scale=0, noise_w_scale=0, length_scale=1.1)
     (said,) = load_piper().PiperVoice.load(model).synthesize(f"{DEMO_SENTENCE}.", steady)
     speech = soxr.resample(said.audio_float_array / 4, said.sample_rate, SAMPLE_RATE)

@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from popword import Recognizer, Rom, build, load_corpus
+from popword.building.isolated.examples import make_examples, read_rejects
+from popword.building.isolated.front_ends import learned_front_end
+from popword.building.isolated.loss import Loss
+from popword.building.isolated.pool import training_pool
+from popword.building.isolated.quantisation import shape_with
+from popword.building.isolated.refinement import Recipe
+from popword.building.isolated.training import Plan, copies_of
 from popword.corpus.takes import patterns_of, read_takes
 from popword.rom.marks import pack_marks
-from popword.training.learning import Plan, copies_of
-from popword.training.material.examples import make_examples, read_rejects
-from popword.training.model.front_ends import learned_front_end
-from popword.training.model.loss import Loss
-from popword.training.model.quantisation import shape_with
-from popword.training.model.refine import Recipe
-from popword.training.pool import training_pool
 from popword.work import silent
 from tools.corpora import CREDITS, DATA, corpora, credit, word_in_name
 
@@ -49,11 +49,12 @@ def starting_zones(names: Sequence[str] = tuple(CREDITS)) -> Rom:
 
 
 def computer() -> Rom:
-    """The other three wake phrases are words to reject."""
-    wake = load_corpus(corpora() / "wake" / "train.csv", words=["computer"])
-    commands, unknown = (corpora() / "commands" / f"train{part}.csv" for part in ("", "-unknown"))
+    """Each word is both typed and recorded."""
+    wake = [c for c in load_corpus(corpora() / "wake" / "train.csv") if c.word == "computer"]
+    commands = corpora() / "commands" / "train.csv"
     note = f"{credit('commands')} Wake phrase: Picovoice's wake-word-benchmark, Apache 2.0."
-    return build([*wake, commands], unknown, wake="computer", credit=note).rom
+    words = ["computer", *Rom.load("english").words]
+    return build([*wake, commands], say=words, wake="computer", credit=note).rom
 
 
 def commands(name: str) -> Rom:

@@ -47,12 +47,17 @@ enum {
     RULE_AFTER_COST,
     RULE_WAKE_RANGE,
     RULE_FAINT_COST,
-    RULE_PAUSE_UNIT
+    RULE_WAKE_NEED, /* two bytes each: half of a base, and the quarters for each state */
+    RULE_COMMAND_NEED = RULE_WAKE_NEED + 2,
+    RULE_PAUSE_UNIT = RULE_COMMAND_NEED + 2
 };
 
 /* A phrase begins as a record does. Its parts' lengths follow, and then a dense layer for each
  * group of states. */
 enum { PHRASE_SCALE_Q16 = 4, PHRASE_STATES = 6, PHRASE_PARTS = 7, PHRASE_LENGTHS = 8 };
+enum { PHRASE_BY_DIRECTION = 1, ZERO_GAIN = 40 };
+/* An enrolled word's first record begins as a phrase does, and its tail has the layers. */
+enum { RECORD_TAKES = 54, RECORD_WAKE = 55 };
 enum { PART_ENDS_WORD = 0x80, PART_STATES = 0x7F, GROUP_STATES = 8 };
 
 /* A template skips this many frames of every 16. It is kept in the four bits after its 420. */
@@ -66,6 +71,19 @@ static inline uint32_t dense_bytes(uint32_t inputs, uint32_t units) {
 
 static inline unsigned phrase_units(const uint8_t *phrase) {
     return (phrase[PHRASE_STATES] + 7U) & ~7U;
+}
+
+static inline bool parts_add_up(const uint8_t *phrase) {
+    unsigned states = 0;
+    for (unsigned part = 0; part < phrase[PHRASE_PARTS]; part++) {
+        states += phrase[PHRASE_LENGTHS + part] & PART_STATES;
+    }
+    return states && states == phrase[PHRASE_STATES];
+}
+
+static inline void write_u16(uint8_t *bytes, uint32_t value) {
+    bytes[0] = (uint8_t)value;
+    bytes[1] = (uint8_t)(value >> 8);
 }
 
 static inline const uint8_t *phrase_layer(const uint8_t *phrase) {

@@ -7,7 +7,11 @@
 enum { WAKE_RANK = 1 << 20, LONGEST_WAIT = 100 };
 
 bool popword_spot_is_wake(const popword_spotter *spotter, unsigned word) {
-    return word < spotter->settings[SPOT_WAKE_COUNT];
+    if (word < spotter->rom.word_count || word >= POPWORD_NO_WORD) {
+        return word < spotter->settings[SPOT_WAKE_COUNT];
+    }
+    const uint8_t *record = popword_spot_enrolled_phrase(spotter, word);
+    return record && record[RECORD_WAKE];
 }
 
 /* Keeps only those paths of the words from `first_word` on that began within the last frames. */
@@ -58,7 +62,7 @@ bool popword_spot_consider(popword_spotter *spotter, const popword_spot_find *fi
 
 void popword_spot_open_commands(popword_spotter *spotter) {
     if (!spotter->open_frames && !spotter->matching_commands) {
-        popword_spot_clear_paths(spotter, spotter->settings[SPOT_WAKE_COUNT]);
+        popword_spot_clear_paths(spotter, first_command(spotter));
     }
     spotter->open_frames = spotter->opening_frames;
     spotter->wake_level = 0;
@@ -135,7 +139,7 @@ bool popword_spot_match(popword_spotter *spotter, popword_result *result) {
         popword_spot_forget_levels(spotter, waited);
     }
     /* The next command may have begun while this word was awaited. */
-    restart_paths(spotter, wake ? 0 : settings[SPOT_WAKE_COUNT], waited);
+    restart_paths(spotter, wake ? 0 : first_command(spotter), waited);
     return heard;
 }
 

@@ -9,13 +9,72 @@ static unsigned frames_of(const popword_spotter *spotter, const popword_path *pa
     return (uint16_t)(spotter->coded + 1 - path->start);
 }
 
+/* A restored record is checked here, at each use, since any call may have restored it. */
+static bool holds_phrase(const popword_spotter *spotter, const uint8_t *record) {
+    return record[PHRASE_STATES] <= POPWORD_SPOT_TAKE_ROWS &&
+           record[PHRASE_PARTS] <= RECORD_TAKES - PHRASE_LENGTHS && parts_add_up(record) &&
+           record[RECORD_TAIL] * (uint32_t)TAIL_STEP >=
+               dense_bytes(spotter->encoder.outputs, phrase_units(record));
+}
+
+uint8_t *popword_spot_enrolled_phrase(const popword_spotter *spotter, unsigned word) {
+    const popword_engine *engine = &spotter->engine;
+    for (uint32_t at = 0; spotter->phrases && at < engine->enrolled_bytes;) {
+        uint8_t *record = engine->enrolment + ENROLMENT_RECORDS + at;
+        if (record[RECORD_WORD] == word && holds_phrase(spotter, record)) {
+            return record;
+        }
+        at += popword_record_bytes(engine, record);
+    }
+    return NULL;
+}
+
+/* A word that this ROM has as the other kind keeps its takes, which wait for a ROM that fits. */
+static bool listens(const popword_spotter *spotter, const uint8_t *record) {
+    bool wake = record[RECORD_WAKE] != 0;
+    return holds_phrase(spotter, record) &&
+           wake == popword_spot_is_wake(spotter, record[RECORD_WORD]) &&
+           (!wake || record[RECORD_TAKES] >= POPWORD_SPOT_WAKE_TAKES);
+}
+
+bool popword_spot_next_phrase(const popword_spotter *spotter, popword_spot_walk *walk) {
+    if (!walk->phrase) {
+        walk->phrase = spotter->phrases;
+        walk->paths = (popword_path *)(void *)spotter->paths;
+        walk->cursor = 0;
+    } else {
+        walk->paths += walk->phrase[PHRASE_STATES];
+        walk->phrase = walk->cursor ? spotter->phrases_end
+                                    : next_phrase(walk->phrase, spotter->encoder.outputs);
+    }
+    if (walk->phrase != spotter->phrases_end) {
+        walk->layer = phrase_layer(walk->phrase);
+        walk->by_direction = walk->phrase[PHRASE_BY_DIRECTION] != 0;
+        return true;
+    }
+    if (!walk->cursor) {
+        walk->paths = (popword_path *)(void *)spotter->enrolled_paths;
+    }
+    while (walk->paths &&
+           (walk->phrase = popword_next_record(&spotter->engine, &walk->cursor)) != NULL) {
+        if (listens(spotter, walk->phrase)) {
+            walk->layer =
+                walk->phrase + RECORD_BYTES + popword_name_bytes(walk->phrase + RECORD_BYTES);
+            return walk->by_direction = true;
+        }
+    }
+    return false;
+}
+
 void popword_spot_restart_phrases(popword_spotter *spotter, unsigned first_word, unsigned frames) {
-    popword_path *path = (popword_path *)(void *)spotter->paths;
-    for (const uint8_t *phrase = spotter->phrases; phrase != spotter->phrases_end;
-         phrase = next_phrase(phrase, spotter->encoder.outputs)) {
-        for (unsigned left = phrase[PHRASE_STATES]; left; left--, path++) {
-            if (phrase[RECORD_WORD] >= first_word &&
-                (!frames || frames_of(spotter, path) > frames + OVERLAP_FRAMES)) {
+    popword_spot_walk walk;
+    for (walk.phrase = NULL; popword_spot_next_phrase(spotter, &walk);) {
+        if (first_word && popword_spot_is_wake(spotter, walk.phrase[RECORD_WORD])) {
+            continue;
+        }
+        popword_path *path = walk.paths;
+        for (unsigned left = walk.phrase[PHRASE_STATES]; left; left--, path++) {
+            if (!frames || frames_of(spotter, path) > frames + OVERLAP_FRAMES) {
                 path->evidence = path->base = NO_EVIDENCE;
                 path->start = 0;
             }
@@ -67,26 +126,26 @@ static bool rivals(const popword_spotter *spotter, const uint8_t *phrase,
 }
 
 bool popword_spot_match_phrases(popword_spotter *spotter) {
-    unsigned wakes = spotter->settings[SPOT_WAKE_COUNT];
     /* A command may begin while the wake phrase is still awaited. */
-    bool commands = spotter->open_frames || spotter->engine.result.word < wakes;
+    bool commands =
+        spotter->open_frames || popword_spot_is_wake(spotter, spotter->engine.result.word);
     if (commands && !spotter->matching_commands) {
-        popword_spot_restart_phrases(spotter, wakes, 0);
+        popword_spot_restart_phrases(spotter, first_command(spotter), 0);
     }
     spotter->matching_commands = commands;
     popword_spot_note_level(spotter);
     bool held = false;
-    popword_path *paths = (popword_path *)(void *)spotter->paths;
-    for (const uint8_t *phrase = spotter->phrases; phrase != spotter->phrases_end;
-         paths += phrase[PHRASE_STATES], phrase = next_phrase(phrase, spotter->encoder.outputs)) {
-        if (!is_active(spotter, phrase[RECORD_WORD])) {
-            for (unsigned state = 0; state < phrase[PHRASE_STATES]; state++) {
-                paths[state].evidence = NO_EVIDENCE;
+    popword_spot_walk walk;
+    for (walk.phrase = NULL; popword_spot_next_phrase(spotter, &walk);) {
+        unsigned word = walk.phrase[RECORD_WORD];
+        if (!is_active(spotter, word)) {
+            for (unsigned state = 0; state < walk.phrase[PHRASE_STATES]; state++) {
+                walk.paths[state].evidence = NO_EVIDENCE;
             }
-        } else if (commands || phrase[RECORD_WORD] < wakes) {
-            popword_path ended = popword_spot_follow(spotter, phrase, paths);
-            consider(spotter, phrase, &ended);
-            held |= rivals(spotter, phrase, paths);
+        } else if (commands || popword_spot_is_wake(spotter, word)) {
+            popword_path ended = popword_spot_follow(spotter, &walk);
+            consider(spotter, walk.phrase, &ended);
+            held |= rivals(spotter, walk.phrase, walk.paths);
         }
     }
     return held;

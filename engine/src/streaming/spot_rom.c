@@ -92,16 +92,12 @@ static bool names_valid(const popword_rom *rom) {
 static bool phrase_valid(const popword_spotter *spotter, const uint8_t *phrase) {
     uint32_t left = (uint32_t)(spotter->phrases_end - phrase);
     if (left < PHRASE_LENGTHS || phrase[RECORD_WORD] >= spotter->rom.word_count ||
-        !phrase[PHRASE_STATES] || phrase[PHRASE_STATES] > POPWORD_SPOT_MOST_UNITS ||
+        phrase[PHRASE_STATES] > POPWORD_SPOT_MOST_UNITS ||
         left - PHRASE_LENGTHS <
             phrase[PHRASE_PARTS] + dense_bytes(spotter->encoder.outputs, phrase_units(phrase))) {
         return false;
     }
-    unsigned states = 0;
-    for (unsigned part = 0; part < phrase[PHRASE_PARTS]; part++) {
-        states += phrase[PHRASE_LENGTHS + part] & PART_STATES;
-    }
-    return states == phrase[PHRASE_STATES];
+    return parts_add_up(phrase);
 }
 
 static bool take_phrases(popword_spotter *spotter, const section *found, needs *needed) {
@@ -113,6 +109,7 @@ static bool take_phrases(popword_spotter *spotter, const section *found, needs *
     spotter->phrases = found->content + rules_bytes;
     spotter->phrases_end = found->content + found->size;
     needed->recent = RECENT_FRAMES;
+    needed->states = POPWORD_SPOT_TAKE_ROWS;
     for (const uint8_t *phrase = spotter->phrases; phrase != spotter->phrases_end;
          phrase = next_phrase(phrase, spotter->encoder.outputs)) {
         if (!phrase_valid(spotter, phrase)) {
@@ -136,10 +133,11 @@ static bool share_memory(popword_spotter *spotter, const needs *needed, uint8_t 
                          size_t memory_bytes) {
     popword_spot_encoder *encoder = &spotter->encoder;
     uint32_t units = spotter->zones[SPOT_UNITS];
-    uint32_t scratch = scratch_bytes(units);
+    uint32_t embedding = encoder->halves * encoder->outputs; /* with its direction in format 3 */
+    uint32_t scratch = scratch_bytes(max_u32(units, POPWORD_SPOT_SPAN * frame_inputs(spotter)));
     scratch *= scratch > sizeof spotter->engine.filterbank.block;
-    spotter->memory_bytes = 3 + scratch + needed->paths + needed->history + units +
-                            encoder->outputs + needed->recent + max_u32(units, needed->states);
+    spotter->memory_bytes = 3 + scratch + needed->paths + needed->history + units + embedding +
+                            needed->recent + max_u32(units, needed->states);
     if (memory_bytes < spotter->memory_bytes) {
         return false;
     }
@@ -149,7 +147,7 @@ static bool share_memory(popword_spotter *spotter, const needs *needed, uint8_t 
     encoder->history = spotter->paths + needed->paths;
     encoder->trunk = encoder->history + needed->history;
     encoder->embedding = encoder->trunk + units;
-    spotter->recent = encoder->embedding + encoder->outputs;
+    spotter->recent = encoder->embedding + embedding;
     spotter->gains = encoder->branch = spotter->recent + needed->recent; /* never both at once */
     return true;
 }
@@ -193,6 +191,7 @@ popword_status popword_spot_open(popword_spotter *spotter, const void *image, si
     spotter->kernels.advance = popword_spot_advance;
     spotter->opening_frames = (uint16_t)read_u16(spotter->settings + SPOT_OPEN_FRAMES);
     popword_init(&spotter->engine, &spotter->rom);
+    spotter->engine.tail_step = spotter->phrases ? TAIL_STEP : 0;
     popword_fill(spotter->sensitivities, POPWORD_DEFAULT_SENSITIVITY, POPWORD_MAX_WORDS);
     popword_copy(spotter->sensitivities, spotter->settings + SPOT_SENSITIVITIES,
                  spotter->rom.word_count);

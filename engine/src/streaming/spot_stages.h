@@ -32,7 +32,12 @@ static inline uint8_t *recent_code(const popword_spotter *spotter, uint32_t code
 }
 
 static inline const uint8_t *rules_of(const popword_spotter *spotter, unsigned word) {
-    return spotter->rules + (word < spotter->settings[SPOT_WAKE_COUNT] ? 0 : KIND_RULES);
+    return spotter->rules + (popword_spot_is_wake(spotter, word) ? 0 : KIND_RULES);
+}
+
+/* For the calls that restart paths. Phrases only tell it from 0, as enrolled ones lie anywhere. */
+static inline unsigned first_command(const popword_spotter *spotter) {
+    return spotter->phrases ? 1 : spotter->settings[SPOT_WAKE_COUNT];
 }
 
 static inline bool is_active(const popword_spotter *spotter, unsigned word) {
@@ -108,9 +113,21 @@ void popword_spot_depthwise(const uint8_t *layer, const uint8_t *now, const uint
 unsigned popword_spot_advance(uint8_t *paths, const uint8_t *packed, unsigned code,
                               unsigned step_cost);
 
+/* One of the ROM's phrases, or an enrolled one. */
+typedef struct {
+    const uint8_t *phrase, *layer;
+    popword_path *paths;
+    bool by_direction;
+    uint32_t cursor; /* in the enrolment */
+} popword_spot_walk;
+
+/* Goes on to the next phrase that listens, from a `phrase` of NULL, until it returns false. */
+bool popword_spot_next_phrase(const popword_spotter *spotter, popword_spot_walk *walk);
+/* The record with the word's enrolled phrase, or NULL. */
+uint8_t *popword_spot_enrolled_phrase(const popword_spotter *spotter, unsigned word);
+
 /* Extends a phrase's paths by the embedding, and returns the one that ends with it. */
-popword_path popword_spot_follow(popword_spotter *spotter, const uint8_t *phrase,
-                                 popword_path *paths);
+popword_path popword_spot_follow(popword_spotter *spotter, const popword_spot_walk *walk);
 unsigned popword_spot_distance(const uint8_t *phrase, int32_t evidence);
 
 /* A word that a matcher has found within a frame. Times are in frames of 10 ms. */
@@ -148,5 +165,17 @@ void popword_spot_forget_levels(popword_spotter *spotter, unsigned frames_kept);
 
 /* Keeps the utterance that the endpointer has just found, as a take. */
 void popword_spot_keep_take(popword_spotter *spotter);
+
+/* Takes in format 3. `note` adds the last frame to the ring, and `keep` takes the utterance from
+ * it, if it fits. A phrase is started from the take, and later takes are added to it. */
+const uint8_t *popword_spot_direction(popword_spotter *spotter);
+void popword_spot_note_direction(popword_spotter *spotter);
+bool popword_spot_keep_directions(popword_spotter *spotter);
+popword_status popword_spot_judge_take(const popword_spotter *spotter, bool wake);
+void popword_spot_start_phrase(const popword_spotter *spotter, uint8_t *record, uint8_t *layer);
+popword_status popword_spot_add_take(const popword_spotter *spotter, uint8_t *record,
+                                     uint8_t *layer);
+/* A Cortex-M0 has no division. A divisor of 0 gives the largest number. */
+uint32_t popword_spot_divide(uint32_t dividend, uint32_t divisor);
 
 #endif

@@ -10,7 +10,7 @@ void popword_spot_restart(popword_spotter *spotter) {
     popword_clear(spotter->recent, (size_t)(spotter->gains - spotter->recent));
     spotter->encoder.started = spotter->matching_commands = false;
     popword_spot_clear_paths(spotter, 0);
-    engine->result.word = engine->result.runner_up = POPWORD_NO_WORD;
+    engine->result.word = engine->result.nearest = engine->result.runner_up = POPWORD_NO_WORD;
     engine->result.runner_up_distance = POPWORD_NO_DISTANCE;
     spotter->coded = spotter->drained_frames = spotter->wake_level = 0;
     spotter->open_frames =
@@ -52,6 +52,9 @@ bool popword_spot_encode(popword_spotter *spotter, const int16_t **samples, size
         return false;
     }
     popword_spot_encode_frame(spotter, engine->endpointer.partial, bank->energy);
+    if (spotter->take) {
+        popword_spot_note_direction(spotter);
+    }
     return true;
 }
 

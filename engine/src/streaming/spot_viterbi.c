@@ -12,7 +12,7 @@
  * within NO_EVIDENCE of 0, so its product with a scale of 16 bits fits. */
 #include "spot_stages.h"
 
-enum { ZERO_GAIN = 40, NO_GAIN_DISTANCE = 192 };
+enum { NO_GAIN_DISTANCE = 192 };
 enum { MOST_FRAMES_A_STATE = 4, SPARE_FRAMES = 6 };
 
 typedef struct {
@@ -81,24 +81,27 @@ static unsigned reach_of(const popword_path *paths, unsigned states) {
     return min_u32(live + 2, states);
 }
 
-static void score_states(popword_spotter *spotter, const uint8_t *phrase, unsigned states) {
+static void score_states(popword_spotter *spotter, const popword_spot_walk *walk, unsigned states) {
     const popword_spot_encoder *encoder = &spotter->encoder;
-    const uint8_t *layer = phrase_layer(phrase);
+    const uint8_t *heard =
+        walk->by_direction ? popword_spot_direction(spotter) : encoder->embedding;
+    const uint8_t *layer = walk->layer;
     for (unsigned first = 0; first < states; first += GROUP_STATES) {
         popword_clear(spotter->gains + first, GROUP_STATES);
-        spotter->kernels.dense(layer, encoder->embedding, encoder->outputs, spotter->gains + first,
-                               GROUP_STATES, encoder->scratch);
+        spotter->kernels.dense(layer, heard, encoder->outputs, spotter->gains + first, GROUP_STATES,
+                               encoder->scratch);
         layer += dense_bytes(encoder->outputs, GROUP_STATES);
     }
 }
 
-popword_path popword_spot_follow(popword_spotter *spotter, const uint8_t *phrase,
-                                 popword_path *paths) {
+popword_path popword_spot_follow(popword_spotter *spotter, const popword_spot_walk *walk) {
+    const uint8_t *phrase = walk->phrase;
+    popword_path *paths = walk->paths;
     const uint8_t *rules = rules_of(spotter, phrase[RECORD_WORD]);
     const uint8_t *gain = spotter->gains;
     unsigned reach = reach_of(paths, phrase[PHRASE_STATES]);
     const popword_path *end = paths + reach;
-    score_states(spotter, phrase, reach);
+    score_states(spotter, walk, reach);
     cursor at;
     at.entry_cost = rules[RULE_ENTRY_COST];
     at.stay_cost = rules[RULE_STAY_COST];

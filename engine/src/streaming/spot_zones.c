@@ -94,6 +94,7 @@ unsigned popword_spot_zones(popword_spotter *spotter) {
         history += 2 * dilation * units;
     }
     encoder->started = true;
+    encoder->has_direction = false;
 
     popword_clear(encoder->embedding, encoder->outputs);
     kernels->dense(layer, trunk, units, encoder->embedding, encoder->outputs, encoder->scratch);

@@ -2,41 +2,29 @@
 
 import os
 import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from popword import __version__
 from popword.cache import cache_folder
-from popword.cli import changing, collecting, devices, making, scoring, using
 from popword.cli.interrupts import quiet_interrupts
 from popword.cli.output import note
 from popword.errors import PopwordError
 
+_COMMANDS = """
+    demo record split build enroll adapt calibrate tune listen recognize why eval inspect export hil
+"""
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _command in (
-    making.demo,
-    collecting.record,
-    collecting.split,
-    making.build,
-    changing.enroll,
-    changing.adapt,
-    changing.calibrate,
-    changing.tune,
-    collecting.listen,
-    using.recognize,
-    using.why,
-    scoring.eval_,
-    using.inspect,
-    devices.export,
-    devices.hil,
-):
-    app.command(_command.__name__.rstrip("_"))(_command)
+for _name in _COMMANDS.split():
+    _module = import_module(f"popword.cli.{_name}")
+    app.command(_name)(getattr(_module, _name.replace("eval", "eval_")))
 
 
 def _show_version(asked: bool) -> None:

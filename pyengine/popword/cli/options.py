@@ -1,6 +1,7 @@
 """Arguments and options that several commands share."""
 
 import re
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Option
@@ -9,11 +10,11 @@ import popword
 
 if TYPE_CHECKING:
     from popword import Recognizer, Rom
-    from popword.audio.reading import RawFormat
+    from popword.audio.reading import RawFormat, Source
     from popword.audio.simulation import FrontEnd
 
 RomPath = Annotated[
-    str, Argument(metavar="ROM", help="A ROM file, or: computer, english, arabic, starting.")
+    str, Argument(metavar="ROM", help="A ROM file, or: computer, english, arabic, starting, large.")
 ]
 AudioFiles = Annotated[
     list[str], Argument(metavar="AUDIO...", help="Recordings; - is standard input.")
@@ -65,6 +66,23 @@ Simulate = Annotated[
         help="Pass the audio through a simulated microphone: adc12-electret, adc8-electret, "
         "i2s-mems, far-room, or a setting such as snr_db=10; repeatable.",
     ),
+]
+Word = Annotated[str | None, Option(help="The word that all the recordings are takes of.")]
+PicoMicrophone = Annotated[
+    Literal["adc", "pdm"] | None,
+    Option(help="The Pico's: an analogue module on ADC0, unless given, or a PDM one."),
+]
+Say = Annotated[
+    list[str] | None,
+    Option(
+        "--say",
+        metavar="TEXT",
+        help="A word to learn from its spelling; repeatable. WORD=TEXT or WORD=/IPA/ says "
+        "how to pronounce it.",
+    ),
+]
+Language = Annotated[
+    str | None, Option(help="Of the typed words, as espeak-ng names it; en-us unless given.")
 ]
 Sweep = Annotated[
     str | None,
@@ -124,3 +142,14 @@ def simulations(
 def noises(simulate: list[str] | None, sweep: str | None = None) -> list[str]:
     """The names that a simulation may read as recordings of noise."""
     return [each.noise for each in simulations(simulate, sweep).values() if each]
+
+
+def live(
+    input_: str | None, device: str | None, pcm: "RawFormat | None", channel: int | None
+) -> "AbstractContextManager[Source]":
+    from popword.audio.microphone import open_microphone
+    from popword.audio.reading import open_audio
+
+    if input_ or pcm:
+        return open_audio(input_ or "-", pcm, channel)
+    return open_microphone(device, channel)

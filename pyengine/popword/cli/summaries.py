@@ -2,12 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from popword.cli.output import say, warn, warn_of_some
+from popword.cli.output import note, say, warn, warn_of_some
 
 if TYPE_CHECKING:
     from popword import Build, Rom
 
 _CONFUSED_SHOWN = 5
+
+
+def announce(word: str, pronunciation: object) -> None:
+    note(f'Will listen for "{word}": {pronunciation}')
 
 
 def say_size(path: str, rom: "Rom") -> None:
@@ -16,8 +20,7 @@ def say_size(path: str, rom: "Rom") -> None:
 
 def _say_wake_estimate(built: "Build") -> None:
     rate = f"up to about {built.false_wakes_per_hour:g} an hour for each phrase"
-    talk = "talk or music" if built.outlook else "talk in English"
-    say(f"Expect false wakes: {rate}, during unbroken {talk}")
+    say(f"Expect false wakes: {rate}, during unbroken talk or music")
     if not built.estimate:
         if not built.pronunciations:
             say("Too few takes to hold any out, so there is no estimate of the hits")
@@ -40,7 +43,7 @@ def say_outlook(built: "Build") -> None:
     for word, outlook in built.outlook.items():
         quiet, noisy = (min(5 * round(20 * each), 99) for each in (outlook.quiet, outlook.noisy))
         say(f'Expect "{word}" to be heard {quiet}% of the time in quiet, and {noisy}% in noise')
-    if built.outlook:
+    if not built.takes:
         _say_confused(built, "Expect to confuse")
 
 
@@ -72,5 +75,5 @@ def say_build(path: str, built: "Build") -> None:
     if built.estimate and built.estimate.left_out:
         words = ", ".join(f'"{word}"' for word in built.estimate.left_out)
         say(f"These figures leave out {words}: too few new takes or speakers to hold any out")
-    if not built.outlook:
+    if built.takes:
         _say_confused(built, "Confused:")

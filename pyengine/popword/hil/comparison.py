@@ -152,12 +152,12 @@ class Rig:
         self.host.set_sensitivity(word, value)
         self.device.set_sensitivity(self.host.word_index(word), value)
 
-    def enrol(self, word: str, audio: ArrayLike) -> None:
+    def enrol(self, word: str, audio: ArrayLike, wake: bool = False) -> None:
         """Raises TakeRefused if both refuse the take, and DeviceError if they disagree."""
         word, verdicts = spelled_as(word, self.host.words), []
         for side in self.host, self.device:
             try:
-                side.enrol(word, audio)
+                side.enrol(word, audio, wake)
                 verdicts.append("enrolled")
             except TakeRefused as refusal:
                 if side is self.host and str(refusal) not in REFUSALS.values():

@@ -83,9 +83,11 @@ class Device:
         mask = sum(1 << word for word in set(inactive)).to_bytes(32, "little")
         self._remember(partial(self.link.ask, Request.CONFIGURE, bytes([sensitivity]) + mask))
 
-    def enrol(self, word: str, audio: ArrayLike) -> None:
+    def enrol(self, word: str, audio: ArrayLike, wake: bool = False) -> None:
         """Enrol the clip's loudest utterance, or raise TakeRefused."""
-        if status := self._remember(partial(self._enrol, encode_name(word), as_samples(audio))):
+        request = Request.ENROL_WAKE if wake else Request.ENROL
+        action = partial(self._enrol, request, encode_name(word), as_samples(audio))
+        if status := self._remember(action):
             raise TakeRefused(REFUSALS.get(status, f"status {status}"))
 
     def remove(self, word: int) -> None:
@@ -165,16 +167,18 @@ class Device:
             frames, events.utterances, np.frombuffer(events.spot_frames, self._spot_frame)
         ), costs
 
-    def _enrol(self, name: bytes, samples: Samples) -> int:
+    def _enrol(self, request: Request, name: bytes, samples: Samples) -> int:
         """The device enrols what it heard last, so the clip is played again up to its best."""
         samples, first = with_last_pause(samples) if self.rom.spotting else samples, _Events()
         for _ in self._stream(samples, first):
             pass
         wanted = int(np.argmax(first.takes)) + 1 if first.takes else None
         status, events = int(lib.POPWORD_REFUSED_NO_TAKE), _Events()
+        if wanted and self.rom.rules:  # so that a take that is one of them is refused
+            self.link.ask(Request.OPEN_COMMANDS)
         for _ in self._stream(samples, events) if wanted else ():
             if len(events.takes) == wanted:
-                status, word = self.link.ask(Request.ENROL, name + b"\0")
+                status, word = self.link.ask(request, name + b"\0")
                 if not status:
                     self._names[word] = name.decode()
                 wanted = None

@@ -32,6 +32,7 @@ class Request(IntEnum):
     COSTS = 9
     OPEN_COMMANDS = 10
     TUNE = 11
+    ENROL_WAKE = 12
 
 
 class DeviceReset(DeviceError):

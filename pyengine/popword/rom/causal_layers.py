@@ -1,29 +1,15 @@
 """The bytes of a spotter's zones, as docs/rom-format.md specifies them."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from popword._native import lib
 from popword.rom.layers import ZERO
 
-FIRST_INPUTS: int = lib.POPWORD_SPOT_SPAN * lib.POPWORD_SPOT_INPUTS
-OUTPUTS = 16
 DEPTHWISE_SHIFT = 6
 DEPTHWISE_BIAS_STEP = 4
 LARGEST_SHIFT, LARGEST_BIAS = 15, 2047
-
-
-class Shape(NamedTuple):
-    units: int
-    dilations: tuple[int, ...]
-
-    @property
-    def bytes(self) -> int:
-        block = 1 + (self.units + 6) * self.units
-        ends = (FIRST_INPUTS + 2) * self.units + (self.units + 2) * OUTPUTS
-        return 2 + ends + block * len(self.dilations)
 
 
 def dense_bytes(weights: NDArray[Any], shifts: NDArray[Any], biases: NDArray[Any]) -> bytes:

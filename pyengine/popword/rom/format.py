@@ -31,9 +31,12 @@ ALWAYS_OPEN: int = lib.POPWORD_SPOT_ALWAYS_OPEN
 DATA = Path(__file__).parent.parent / "data"
 BUNDLED = Path(inspect.getfile(sys.modules["popword._native"])).parent / "bundled"
 EXAMPLE_CORPUS = BUNDLED / "examples" / "corpus"
-EARLIER_EDITIONS = {name: f"{name}-0.1" for name in ("english", "arabic", "starting")}
-"""Shipped ROMs as they were before their zones were trained again, for saved enrolments."""
-SHIPPED_ROMS = (*EARLIER_EDITIONS, "computer", *EARLIER_EDITIONS.values())
+EARLIER_EDITIONS = {name: f"{name}-0.1" for name in ("english", "arabic", "starting", "computer")}
+"""Shipped ROMs as they were before they were made again, for saved enrolments."""
+_SHIPPED_FILES = {name: name for pair in EARLIER_EDITIONS.items() for name in pair} | {
+    size: f"encoder-{size}" for size in ("large", "medium", "small")
+}
+SHIPPED_ROMS = tuple(_SHIPPED_FILES)
 
 Bits = NDArray[np.uint16]
 """Rows of 30 frames, with band or output b in bit b of each."""
@@ -348,7 +351,7 @@ class Rom:
     def load(cls, path: PathLike) -> "Rom":
         """Read a file or, where there is none of that name, one of `SHIPPED_ROMS`."""
         if str(path) in SHIPPED_ROMS and not Path(path).is_file():
-            path = DATA / f"{path}.rom"
+            path = DATA / f"{_SHIPPED_FILES[str(path)]}.rom"
         try:
             with Path(path).open("rb") as file:
                 return cls.from_bytes(file.read(_MAX_IMAGE_BYTES))

@@ -4,7 +4,7 @@ import struct
 from dataclasses import astuple, dataclass, fields
 from typing import Any, NamedTuple
 
-_HEAD = struct.Struct("<BxHHBB")
+_HEAD = struct.Struct("<B?HHBB")
 ENDS_WORD = 0x80
 GROUP_STATES = 8
 STEPS_A_NAT = 8
@@ -46,6 +46,10 @@ class Rules:
     after_cost: int = 18
     wake_range: int = 3
     faint_cost: int = 16
+    wake_need: int = 135
+    wake_need_q2: int = 10
+    command_need: int = 50
+    command_need_q2: int = 40
     pause: bytes = b""
 
 
@@ -53,7 +57,7 @@ class Phrase(NamedTuple):
     """`parts` has each part's number of states, plus ENDS_WORD where a pause may follow it.
 
     `scale_q16` turns evidence into a distance. `layer` has a dense layer for each GROUP_STATES
-    states, which scores them.
+    states, which scores them from the embedding, or else `by_direction` from its direction.
     """
 
     word: int
@@ -61,6 +65,7 @@ class Phrase(NamedTuple):
     scale_q16: int
     parts: tuple[int, ...]
     layer: bytes
+    by_direction: bool = False
 
     @property
     def states(self) -> int:
@@ -73,10 +78,9 @@ class Phrase(NamedTuple):
 
 def pack_phrases(rules: Rules, phrases: tuple[Phrase, ...]) -> bytes:
     def packed(phrase: Phrase) -> bytes:
-        counts = phrase.scale_q16, phrase.states, len(phrase.parts)
-        return (
-            _HEAD.pack(phrase.word, phrase.threshold, *counts) + bytes(phrase.parts) + phrase.layer
-        )
+        counts = phrase.threshold, phrase.scale_q16, phrase.states, len(phrase.parts)
+        head = _HEAD.pack(phrase.word, phrase.by_direction, *counts)
+        return head + bytes(phrase.parts) + phrase.layer
 
     numbers = bytes([*rules.wakes, *rules.commands, *astuple(rules)[2:-1]])
     return b"".join([numbers, rules.pause, *map(packed, phrases)])
@@ -90,10 +94,22 @@ def unpack_phrases(content: bytes, outputs: int) -> tuple[Rules, tuple[Phrase, .
     kinds = Scoring._make(content[:kind]), Scoring._make(content[kind : 2 * kind])
     rules = Rules(*kinds, **numbers, pause=content[pause:at])
     while at < len(content):
-        word, threshold, scale, states, parts = _HEAD.unpack_from(content, at)
-        layer = at + _HEAD.size + parts
-        at = layer + (outputs + 2) * (states + -states % GROUP_STATES)
-        phrases.append(
-            Phrase(word, threshold, scale, tuple(content[layer - parts : layer]), content[layer:at])
-        )
+        phrase, states, layer = read_head(content, at)
+        at = layer + layer_bytes(states, outputs)
+        phrases.append(phrase._replace(layer=content[layer:at]))
     return rules, tuple(phrases)
+
+
+def layer_bytes(states: int, outputs: int) -> int:
+    return (outputs + 2) * (states + -states % GROUP_STATES)
+
+
+def read_head(content: bytes, at: int = 0) -> tuple[Phrase, int, int]:
+    """A phrase without its layer, its states, and where its parts end."""
+    word, by_direction, threshold, scale, states, parts = _HEAD.unpack_from(content, at)
+    lengths = tuple(content[at + _HEAD.size : at + _HEAD.size + parts])
+    return (
+        Phrase(word, threshold, scale, lengths, b"", by_direction),
+        states,
+        at + _HEAD.size + parts,
+    )

@@ -1,12 +1,13 @@
 """Settings of run time, stored in a ROM: each word's sensitivity, and which words listen."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from popword._native import lib
 from popword.errors import PopwordError
 from popword.rom.format import Rom, RomLike, as_rom
 from popword.rom.names import spelled_as
+from popword.rom.phrases import Phrase
 
 NEEDS_WAKE_PHRASES = (
     "only a ROM with wake phrases or typed words has commands to open, and a sensitivity for each "
@@ -46,22 +47,30 @@ def only(rom: Rom, words: Iterable[str]) -> Rom:
     names = {spelled_as(word, rom.words) for word in ([words] if isinstance(words, str) else words)}
     if missing := names - set(rom.words):
         raise PopwordError(f"there is no word {min(missing)!r}")
-    kept = [index for index, word in enumerate(rom.words) if word in names]
-    templates = (
-        each._replace(word=kept.index(each.word)) for each in rom.templates if each.word in kept
-    )
-    phrases = (
-        each._replace(word=kept.index(each.word)) for each in rom.phrases if each.word in kept
-    )
-    spotting = rom.spotting and replace(
-        rom.spotting,
-        wake_count=len(names & set(rom.wake_phrases)),
-        sensitivities=tuple(rom.sensitivities[index] for index in kept),
-    )
+    return _renumbered(rom, [word for word in rom.words if word in names], rom.wake_phrases)
+
+
+def _renumbered(rom: Rom, words: Sequence[str], wake_phrases: Iterable[str]) -> Rom:
+    """With these words, the wake phrases first. What belongs to any other word is dropped."""
+    wakes = set(wake_phrases).intersection(words)
+    words = sorted(words, key=lambda word: word not in wakes)
+    numbers = {old: words.index(word) for old, word in enumerate(rom.words) if word in words}
+    stored = dict(zip(rom.words, rom.sensitivities, strict=True))
+    usual = tuple(stored.get(word, lib.POPWORD_DEFAULT_SENSITIVITY) for word in words)
     return replace(
         rom,
-        words=tuple(rom.words[index] for index in kept),
-        templates=tuple(templates),
-        phrases=tuple(phrases),
-        spotting=spotting,
+        words=tuple(words),
+        templates=tuple(
+            t._replace(word=numbers[t.word]) for t in rom.templates if t.word in numbers
+        ),
+        phrases=tuple(p._replace(word=numbers[p.word]) for p in rom.phrases if p.word in numbers),
+        spotting=rom.spotting and replace(rom.spotting, wake_count=len(wakes), sensitivities=usual),
     )
+
+
+def with_phrases(rom: Rom, added: Sequence[tuple[str, bool, Phrase]]) -> Rom:
+    """Each comes with its word, and with whether that is a wake phrase."""
+    words = list(dict.fromkeys([*rom.words, *(word for word, _, _ in added)]))
+    grown = _renumbered(rom, words, [*rom.wake_phrases, *(w for w, wake, _ in added if wake)])
+    phrases = (each._replace(word=grown.words.index(word)) for word, _, each in added)
+    return replace(grown, phrases=(*grown.phrases, *phrases))

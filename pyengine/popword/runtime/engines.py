@@ -1,10 +1,17 @@
 """The C engine's two ways of listening, behind the same calls."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from popword._native import ffi, lib
 from popword.rom.format import Rom, open_spotter
+
+if TYPE_CHECKING:
+    from popword.runtime.recognizer import Utterance
+
+
+def _measures(take: "Utterance") -> tuple[list[int], int, int, int]:
+    return take.bits.tolist(), take.level, take.floor, take.clipped_frames
 
 
 class EndpointEngine:
@@ -34,8 +41,10 @@ class EndpointEngine:
     def take_over(self, other: Any) -> None:
         lib.popword_fork(self.state, other.state)
 
-    def enrol(self, name: bytes, *measures: Any, pace: int) -> int:
-        return lib.popword_enrol_heard(self.state, name, *measures)
+    def enrol(self, name: bytes, take: "Utterance", wake: bool) -> int:
+        if wake:
+            return lib.POPWORD_REFUSED_WAKE
+        return lib.popword_enrol_heard(self.state, name, *_measures(take))
 
     def restore(self, slots: Any, size: int) -> int:
         return lib.popword_enrolment_restore(self.state, slots, size)
@@ -50,7 +59,10 @@ class SpottingEngine:
 
     def attach(self, capacity: int) -> Any:
         """`capacity` is for the takes. The paths that they are matched in come on top."""
-        buffer = ffi.new("uint8_t[]", -(-capacity * 17 // 8))
+        size, rows = -(-capacity * 17 // 8), lib.POPWORD_SPOT_TAKE_ROWS
+        if self.spotter.phrases:
+            size = rows * (2 * self.spotter.encoder.outputs + rows // 4) + 1 + -(-capacity // 3) * 4
+        buffer = ffi.new("uint8_t[]", size)
         return None if lib.popword_spot_attach(self.spotter, buffer, len(buffer)) else buffer
 
     def hear(self, samples: Any, count: Any, result: Any) -> bool:
@@ -64,8 +76,11 @@ class SpottingEngine:
     def take_over(self, other: Any) -> None:
         lib.popword_spot_fork(self.spotter, other.spotter)
 
-    def enrol(self, name: bytes, *measures: Any, pace: int) -> int:
-        return lib.popword_spot_enrol_heard(self.spotter, name, *measures, pace)
+    def enrol(self, name: bytes, take: "Utterance", wake: bool) -> int:
+        heard_as = lib.popword_find_word(self.state, (take.nearest or "").encode())
+        more = take.pace, take.directions, len(take.directions), heard_as
+        lib.popword_spot_set_take(self.spotter, *_measures(take), *more)
+        return (lib.popword_spot_enrol_wake if wake else lib.popword_spot_enrol)(self.spotter, name)
 
     def restore(self, slots: Any, size: int) -> int:
         return lib.popword_spot_restore(self.spotter, slots, size)

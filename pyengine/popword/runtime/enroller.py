@@ -9,20 +9,25 @@ from popword._native import ffi, lib
 from popword.errors import AudioError, PopwordError, RomError
 from popword.rom.format import DATA, EARLIER_EDITIONS, RECORD, Rom, RomLike, Template
 from popword.rom.names import spelled_as
-from popword.rom.tuning import tune
+from popword.rom.phrases import Phrase, layer_bytes, read_head
+from popword.rom.tuning import tune, with_phrases
 from popword.runtime.drops import NO_SPEECH
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY, Recognizer, Utterance, loudest_take
 
 REFUSED_UNLIKE, REFUSED_CLASH = "unlike the other takes", "too like another word"
 REFUSALS = {
     lib.POPWORD_ERROR_FULL: "no room for another take",
-    lib.POPWORD_ERROR_VERSION: "a ROM of typed words takes no enrolment; add the word with --say",
     lib.POPWORD_REFUSED_NO_TAKE: NO_SPEECH,
     lib.POPWORD_REFUSED_QUIET: "too quiet",
     lib.POPWORD_REFUSED_CLIPPED: "clipped",
     lib.POPWORD_REFUSED_UNLIKE: REFUSED_UNLIKE,
     lib.POPWORD_REFUSED_CLASH: REFUSED_CLASH,
-    lib.POPWORD_REFUSED_WAKE: "a wake phrase cannot be enrolled; add its takes to `popword build`",
+    lib.POPWORD_REFUSED_WAKE: (
+        "a wake phrase or a typed word needs a ROM with an encoder: start from `large`, or from "
+        "one that `popword build --wake` has made"
+    ),
+    lib.POPWORD_REFUSED_SHORT: "too short",
+    lib.POPWORD_REFUSED_COMMON: "too like ordinary speech: it has too few different sounds",
 }
 _RESTORE_FAULTS = {
     lib.POPWORD_ERROR_MAGIC: "not a saved enrolment",
@@ -72,15 +77,16 @@ class Enroller(Recognizer):
         if self._buffer is None:
             raise PopwordError(f"{capacity} bytes cannot hold an enrolment")
 
-    def enrol(self, word: str, take: Utterance | ArrayLike) -> None:
-        """Add an utterance heard with this ROM, or a clip's loudest one, or raise TakeRefused."""
-        if self.rom.rules:
-            raise TakeRefused(REFUSALS[lib.POPWORD_ERROR_VERSION])
+    def enrol(self, word: str, take: Utterance | ArrayLike, wake: bool = False) -> None:
+        """Add an utterance heard with this ROM, or a clip's loudest one, or raise TakeRefused.
+
+        With `wake`, a new word is a wake phrase, which listens once it has three takes. For a
+        spotter, an utterance must be one of `sounds`.
+        """
         heard = take if isinstance(take, Utterance) else self._take_in(take)
-        measures = heard.bits.tolist(), heard.level, heard.floor, heard.clipped_frames
         with self._lock:
             name = encode_name(spelled_as(word, self.words))
-            if status := self._engine.enrol(name, *measures, pace=heard.pace):
+            if status := self._engine.enrol(name, heard, wake):
                 raise TakeRefused(REFUSALS[status])
 
     def _take_in(self, audio: ArrayLike) -> Utterance:
@@ -141,6 +147,8 @@ class Enroller(Recognizer):
 
     def to_rom(self) -> Rom:
         """A ROM that holds the enrolled takes as its own."""
+        if self.rom.rules:
+            return tune(grown := with_phrases(self.rom, self._phrases()), self._own_in(grown))
         words, templates = list(self.rom.words), list(self.rom.templates)
         records = self.save()[_HEADER_BYTES:-4]
         while records:
@@ -151,6 +159,24 @@ class Enroller(Recognizer):
             templates.append(template._replace(word=words.index(word)))
         grown = replace(self.rom, words=tuple(words), templates=tuple(templates))
         return tune(grown, self.sensitivities)
+
+    def _own_in(self, rom: Rom) -> dict[str, int]:
+        return {word: value for word, value in self.sensitivities.items() if word in rom.words}
+
+    def _phrases(self) -> list[tuple[str, bool, Phrase]]:
+        """The enrolled phrases that listen, as `with_phrases` takes them."""
+        with self._lock:
+            found = list[tuple[str, bool, Phrase]]()
+            wakes, index = self.wake_phrases, len(self.rom.phrases)
+            layer = ffi.new("uint8_t **")
+            while record := lib.popword_spot_phrase(self.spotter, index + len(found), layer):
+                head, states, _ = read_head(ffi.buffer(record, RECORD.size)[:])
+                weights = ffi.buffer(layer[0], layer_bytes(states, self.spotter.encoder.outputs))
+                word = self._name(head.word) or ""
+                found.append(
+                    (word, word in wakes, head._replace(layer=weights[:], by_direction=True))
+                )
+            return found
 
     def _blank(self) -> Recognizer:
         return Enroller(self.rom, capacity=self._capacity)

@@ -35,6 +35,7 @@ DEFAULT_SENSITIVITY: int = lib.POPWORD_DEFAULT_SENSITIVITY
 MAX_SENSITIVITY: int = lib.POPWORD_MAX_SENSITIVITY
 FRAME_RATE = SAMPLE_RATE // FRAME_SAMPLES
 _LONGEST_OPEN_SECONDS = 1200
+_LEAST_CAPACITY = 20  # of an enrolment
 _SPOTTED_A_CALL = 60 * SAMPLE_RATE  # so that Ctrl-C gets through
 _SAMPLES_A_CALL = 26 * FRAME_SAMPLES  # the engine remembers one drop, and two lie farther apart
 
@@ -65,6 +66,7 @@ class Utterance:
     )
     in_din: bool = field(default=False, repr=False, compare=False)
     pace: int = field(default=0, repr=False, compare=False)
+    directions: bytes = field(default=b"", repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -195,6 +197,13 @@ class Recognizer:
         with self._lock:
             return list(filter(None, map(self._name, range(lib.POPWORD_MAX_WORDS))))
 
+    @property
+    def wake_phrases(self) -> list[str]:
+        """The ROM's, and then any enrolled ones."""
+        with self._lock:
+            words = self.words if self._rom.spotting else []
+            return [w for w in words if lib.popword_spot_is_wake(self.spotter, self.word_index(w))]
+
     def word_index(self, word: str) -> int:
         with self._lock:
             name = spelled_as(word, self.words).encode()
@@ -276,16 +285,21 @@ class Recognizer:
         fork, found, samples = self.fork(), [], as_samples(audio)
         if not self._rom.spotting:
             return list(fork.stream([samples])), fork.dropped
+        spotter = fork.spotter
+        if self._rom.rules:
+            _alive = spotter.take or fork._engine.attach(_LEAST_CAPACITY)
+            fork.open_commands()
         for block in in_frames(with_last_pause(samples)):
-            takes = fork.spotter.takes
+            takes = spotter.takes
             fork.feed(block)
-            if fork.spotter.takes != takes:
+            if spotter.takes != takes:
                 heard = fork._state.utterance
                 times = heard.start / FRAME_RATE, heard.end / FRAME_RATE
-                sound = fork._measured(Utterance(*times, None, None, None, None, None, 0))
-                found.append(
-                    replace(sound, level=fork.spotter.take_level, pace=fork.spotter.take_pace)
-                )
+                sound = Utterance(*times, None, fork._name(spotter.take_word), None, None, None, 0)
+                size = spotter.take_rows * spotter.encoder.outputs
+                rows = ffi.buffer(spotter.take, size)[:] if spotter.take else b""
+                kept = {"level": spotter.take_level, "pace": spotter.take_pace, "directions": rows}
+                found.append(replace(fork._measured(sound), **kept))
         if found:
             return found, fork.dropped
         return [], Recognizer(Rom(self._rom.bands, self._rom.settings)).sounds(samples)[1]

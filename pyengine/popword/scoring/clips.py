@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from popword.corpus.clips import Clip, Problem
 from popword.rom.format import Rom
-from popword.runtime.hearing import needed_sensitivity
+from popword.runtime.cached_features import needed_sensitivity
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY, MAX_SENSITIVITY, Utterance, best_of
 from popword.scoring.rates import Rate
 from popword.scoring.streams import Streams

@@ -21,7 +21,7 @@ from popword.rom.format import Rom, RomLike, as_rom
 from popword.rom.marks import Marked, mark_of, marks_behind
 from popword.rom.names import spelled_as
 from popword.rom.tuning import only
-from popword.runtime.hearing import Hearing
+from popword.runtime.cached_features import CachedFeatures
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY, Recognizer
 from popword.scoring.clips import Evaluation, Outcome
 from popword.scoring.streams import Recording, Streams
@@ -47,14 +47,14 @@ class _Scored:
 
 def _listen(
     clip: Clip, recognizer: Recognizer, channel: Channel | None
-) -> tuple[Hearing, Quality, int]:
+) -> tuple[CachedFeatures, Quality, int]:
     if channel:
         audio = read_audio(clip.path, max_seconds=MAX_SIMULATED_SECONDS, channel=clip.channel)
-        hearing = Hearing(recognizer, [as_samples(channel(audio.samples))])
+        hearing = CachedFeatures(recognizer, [as_samples(channel(audio.samples))])
         return hearing, audio.quality, mark_of(audio.samples)
     with open_audio(clip.path, channel=clip.channel) as source:
         blocks = Marked(source.blocks)
-        return Hearing(recognizer, blocks), source.quality, blocks.mark
+        return CachedFeatures(recognizer, blocks), source.quality, blocks.mark
 
 
 def _labels(clip: Clip, seconds: float, rom: Rom) -> list[Label] | None:
@@ -83,7 +83,7 @@ def _labels(clip: Clip, seconds: float, rom: Rom) -> list[Label] | None:
     return [label._replace(word=words[label.word]) for label in labels]
 
 
-def _outcome(clip: Clip, hearing: Hearing, rom: Rom, sensitivity: int) -> Outcome:
+def _outcome(clip: Clip, hearing: CachedFeatures, rom: Rom, sensitivity: int) -> Outcome:
     """Commands are open for every clip but a wake phrase's, as if a button had opened them."""
     opened = clip.word not in rom.wake_phrases
     found = hearing.at(sensitivity, opened)

@@ -17,7 +17,7 @@ from popword.audio.reading import encode_wav, open_audio
 from popword.corpus.clips import Clip
 from popword.files import PathLike, write_atomically
 from popword.rom.format import SAMPLE_RATE, Rom
-from popword.runtime.hearing import needed_sensitivity
+from popword.runtime.cached_features import needed_sensitivity
 from popword.runtime.recognizer import Utterance
 from popword.scoring.clips import Evaluation, Outcome
 from popword.scoring.streams import Streams

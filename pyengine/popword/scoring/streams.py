@@ -12,7 +12,7 @@ from popword.corpus.labels import Label
 from popword.errors import PopwordError
 from popword.rom.format import Rom
 from popword.rom.names import spelled_as
-from popword.runtime.hearing import Hearing
+from popword.runtime.cached_features import CachedFeatures
 from popword.runtime.recognizer import Utterance
 from popword.scoring.rates import Hourly, Rate
 
@@ -78,7 +78,7 @@ class Recording:
 
     @classmethod
     def scored(
-        cls, clip: Clip, labels: list[Label], hearing: Hearing, rom: Rom, sensitivity: int
+        cls, clip: Clip, labels: list[Label], hearing: CachedFeatures, rom: Rom, sensitivity: int
     ) -> "Recording":
         counts, counted = {}, set(rom.wake_phrases or rom.words)
         for at in sorted({sensitivity, *(_SPOTTER_CURVE if rom.spotting else _ENDPOINT_CURVE)}):

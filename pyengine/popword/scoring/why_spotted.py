@@ -8,7 +8,7 @@ import numpy as np
 from popword import matching
 from popword.audio.reading import Samples
 from popword.rom.format import BANDS, SPOT_FRAME_RATE, Spotting
-from popword.runtime.hearing import Hearing
+from popword.runtime.cached_features import CachedFeatures
 from popword.runtime.recognizer import Recognizer
 from popword.runtime.replaying import ROW_HEAD, codes_of
 from popword.runtime.tracing import Trace
@@ -16,7 +16,7 @@ from popword.runtime.tracing import Trace
 _WORDS_DRAWN = 6
 
 
-def _verdict(hearing: Hearing, heard: Trace, opened: bool) -> str:
+def _verdict(hearing: CachedFeatures, heard: Trace, opened: bool) -> str:
     if heard.utterances:
         words = (f'"{each.word}" at {each.end:.2f} s' for each in heard.utterances)
         return f"Heard {', '.join(words)}"
@@ -29,7 +29,9 @@ def _verdict(hearing: Hearing, heard: Trace, opened: bool) -> str:
     return f"No {'word' if opened else 'wake phrase'}: {nearest}, with {figures}"
 
 
-def _draw_distances(axes: Any, recognizer: Recognizer, hearing: Hearing, times: np.ndarray) -> None:
+def _draw_distances(
+    axes: Any, recognizer: Recognizer, hearing: CachedFeatures, times: np.ndarray
+) -> None:
     rom, (frames, distances, _) = recognizer.rom, hearing.distances()
     shares = np.full((len(rom.words), len(times)), np.inf)
     for template, row in zip(rom.references, distances, strict=True):
@@ -52,7 +54,7 @@ def draw_spotting(
     axes: Sequence[Any], recognizer: Recognizer, samples: Samples, heard: Trace
 ) -> str:
     """Draws on two axes, and returns the headline."""
-    hearing, (bits, distances) = Hearing(recognizer, [samples]), axes
+    hearing, (bits, distances) = CachedFeatures(recognizer, [samples]), axes
     lag = (recognizer.rom.spotting or Spotting()).lag
     times = (np.arange(len(hearing.rows)) + 1 - lag) / SPOT_FRAME_RATE
     codes, what = codes_of(hearing.rows), "embedding" if recognizer.rom.rules else "14 bits"

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from popword.corpus.clips import names_rejects
@@ -130,11 +129,11 @@ def _key(pronunciation: Pronunciation, language: str) -> str:
 
 
 def typed_words(
-    say: Sequence[str], language: str, known: Iterable[str] = (), with_british: bool = True
+    say: Sequence[str], language: str, known: Iterable[str] = ()
 ) -> dict[str, list[Pronunciation]]:
     """Each of `say` is TEXT, WORD=TEXT or WORD=/IPA/. A word in `known` is spelled as there."""
     words, owners, known = dict[str, list[Pronunciation]](), dict[str, str](), list(known)
-    language, british = language.lower().replace("_", "-"), []
+    language = language.lower().replace("_", "-")
     if say and language not in languages():
         language = _without_region(language)
     for each in say:
@@ -142,16 +141,9 @@ def typed_words(
         if not name or names_rejects(name) or re.fullmatch("/.*/", name) or "\0" in each:
             raise PopwordError(f"{each!r} names no word: give TEXT, WORD=TEXT or WORD=/IPA/")
         word = spelled_as(name, [*known, *words])
-        found = pronounce(text := text if named else name, language)
+        found = pronounce(text if named else name, language)
         if (other := owners.setdefault(_key(found, language), word)) != word:
             raise PopwordError(f'"{other}" and "{word}" sound alike: {found}. Choose another word')
         if found not in words.setdefault(word, []):
             words[word].append(found)
-        if with_british and language == DEFAULT_LANGUAGE and not text.startswith("/"):
-            british.append((word, text))
-    for word, text in british:  # much of the world's English follows it
-        with suppress(PopwordError):
-            if (key := _key(found := pronounce(text, "en-gb"), language)) not in owners:
-                owners[key] = word
-                words[word].append(found)
     return words

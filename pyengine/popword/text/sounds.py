@@ -88,10 +88,3 @@ def sounds_of(ipa: str, english: bool) -> tuple[Sound, ...]:
 
 def spelling(sounds: tuple[Sound, ...]) -> str:
     return " ".join(PHONE_NAMES[each.phones[0]] for each in sounds)
-
-
-def ipa_of(sounds: tuple[Sound, ...]) -> str:
-    """Enough for a synthesizer to say a word of the bank."""
-    symbols = {names: symbol for symbol, names in reversed(_NEAREST.items())}
-    symbols |= {"IY": "iː", "AH": "ə", "ZH": "ʒ", "HH": "h"}
-    return "".join("ˈ" * each.stressed + symbols[PHONE_NAMES[each.phones[0]]] for each in sounds)

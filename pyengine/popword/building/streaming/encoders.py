@@ -25,6 +25,10 @@ class Encoder:
     rom: Rom
     text: TextNetwork
 
+    @property
+    def outputs(self) -> int:
+        return self.text.scores.shape[1] - 1
+
 
 @cache
 def load_encoder(size: str, folder: Path = DATA) -> Encoder:
@@ -34,8 +38,12 @@ def load_encoder(size: str, folder: Path = DATA) -> Encoder:
     return Encoder(size, Rom.load(rom), TextNetwork.load(text))
 
 
+def shipped_encoder(rom: Rom) -> Encoder | None:
+    encoders = map(load_encoder, SIZES)
+    return next((each for each in encoders if each.rom.fingerprint == rom.fingerprint), None)
+
+
 def encoder_of(rom: Rom) -> Encoder:
-    for encoder in map(load_encoder, SIZES):
-        if encoder.rom.fingerprint == rom.fingerprint:
-            return encoder
-    raise PopwordError("this ROM's encoder is not one that this popword ships")
+    if not (encoder := shipped_encoder(rom)):
+        raise PopwordError("this ROM's encoder is not one that this popword ships")
+    return encoder

@@ -5,7 +5,6 @@ The constants were fitted to real takes, from the train parts of the corpora.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from statistics import NormalDist
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from popword.building.estimates import Outlook
 from popword.building.streaming.text_network import States
 from popword.building.streaming.thresholds import Limits
 from popword.rom.format import Rom
@@ -44,14 +44,6 @@ _SLOWER = 1.3  # than read speech, is a phrase that is said to a device
 _GAP_FRAMES = 24
 _LEAD_SPREAD = 26  # nats by which one command's lead over another varies
 _WORTH_TELLING = 0.04
-
-
-@dataclass(frozen=True)
-class Outlook:
-    """The share of takes that should be heard, in a quiet room and in noise 10 dB down."""
-
-    quiet: float
-    noisy: float
 
 
 def _typical_take(states: States) -> replaying.Rows:
@@ -116,7 +108,7 @@ class Forecast:
         pairs = [
             (words[a], words[b], float(losses[a, b] + losses[b, a]) / 2)
             for a, b in combinations(range(len(words)), 2)
-            if not self._is_wake(a)
+            if not self._is_wake(a) and {a, b} <= set(self._owners)
         ]
         return sorted(
             (each for each in pairs if each[2] >= _WORTH_TELLING), key=lambda each: -each[2]

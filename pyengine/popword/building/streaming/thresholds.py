@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from popword.building.streaming.negatives import OWN, Negatives
 from popword.rom.format import ALWAYS_OPEN, SPOT_FRAME_RATE, Rom, Spotting
+from popword.rom.phrases import Phrase
 from popword.rom.tuning import only
 from popword.runtime import replaying
 from popword.runtime.recognizer import Recognizer
+from popword.spotting import FAR
 from popword.work import map_threads
 
 Distances = NDArray[np.float64]
@@ -29,8 +31,8 @@ class Limits:
 
 
 def _dips(distances: NDArray[np.uint8]) -> Distances:
-    padded = np.pad(distances, (0, -len(distances) % _WINDOW), constant_values=255)
-    least = np.pad(padded.reshape(-1, _WINDOW).min(axis=1), 1, constant_values=255)
+    padded = np.pad(distances, (0, -len(distances) % _WINDOW), constant_values=FAR)
+    least = np.pad(padded.reshape(-1, _WINDOW).min(axis=1), 1, constant_values=FAR)
     return least[1:-1][(least[1:-1] <= least[:-2]) & (least[1:-1] < least[2:])].astype(float)
 
 
@@ -52,40 +54,50 @@ def _counted(dips: Distances, events: float) -> float:
     return float(dips[int(events)] - 1) if int(events) < len(dips) else np.inf
 
 
-def wake_threshold(
-    rom: Rom, word: int, limits: Limits, negatives: Sequence[Negatives], rate: float
-) -> tuple[int, float]:
-    """The threshold, and how often an hour the bank seems to say the phrase itself.
+def for_wake(
+    rom: Rom,
+    own: Sequence[int],
+    limits: Sequence[Limits],
+    negatives: Sequence[Negatives],
+    rate: float,
+) -> tuple[list[Phrase], float]:
+    """One word's `own` phrases with their thresholds, and how often an hour the bank says it.
 
-    Places that fit as well as a typical take are taken for the phrase, and are no false wakes.
+    `limits` has those of all the ROM's phrases. The word's are lowered alike, until they meet
+    `rate`. Places that fit as well as a typical take are taken for the word, and not counted.
     """
-    recognizer = Recognizer(only(rom, [rom.words[word]]))
+    recognizer = Recognizer(replace(rom, phrases=tuple(rom.phrases[at] for at in own)))
+    top = max(limits[at].highest for at in own)
+    offsets = [round(top - limits[at].highest) for at in own]
+    typical = min(limits[at].typical + offset for at, offset in zip(own, offsets, strict=True))
 
     def dips_in(rows: replaying.Rows) -> Distances:
-        phrases = range(len(recognizer.rom.phrases))
-        each = [replaying.phrase_distances(recognizer, at, rows)[0] for at in phrases]
-        return _dips(np.min(each, axis=0))
+        each = (replaying.phrase_distances(recognizer, at, rows)[0] for at in range(len(own)))
+        least = np.min([d.clip(max=FAR - by) + by for d, by in zip(each, offsets, strict=True)], 0)
+        return _dips(least)
 
-    threshold, said = limits.highest, 0.0
+    threshold, said = top, 0.0
     for kind in negatives:
         dips = np.sort(np.concatenate(map_threads(dips_in, kind.pieces)))
         allowed = _counted if kind.kind == OWN else threshold_for  # which may be too few for a line
-        threshold = min(threshold, allowed(dips[dips > limits.typical], rate * kind.hours))
-        said = max(said, (dips <= limits.typical).sum() / kind.hours * (kind.kind != OWN))
-    return max(int(threshold), 1), float(said)
+        threshold = min(threshold, allowed(dips[dips > typical], rate * kind.hours))
+        said = max(said, (dips <= typical).sum() / kind.hours * (kind.kind != OWN))
+    pairs = zip(recognizer.rom.phrases, offsets, strict=True)
+    return [each._replace(threshold=max(int(threshold) - by, 1)) for each, by in pairs], float(said)
 
 
-def with_thresholds(rom: Rom, thresholds: Sequence[float]) -> Rom:
-    phrases = (each._replace(threshold=int(thresholds[each.word])) for each in rom.phrases)
-    return replace(rom, phrases=tuple(phrases))
-
-
-def command_thresholds(
-    rom: Rom, limits: Sequence[Limits], negatives: Sequence[Negatives], rate: float
-) -> list[int]:
-    """For the words after the wake phrases. All are lowered alike, until they meet `rate`."""
-    wakes = len(rom.wake_phrases)
-    commands = only(with_thresholds(rom, [each.highest for each in limits]), rom.words[wakes:])
+def for_commands(
+    rom: Rom,
+    own: Sequence[int],
+    limits: Sequence[Limits],
+    negatives: Sequence[Negatives],
+    rate: float,
+) -> list[Phrase]:
+    """The same for all commands together, but no threshold falls below a typical take."""
+    phrases = tuple(
+        rom.phrases[at]._replace(threshold=max(int(limits[at].highest), 0)) for at in own
+    )
+    commands = only(replace(rom, phrases=phrases), rom.words[len(rom.wake_phrases) :])
     opened = replace(commands.spotting or Spotting(), open_frames=ALWAYS_OPEN)
     recognizer, lowered = Recognizer(replace(commands, spotting=opened)), 0.0
     for kind in negatives:
@@ -93,8 +105,9 @@ def command_thresholds(
             step = max(int(rate * kind.hours / _ENOUGH_COMMANDS), 1)
             kind = replace(kind, pieces=kind.pieces[::step])
         heard = map_threads(lambda rows: replaying.replay(recognizer, rows), kind.pieces)
-        dips = np.sort([(each.distance or 0) - each.threshold for own in heard for each in own])
+        dips = np.sort([(each.distance or 0) - each.threshold for found in heard for each in found])
         lowered = min(lowered, _counted(dips, rate * kind.hours))
     return [
-        int(max(each.highest + lowered, min(each.typical, each.highest))) for each in limits[wakes:]
+        each._replace(threshold=int(max(its.highest + lowered, min(its.typical, its.highest), 1)))
+        for each, its in zip(phrases, (limits[at] for at in own), strict=True)
     ]

@@ -1,5 +1,7 @@
 """Text to templates: the states of a phrase's sounds, as a layer that the engine runs."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from popword.building.streaming.text_network import Floats, States, TextNetwork
@@ -48,10 +50,20 @@ def states_of(network: TextNetwork, codes: Codes, wake: bool = True) -> States:
 def phrase_of(network: TextNetwork, codes: Codes, word: int, wake: bool) -> Phrase:
     """With no threshold yet."""
     states = states_of(network, codes, wake)
-    spare, groups = (0, -len(states.biases) % GROUP_STATES), -(-len(states.biases) // GROUP_STATES)
-    weights, biases = np.pad(states.weights, (spare, (0, 0))), np.pad(states.biases, spare)
+    return phrase_from(states.weights, states.biases, _parts(codes), word, wake)
+
+
+def layers_of(weights: Floats, biases: Floats) -> bytes:
+    """A scoring layer for each group of states."""
+    spare, groups = (0, -len(biases) % GROUP_STATES), -(-len(biases) // GROUP_STATES)
+    weights, biases = np.pad(weights, (spare, (0, 0))), np.pad(biases, spare)
     own = zip(np.split(weights, groups), np.split(biases, groups), strict=True)
-    layer = b"".join(scoring_layer(*each, ZERO_GAIN) for each in own)
+    return b"".join(scoring_layer(*each, ZERO_GAIN) for each in own)
+
+
+def phrase_from(
+    weights: Floats, biases: Floats, parts: Iterable[int], word: int, wake: bool
+) -> Phrase:
     # Most of a wake phrase's evidence is cut, so its distance takes larger steps.
-    scale = min(round(2**16 * (3 if wake else 1) / len(states.biases)), 2**16 - 1)
-    return Phrase(word, 0, scale, _parts(codes), layer)
+    scale = min(round(2**16 * (3 if wake else 1) / len(biases)), 2**16 - 1)
+    return Phrase(word, 0, scale, tuple(map(int, parts)), layers_of(weights, biases))

@@ -1,0 +1,48 @@
+"""`popword export`"""
+
+from typing import Annotated, Literal
+
+from typer import Option
+
+import popword
+from popword.cli import options
+from popword.cli.output import say, warn
+
+
+def export(
+    rom: options.RomPath,
+    output: options.Output,
+    format_: Annotated[
+        Literal["c", "arduino", "uf2", "web", "firmware", "ihex", "srec"],
+        Option(
+            "--format",
+            help="uf2 is for a Raspberry Pi Pico, web is a page to try the ROM on, and firmware "
+            "is for `hil` on your own board.",
+        ),
+    ] = "c",
+    address: Annotated[
+        int | None,
+        Option(
+            parser=lambda text: int(text, 0),
+            metavar="NUMBER",
+            help="For ihex and srec, such as 0x20000.",
+        ),
+    ] = None,
+    name: Annotated[
+        str | None, Option(help="Goes into the C names, so that a program can hold several ROMs.")
+    ] = None,
+    microphone: options.PicoMicrophone = None,
+    sensitivity: Annotated[
+        int | None, Option(min=0, max=100, help="For uf2 and web; 50 unless given.")
+    ] = None,
+) -> None:
+    """Write a ROM as C sources, an Arduino library, a Pico's firmware, a page or flash records."""
+    warn(
+        popword.export(
+            rom, format_, output, address, name, microphone=microphone, sensitivity=sensitivity
+        )
+    )
+    say(
+        f"Wrote {output}"
+        + (f" at address {address or 0:#x}" if format_ in ("ihex", "srec") else "")
+    )

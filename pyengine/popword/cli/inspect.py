@@ -1,0 +1,31 @@
+"""`popword inspect`"""
+
+import popword
+from popword.cli import options
+from popword.cli.output import say, say_json
+
+
+def inspect(rom: options.RomPath, json: options.Json = False) -> None:
+    """Show what a ROM holds."""
+    from popword.rom.inspection import describe
+
+    facts = describe(popword.Rom.load(rom))
+    if json:
+        say_json(facts)
+        return
+    say(f"{rom}: format {facts['format_version']}, {facts['bytes']} bytes")
+    say(
+        f"Zones: {facts['zones']}, {facts['zones_bytes']} bytes, fingerprint {facts['fingerprint']}"
+    )
+    say(f"Bands: {' '.join(map(str, facts['bands_hz']))} Hz")
+    for number, (word, thresholds) in enumerate(facts["thresholds"].items()):
+        threshold = max(thresholds, default=0)
+        line = f"{number:4}  {word:20} {len(thresholds)} templates, threshold {threshold}"
+        if facts["spotting"]:
+            kind = "wake phrase" if word in facts["wake_phrases"] else "command"
+            line += f", sensitivity {facts['sensitivities'][word]}, {kind}"
+        say(line)
+    if facts["spotting"]:
+        say(f"Memory: {facts['memory_bytes']} bytes beside the spotter's state")
+    if facts["credit"]:
+        say(facts["credit"])

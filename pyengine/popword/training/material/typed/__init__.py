@@ -1,1 +1,0 @@
-"""Takes of words that were typed, and never recorded."""

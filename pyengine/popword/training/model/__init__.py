@@ -1,1 +1,0 @@
-"""What training learns: filters, zones and templates."""

@@ -1,0 +1,86 @@
+"""Wake phrases that are enrolled from three takes, as a device does it: with no bank."""
+
+from collections import Counter
+
+import numpy as np
+
+from popword import Enroller, Recognizer, Rom, TakeRefused, load_corpus, read_audio
+from popword.audio.reading import Samples
+from popword.building.streaming.encoders import SIZES
+from popword.rom.format import SAMPLE_RATE, SPOT_FRAME_RATE
+from popword.runtime.cached_features import CachedFeatures
+from popword.runtime.replaying import replay
+from popword.work import map_threads
+from tools.corpora import corpora, numbered_takes
+
+_PHRASES_A_SPEAKER = 3
+_RMS, _ROOM_RMS = 1300, 23  # as in the scenes
+
+
+def _word_in(samples: Samples) -> np.ndarray:
+    frames = samples[: len(samples) // 320 * 320].reshape(-1, 320).astype(float)
+    levels = np.diff(frames).std(axis=1)
+    floor = min(3 * np.quantile(levels, 0.15), levels.max() / 2.5)
+    loud = np.flatnonzero(levels >= max(levels.max() / 25, floor))
+    run = max(np.split(loud, np.flatnonzero(np.diff(loud) > 12) + 1), key=lambda r: levels[r].sum())
+    word = frames[max(run[0] - 2, 0) : run[-1] + 3].ravel()
+    return (word - word.mean()) * _RMS / word.std()
+
+
+def phrase_takes(part: str) -> list[list[Samples]]:
+    """For each Arabic speaker some phrases, whose takes are two of their words with no pause."""
+    rng, phrases = np.random.default_rng(0), []
+    for rounds in numbered_takes(load_corpus(corpora() / "arabic" / f"{part}.csv")).values():
+        for pair in rng.permutation(len(rounds[0]))[: 2 * _PHRASES_A_SPEAKER].reshape(-1, 2):
+            said = (
+                [_word_in(read_audio(clips[at].path).samples) for at in pair] for clips in rounds
+            )
+            padded = (np.pad(np.concatenate(each), SAMPLE_RATE * 6 // 10) for each in said)
+            heard = (each + rng.normal(0, _ROOM_RMS, len(each)) for each in padded)
+            phrases.append([each.clip(-32000, 32000).astype(np.int16) for each in heard])
+    return phrases
+
+
+def _enrolled(size: str, takes: list[Samples], refused: Counter[str]) -> tuple[Rom, int] | None:
+    """With the number of takes that it used. A refused take is followed by the next, up to five."""
+    enroller = Enroller(size)
+    for used, take in enumerate(takes[:5], 1):
+        try:
+            enroller.enrol("mine", take, wake=True)
+        except TakeRefused as refusal:
+            refused[str(refusal).partition(":")[0]] += 1
+        if enroller.enrolled() == {"mine": 3}:
+            return enroller.to_rom(), used
+    return None
+
+
+def figures(size: str, phrases: list[list[Samples]]) -> dict[str, object]:
+    from tools.benchmarks.conditions import NEGATIVES, negatives
+
+    refused = Counter[str]()
+    made = [(each, takes) for takes in phrases if (each := _enrolled(size, takes, refused))]
+    hits = [bool(Recognizer(rom).recognize(t)) for (rom, used), own in made for t in own[used:]]
+    found: dict[str, object] = {
+        "Phrases that were enrolled": f"{len(made)} of {len(phrases)}",
+        "Takes that were refused": ", ".join(f"{n} {why}" for why, n in refused.items()) or 0,
+        "Other takes that are heard, %": 100 * float(np.mean(hits)),
+    }
+    for kind in NEGATIVES[:-1]:
+        rows = CachedFeatures(Recognizer(size), [negatives(kind)]).rows
+        wakes = map_threads(lambda each: len(replay(Recognizer(each[0][0]), rows)), made)  # noqa: B023
+        rates = np.array(wakes) * 3600 * SPOT_FRAME_RATE / len(rows)
+        found[f"False wakes an hour: {kind}"] = f"{rates.mean():.2f} ({rates.max():.1f})"
+    return found
+
+
+def main() -> None:
+    from tools.measuring import print_table
+
+    phrases = phrase_takes("test")
+    columns = [figures(size, phrases) for size in SIZES]
+    rows = ([name, *(each[name] for each in columns)] for name in columns[0])
+    print_table("Enrolled wake phrases", ["", *SIZES], rows)
+
+
+if __name__ == "__main__":
+    main()
