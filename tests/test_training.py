@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from popword import Recognizer, Rom, load_corpus, matching, read_audio, spotting
-from popword.building.isolated import negatives, quantisation, thresholds
-from popword.building.isolated.bank import Bank, load_bank
+from popword.building.estimates import hold_out
+from popword.building.isolated import negatives, quantisation
+from popword.building.isolated.bank import Bank, load_bank, word_marks
 from popword.building.isolated.examples import Examples
 from popword.building.isolated.feature_store import FeatureStore
 from popword.building.isolated.front_ends import learned_front_end
@@ -94,15 +95,13 @@ def test_zones_keep_their_bits_from_floats_to_bytes_and_back(takes):
 def test_whole_speakers_are_held_out_but_none_that_the_zones_have_heard(takes):
     labels = np.unique([take.clip.word for take in takes], return_inverse=True)[1]
     speakers = np.array([take.clip.speaker for take in takes])
-    held, _ = thresholds.hold_out(takes, labels, frozenset(), 0)
+    held, _ = hold_out(takes, labels, frozenset(), 0)
     assert held.any()
     assert set(speakers[held]).isdisjoint(speakers[~held])
     heard = frozenset([takes[np.flatnonzero(held)[0]].mark])
-    again, _ = thresholds.hold_out(takes, labels, heard, 0)
+    again, _ = hold_out(takes, labels, heard, 0)
     assert speakers[held][0] not in speakers[again]
-    nobody, description = thresholds.hold_out(
-        takes, labels, frozenset(take.mark for take in takes), 0
-    )
+    nobody, description = hold_out(takes, labels, frozenset(take.mark for take in takes), 0)
     assert not nobody.any()
     assert not description
 
@@ -124,7 +123,7 @@ def test_every_word_with_two_speakers_is_held_out(takes):
     few = [t for t in takes if t.clip.word == "stop" or t.clip.speaker in ("m1", "f1")]
     labels = np.unique([take.clip.word for take in few], return_inverse=True)[1]
     for seed in range(8):
-        held, _ = thresholds.hold_out(few, labels, frozenset(), seed)
+        held, _ = hold_out(few, labels, frozenset(), seed)
         assert set(labels[held]) == set(labels[~held]) == set(range(5))
 
 
@@ -140,7 +139,7 @@ def test_templates_that_win_nothing_are_dropped(takes, rom):
 
 def test_the_bank_is_not_taught_as_a_reject_where_it_says_a_word_of_the_vocabulary():
     bank = load_bank()
-    said = bank.occurrences("little")
+    said = bank.words[bank.words[:, 2] == word_marks("little")[0], :2] // 2
 
     def overlaps(vocabulary):
         spans = negatives._sayings(bank, vocabulary, held=False)

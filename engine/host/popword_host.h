@@ -86,8 +86,9 @@ void popword_spot_record_energies(popword_spotter *spotter, const uint32_t *ener
 /* Writes the POPWORD_SPOT_DRAINED_FRAMES rows that popword_spot_flush would match. */
 void popword_spot_record_end(popword_spotter *spotter, uint8_t *rows);
 
-/* Matches such rows. Returns how many words were heard, which is at most `frames`. */
-size_t popword_spot_replay(popword_spotter *spotter, const uint8_t *rows, size_t frames,
+/* Matches such rows, in a ROM with a grammar only up to the first word, and sets `*frames` to how
+ * many it used. Returns how many words were heard, which is at most that. */
+size_t popword_spot_replay(popword_spotter *spotter, const uint8_t *rows, size_t *frames,
                            popword_result *results);
 
 /* For training templates. `scores` has a row of `states` for each frame of some windows, which

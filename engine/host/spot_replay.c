@@ -54,14 +54,16 @@ void popword_spot_record_end(popword_spotter *spotter, uint8_t *rows) {
     }
 }
 
-size_t popword_spot_replay(popword_spotter *spotter, const uint8_t *rows, size_t frames,
+size_t popword_spot_replay(popword_spotter *spotter, const uint8_t *rows, size_t *frames,
                            popword_result *results) {
     size_t found = 0;
-    for (; frames; frames--) {
+    size_t used = 0;
+    for (; used < *frames && !(found && spotter->sentences); used++) {
         spotter->engine.endpointer.frame += 2;
         rows = read_row(spotter, rows);
         found += popword_spot_match(spotter, results + found);
     }
+    *frames = used;
     return found;
 }
 

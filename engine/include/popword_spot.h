@@ -23,6 +23,7 @@ extern "C" {
 #define POPWORD_SPOT_TAKE_ROWS 64
 /* An enrolled wake phrase listens once it has this many takes. */
 #define POPWORD_SPOT_WAKE_TAKES 3
+#define POPWORD_SPOT_MOST_SENTENCE_WORDS 48
 #define POPWORD_SPOT_FAR 255
 #define POPWORD_SPOT_DRAINED_FRAMES 32
 /* In place of a frame's code, where the room was too quiet to compute it. */
@@ -56,6 +57,8 @@ typedef struct {
     void *scratch;
 } popword_spot_encoder;
 
+typedef struct popword_sentences popword_sentences;
+
 typedef struct {
     uint32_t coded;          /* frames of 20 ms that passed the gate; wraps */
     uint16_t code;           /* 14 bits of the last frame's embedding, or POPWORD_SPOT_GATED */
@@ -67,6 +70,7 @@ typedef struct {
     uint8_t drained_frames;  /* by popword_spot_flush */
     uint8_t level;           /* of the last frame, in 8 steps an octave */
     uint8_t silence_cost;    /* for every state, where a word has just given way to silence */
+    uint8_t pause;           /* above 24 if the last frame was more like a pause than like speech */
     uint8_t candidate_level, candidate_frames, wake_level;
     bool matching_commands;
     uint8_t take_pace, take_rows;
@@ -82,6 +86,7 @@ typedef struct {
     const uint8_t *rules, *phrases, *phrases_end, *candidate_phrase; /* in format 3 */
     uint8_t *paths, *enrolled_paths, *recent, *gains;
     uint8_t *take; /* in format 3: its rows, a ring of the last rows, and room to align them */
+    popword_sentences *sentences; /* the decoder, if the ROM has a grammar */
     popword_spot_encoder encoder;
     popword_spot_kernels kernels;
     uint8_t inputs[POPWORD_SPOT_SPAN * POPWORD_SPOT_MOST_INPUTS]; /* the earliest frame's first */
@@ -129,6 +134,32 @@ bool popword_spot_is_wake(const popword_spotter *spotter, unsigned word);
 /* The word's own sensitivity, 0 to 100. popword_set_sensitivity moves it by as much as the
  * engine's differs from 50. Takes POPWORD_ALL_WORDS, and does nothing for POPWORD_NO_WORD. */
 void popword_spot_set_sensitivity(popword_spotter *spotter, unsigned word, unsigned sensitivity);
+
+/* ---- Sentences. A result's `word` is the intent, and these tell the rest, until the next call of
+ * popword_spot or popword_spot_flush. An intent is switched on and off as any word is. ---- */
+
+typedef struct {
+    const char *name, *text; /* of the slot and of its value, in UTF-8 */
+    int32_t number;          /* the whole part, if the value is a number; 1 for true; else 0 */
+    int16_t thousandths;     /* the rest of such a number, as in 20.5 */
+    uint16_t value;          /* as the export's POPWORD_VALUE_ names have it */
+    uint8_t slot;            /* as its POPWORD_SLOT_ names have it */
+    bool is_text;            /* if not, `text` is the value as JSON */
+} popword_slot;
+
+typedef struct {
+    const char *text;
+    uint32_t start, end; /* as a result's */
+} popword_sentence_word;
+
+/* Each returns whether there is one of this index, from 0 on. The slots that were said come first,
+ * and then those that the sentence fixes. A wake phrase and a plain command have none. */
+bool popword_spot_slot(const popword_spotter *spotter, unsigned index, popword_slot *slot);
+bool popword_spot_sentence_word(const popword_spotter *spotter, unsigned index,
+                                popword_sentence_word *word);
+
+/* Returns whether the sentence has the slot of this POPWORD_SLOT_ number. */
+bool popword_spot_find_slot(const popword_spotter *spotter, unsigned number, popword_slot *slot);
 
 /* ---- Enrolling. To list, remove and save words, use popword.h. ---- */
 

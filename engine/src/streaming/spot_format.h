@@ -55,7 +55,8 @@ enum {
 /* A phrase begins as a record does. Its parts' lengths follow, and then a dense layer for each
  * group of states. */
 enum { PHRASE_SCALE_Q16 = 4, PHRASE_STATES = 6, PHRASE_PARTS = 7, PHRASE_LENGTHS = 8 };
-enum { PHRASE_BY_DIRECTION = 1, ZERO_GAIN = 40 };
+enum { PHRASE_BY_DIRECTION = 1, ZERO_GAIN = 40, NO_GAIN_DISTANCE = 192 };
+enum { PAUSE_ZERO = 24 }; /* what the pause unit gives where a pause is as likely as chance */
 /* An enrolled word's first record begins as a phrase does, and its tail has the layers. */
 enum { RECORD_TAKES = 54, RECORD_WAKE = 55 };
 enum { PART_ENDS_WORD = 0x80, PART_STATES = 0x7F, GROUP_STATES = 8 };

@@ -95,7 +95,7 @@ static bool match_frame(popword_spotter *spotter) {
         candidate->word = POPWORD_NO_WORD;
     }
     spotter->distance_sum = 0;
-    spotter->waited_frames++;
+    spotter->waited_frames = (uint8_t)min_u32(spotter->waited_frames + 1U, UINT8_MAX);
     if (spotter->code == POPWORD_SPOT_GATED) {
         return false;
     }
@@ -108,7 +108,13 @@ static bool match_frame(popword_spotter *spotter) {
 }
 
 /* A wrong command is worse than none, so one that another word fits almost as well is dropped. */
-static bool command_holds(const popword_spotter *spotter, popword_result *result) {
+static bool command_holds(popword_spotter *spotter, popword_result *result) {
+    if (spotter->sentences && !popword_spot_sentence_holds(spotter, result)) {
+        return false;
+    }
+    if (!spotter->candidate_phrase) {
+        return true;
+    }
     int32_t evidence = spotter->margin - (int32_t)popword_spot_cost_after(spotter);
     result->distance = (uint16_t)popword_spot_distance(spotter->candidate_phrase, evidence);
     return spotter->margin - spotter->runner_up_margin >= spotter->rules[RULE_LEAST_LEAD] &&
@@ -119,6 +125,10 @@ bool popword_spot_match(popword_spotter *spotter, popword_result *result) {
     const uint8_t *settings = spotter->settings;
     popword_result *candidate = &spotter->engine.result;
     bool held = match_frame(spotter);
+    if (spotter->sentences) {
+        popword_spot_forget_sentence(spotter);
+        held |= popword_spot_await_sentence(spotter);
+    }
     if (spotter->open_frames && spotter->open_frames != POPWORD_SPOT_ALWAYS_OPEN) {
         spotter->open_frames--;
     }

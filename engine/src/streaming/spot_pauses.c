@@ -9,7 +9,6 @@
 #include "spot_stages.h"
 
 enum { PAUSE_FRAMES = 12, EDGE_FRAMES = 3, MOST_SHORTFALL = 24, ENDING_FRAMES = 20 };
-enum { PAUSE_ZERO = 24 }; /* what the pause unit gives where a pause is as likely as chance */
 
 static uint8_t *level_at(const popword_spotter *spotter, unsigned frames_ago) {
     return spotter->recent +
@@ -46,7 +45,7 @@ void popword_spot_note_level(popword_spotter *spotter) {
         sum += (unit[i] - POPWORD_ZONE_ZERO) * encoder->embedding[i];
     }
     spotter->recent[spotter->coded % RECENT_FRAMES] = spotter->level;
-    unsigned pause = activate(sum, unit + encoder->outputs, 0);
+    unsigned pause = spotter->pause = activate(sum, unit + encoder->outputs, 0);
     uint8_t *level = level_at(spotter, 0);
     spotter->silence_cost = 0;
     if (pause && *level + spotter->rules[RULE_SILENCE_RANGE] < nearby_peak(spotter)) {

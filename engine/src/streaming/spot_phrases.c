@@ -68,6 +68,12 @@ bool popword_spot_next_phrase(const popword_spotter *spotter, popword_spot_walk 
 
 void popword_spot_restart_phrases(popword_spotter *spotter, unsigned first_word, unsigned frames) {
     popword_spot_walk walk;
+    if (spotter->sentences) {
+        popword_spot_restart_sentences(spotter);
+        if (!spotter->candidate_phrase) { /* its words have just gone */
+            spotter->engine.result.word = POPWORD_NO_WORD;
+        }
+    }
     for (walk.phrase = NULL; popword_spot_next_phrase(spotter, &walk);) {
         if (first_word && popword_spot_is_wake(spotter, walk.phrase[RECORD_WORD])) {
             continue;
@@ -80,6 +86,14 @@ void popword_spot_restart_phrases(popword_spotter *spotter, unsigned first_word,
             }
         }
     }
+}
+
+void popword_spot_note_candidate(popword_spotter *spotter, const uint8_t *phrase, unsigned frames,
+                                 int32_t evidence) {
+    spotter->candidate_phrase = phrase;
+    spotter->candidate_level = (uint8_t)popword_spot_peak_level(spotter, frames);
+    spotter->candidate_frames = (uint8_t)min_u32(frames, UINT8_MAX);
+    spotter->candidate_evidence = (int16_t)evidence;
 }
 
 static void consider(popword_spotter *spotter, const uint8_t *phrase, const popword_path *ended) {
@@ -95,10 +109,7 @@ static void consider(popword_spotter *spotter, const uint8_t *phrase, const popw
     popword_spot_find find = {phrase, popword_spot_distance(phrase, evidence), 0, 2 * frames,
                               evidence};
     if (popword_spot_consider(spotter, &find)) {
-        spotter->candidate_phrase = phrase;
-        spotter->candidate_level = (uint8_t)popword_spot_peak_level(spotter, frames);
-        spotter->candidate_frames = (uint8_t)min_u32(frames, UINT8_MAX);
-        spotter->candidate_evidence = ended->evidence;
+        popword_spot_note_candidate(spotter, phrase, frames, ended->evidence);
     }
 }
 
@@ -147,6 +158,9 @@ bool popword_spot_match_phrases(popword_spotter *spotter) {
             consider(spotter, walk.phrase, &ended);
             held |= rivals(spotter, walk.phrase, walk.paths);
         }
+    }
+    if (commands && spotter->sentences) {
+        popword_spot_decode(spotter);
     }
     return held;
 }

@@ -3,7 +3,7 @@
 #include "../rom_checks.h"
 #include "spot_stages.h"
 
-enum { SETTINGS, ZONES, NAMES, TEMPLATES, PHRASES, KINDS };
+enum { SETTINGS, ZONES, NAMES, TEMPLATES, PHRASES, GRAMMAR, KINDS };
 
 typedef struct {
     const uint8_t *content;
@@ -12,11 +12,11 @@ typedef struct {
 
 /* In bytes, apart from `states`, which are those of the longest phrase. */
 typedef struct {
-    uint32_t history, paths, recent, states;
+    uint32_t history, paths, recent, states, grammar;
 } needs;
 
 static popword_status find_sections(const uint8_t *image, section found[KINDS]) {
-    static const uint8_t tags[] = "SPOTZONENAMETMPLPHRS";
+    static const uint8_t tags[] = "SPOTZONENAMETMPLPHRSGRAM";
     uint32_t end = popword_read_u32(image + ROM_SIZE) - ROM_CRC_BYTES;
     popword_clear(found, KINDS * sizeof *found);
     for (uint32_t at = ROM_SECTIONS; at != end;) {
@@ -137,7 +137,7 @@ static bool share_memory(popword_spotter *spotter, const needs *needed, uint8_t 
     uint32_t scratch = scratch_bytes(max_u32(units, POPWORD_SPOT_SPAN * frame_inputs(spotter)));
     scratch *= scratch > sizeof spotter->engine.filterbank.block;
     spotter->memory_bytes = 3 + scratch + needed->paths + needed->history + units + embedding +
-                            needed->recent + max_u32(units, needed->states);
+                            needed->recent + max_u32(units, needed->states) + needed->grammar;
     if (memory_bytes < spotter->memory_bytes) {
         return false;
     }
@@ -174,7 +174,7 @@ popword_status popword_spot_open(popword_spotter *spotter, const void *image, si
     spotter->zones = found[ZONES].content;
     spotter->encoder.halves = (uint8_t)(bytes[ROM_VERSION] - 1);
     needs needed;
-    needed.paths = needed.states = 0;
+    needed.paths = needed.states = needed.grammar = 0;
     needed.history = popword_spot_check_zones(spotter, found[ZONES].size);
     if (!needed.history || !view(&spotter->rom, bytes, found) || !names_valid(&spotter->rom) ||
         !settings_valid(&spotter->rom, found + SETTINGS) ||
@@ -182,8 +182,19 @@ popword_status popword_spot_open(popword_spotter *spotter, const void *image, si
                                        : take_templates(spotter, found + TEMPLATES, &needed))) {
         return POPWORD_ERROR_MALFORMED;
     }
+    const section *grammar = found + GRAMMAR;
+    if (grammar->content) {
+        needed.grammar = popword_spot_check_grammar(spotter, grammar->content, grammar->size);
+        if (!needed.grammar || !spotter->phrases) {
+            return POPWORD_ERROR_MALFORMED;
+        }
+    }
     if (!share_memory(spotter, &needed, (uint8_t *)memory, memory_bytes)) {
         return POPWORD_ERROR_FULL;
+    }
+    if (needed.grammar) {
+        popword_spot_place_grammar(spotter, grammar->content, grammar->size,
+                                   (uint8_t *)memory + spotter->memory_bytes - needed.grammar);
     }
     spotter->kernels.filter = popword_filter_frame;
     spotter->kernels.dense = popword_spot_dense;

@@ -128,6 +128,21 @@ uint8_t *popword_spot_enrolled_phrase(const popword_spotter *spotter, unsigned w
 
 /* Extends a phrase's paths by the embedding, and returns the one that ends with it. */
 popword_path popword_spot_follow(popword_spotter *spotter, const popword_spot_walk *walk);
+/* How many states a path may have come to after this frame. */
+unsigned popword_spot_reach(const popword_path *paths, unsigned states);
+
+/* Some states of a sentence's word, from its `first` on, with their scores. */
+typedef struct {
+    const uint8_t *rules, *gains;
+    popword_path *paths;
+    unsigned first, count;
+    int32_t least;
+    popword_path entering;
+} popword_spot_stretch;
+
+/* As popword_spot_follow, but each path keeps its `base`. Returns the most evidence. */
+int32_t popword_spot_follow_word(const popword_spotter *spotter,
+                                 const popword_spot_stretch *stretch);
 unsigned popword_spot_distance(const uint8_t *phrase, int32_t evidence);
 
 /* A word that a matcher has found within a frame. Times are in frames of 10 ms. */
@@ -155,6 +170,23 @@ void popword_spot_forget(uint8_t *paths);
 /* Returns whether a longer phrase is under way that may yet outrank the candidate. */
 bool popword_spot_match_phrases(popword_spotter *spotter);
 void popword_spot_restart_phrases(popword_spotter *spotter, unsigned first_word, unsigned frames);
+
+/* What the later checks need to know of a new candidate. A sentence has no `phrase`. */
+void popword_spot_note_candidate(popword_spotter *spotter, const uint8_t *phrase, unsigned frames,
+                                 int32_t evidence);
+
+/* The grammar. `check` returns the memory that it needs, or 0 if it is malformed. `decode` runs a
+ * coded frame through it. `await` follows every frame, and returns whether a command or a sentence
+ * that is the candidate must wait. `holds` then tells whether it is heard. */
+uint32_t popword_spot_check_grammar(const popword_spotter *spotter, const uint8_t *head,
+                                    uint32_t size);
+void popword_spot_place_grammar(popword_spotter *spotter, const uint8_t *head, uint32_t size,
+                                uint8_t *memory);
+void popword_spot_restart_sentences(popword_spotter *spotter);
+void popword_spot_decode(popword_spotter *spotter);
+bool popword_spot_await_sentence(popword_spotter *spotter);
+bool popword_spot_sentence_holds(popword_spotter *spotter, popword_result *result);
+void popword_spot_forget_sentence(popword_spotter *spotter);
 
 /* What speech around a command, or its faintness, takes from its evidence in format 3. */
 void popword_spot_note_level(popword_spotter *spotter);

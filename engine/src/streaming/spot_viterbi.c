@@ -12,7 +12,6 @@
  * within NO_EVIDENCE of 0, so its product with a scale of 16 bits fits. */
 #include "spot_stages.h"
 
-enum { NO_GAIN_DISTANCE = 192 };
 enum { MOST_FRAMES_A_STATE = 4, SPARE_FRAMES = 6 };
 
 typedef struct {
@@ -72,8 +71,7 @@ POPWORD_INLINE void end_part(token *path, const uint8_t *rules, int32_t full) {
     path->base = path->evidence;
 }
 
-/* How many states a path may have come to after this frame. */
-static unsigned reach_of(const popword_path *paths, unsigned states) {
+unsigned popword_spot_reach(const popword_path *paths, unsigned states) {
     unsigned live = states;
     while (live && paths[live - 1].evidence == NO_EVIDENCE) {
         live--;
@@ -94,27 +92,48 @@ static void score_states(popword_spotter *spotter, const popword_spot_walk *walk
     }
 }
 
+POPWORD_INLINE void start_cursor(cursor *at, const popword_spotter *spotter, const uint8_t *rules,
+                                 unsigned first) {
+    at->entry_cost = rules[RULE_ENTRY_COST];
+    at->stay_cost = rules[RULE_STAY_COST];
+    at->step_cost = spotter->settings[SPOT_STEP_COST];
+    at->bonus_q4 = rules[RULE_BONUS_Q4];
+    at->now = spotter->coded;
+    at->bonus_frames_q2 = rules[RULE_BONUS_FRAMES_Q2];
+    at->longest = SPARE_FRAMES + first * MOST_FRAMES_A_STATE;
+    at->paid_q2 = 4 * SPARE_FRAMES + first * at->bonus_frames_q2;
+    at->least = -2 * spotter->rules[RULE_BEAM];
+    at->before.evidence = at->before.base = at->entered.base = 0;
+    at->before.start = at->entered.start = spotter->coded;
+    at->entered.evidence = NO_EVIDENCE;
+}
+
+int32_t popword_spot_follow_word(const popword_spotter *spotter,
+                                 const popword_spot_stretch *stretch) {
+    cursor at;
+    start_cursor(&at, spotter, stretch->rules, stretch->first);
+    at.least = stretch->least;
+    at.before.evidence = stretch->entering.evidence;
+    at.before.base = stretch->entering.base;
+    int32_t best = NO_EVIDENCE;
+    const uint8_t *gain = stretch->gains;
+    for (popword_path *path = stretch->paths; path != stretch->paths + stretch->count; path++) {
+        advance(&at, path, *gain++ - ZERO_GAIN, NO_EVIDENCE);
+        best = max_int(best, path->evidence);
+    }
+    return best;
+}
+
 popword_path popword_spot_follow(popword_spotter *spotter, const popword_spot_walk *walk) {
     const uint8_t *phrase = walk->phrase;
     popword_path *paths = walk->paths;
     const uint8_t *rules = rules_of(spotter, phrase[RECORD_WORD]);
     const uint8_t *gain = spotter->gains;
-    unsigned reach = reach_of(paths, phrase[PHRASE_STATES]);
+    unsigned reach = popword_spot_reach(paths, phrase[PHRASE_STATES]);
     const popword_path *end = paths + reach;
     score_states(spotter, walk, reach);
     cursor at;
-    at.entry_cost = rules[RULE_ENTRY_COST];
-    at.stay_cost = rules[RULE_STAY_COST];
-    at.step_cost = spotter->settings[SPOT_STEP_COST];
-    at.bonus_q4 = rules[RULE_BONUS_Q4];
-    at.now = spotter->coded;
-    at.bonus_frames_q2 = rules[RULE_BONUS_FRAMES_Q2];
-    at.longest = SPARE_FRAMES;
-    at.paid_q2 = 4 * SPARE_FRAMES;
-    at.least = -2 * spotter->rules[RULE_BEAM];
-    at.before.evidence = at.before.base = at.entered.base = 0;
-    at.before.start = at.entered.start = spotter->coded;
-    at.entered.evidence = NO_EVIDENCE;
+    start_cursor(&at, spotter, rules, 0);
     int32_t zero = ZERO_GAIN + spotter->silence_cost;
     int32_t full = 0;
     for (unsigned part = 0; part < phrase[PHRASE_PARTS]; part++) {

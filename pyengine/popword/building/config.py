@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from popword.building.clustering import Clustering
 from popword.building.estimates import Estimate, Outlook
+from popword.building.streaming.grammar.compiler import Compiled
 from popword.corpus.clips import Clip, Problem
 from popword.corpus.takes import Take
 from popword.rom.format import Rom
@@ -31,6 +32,7 @@ class BuildConfig:
     wake_count: int = 0
     false_wakes_per_hour: float = 0
     share_of_rate: float = 1
+    grammar: Compiled | None = None
     keep_zones: bool = False
     clustering: Clustering = Clustering()  # noqa: RUF009
     templates: int | None = None

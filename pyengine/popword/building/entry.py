@@ -16,16 +16,20 @@ from popword.building.isolated.front_ends import classic_front_end, limited_to
 from popword.building.review import review
 from popword.building.streaming.assembly import FALSE_WAKES_PER_HOUR, make_spotter
 from popword.building.streaming.encoders import SIZES, Encoder, Size, encoder_of, load_encoder
+from popword.building.streaming.grammar.compiler import compile_grammar
+from popword.building.streaming.grammar.packing import alike_values
+from popword.building.streaming.grammar.reading import read_grammar
 from popword.corpus.clips import MAX_TAKES, Clip, Problem, no_takes_error
 from popword.corpus.listing import CorpusLike, Split, inferences, load_corpus, load_rejects, some_of
 from popword.corpus.speakers import person_of
 from popword.corpus.takes import PAUSED, Take, read_takes
 from popword.errors import CorpusError, PopwordError
+from popword.files import PathLike
 from popword.rom.format import MAX_WORDS, Rom, RomLike, as_rom
 from popword.rom.names import name_key, spelled_as
 from popword.runtime.recognizer import Recognizer
 from popword.scoring.evaluating import Channel, quality_warnings
-from popword.text.pronouncing import DEFAULT_LANGUAGE, Pronunciation, typed_words
+from popword.text.pronouncing import DEFAULT_LANGUAGE, Pronunciation, espeak_language, typed_words
 from popword.work import Progress, silent
 
 MAX_TAKES_A_WORD = 10_000
@@ -160,6 +164,7 @@ def build(
     *,
     say: Iterable[str] = (),
     language: str | None = None,
+    grammar: PathLike | Iterable[PathLike] = (),
     wake: Iterable[str] = (),
     false_wakes_per_hour: float | None = None,
     classic: bool = False,
@@ -192,24 +197,32 @@ def build(
             "a classic build has fixed zones, and trains on the recordings as they are"
         )
     phrases, say, kept = _listed(wake), _listed(say), as_rom(zones) if zones else None
+    files = _listed(grammar)
     if corpus is None:
         named = {name_key(each.partition("=")[0]) for each in say}
         say += [phrase for phrase in phrases if name_key(phrase) not in named]
         phrases = [phrase.partition("=")[0] for phrase in phrases]
         if words:
             raise PopwordError("--word picks words of a corpus, and there is none")
-        if not say:
-            raise PopwordError("give a corpus of recordings, or words to type with --say")
-    streaming = bool(say or phrases or size or (kept and kept.spotting))
+        if not say and not files:
+            raise PopwordError("give a corpus of recordings, words with --say, or a --grammar")
+    streaming = bool(say or files or phrases or size or (kept and kept.spotting))
     if streaming and (classic or channel):
         raise PopwordError(
             "wake phrases and typed words use a shipped encoder, so the build can be neither "
             "classic nor through a simulated microphone"
         )
-    if language and not say:
+    if language and not say and not files:
         raise PopwordError("a language is for typed words: add --say")
     rate = _checked_rate(phrases, false_wakes_per_hour)
     encoders = _encoders(size, kept) if streaming else []
+    sentences = None
+    if files:
+        source = read_grammar(files, language)
+        own = str(source.intents.language)
+        language = espeak_language(language or (DEFAULT_LANGUAGE if own == "en" else own))
+        sentences = compile_grammar(source, language)
+    intents = sentences.intents if sentences else ()
     clips = [] if corpus is None else load_corpus(corpus, split, channel=audio_channel)
     recorded = {clip.word for clip in clips}
     typed = typed_words(say, language or DEFAULT_LANGUAGE, sorted(recorded))
@@ -217,7 +230,9 @@ def build(
         clips = load_corpus(clips, words=[*_listed(words), *recorded.intersection(typed)])
     clips += load_rejects(unknown, split, [*typed, *(c.word for c in clips if not c.to_reject)])
     spoken, to_reject = ([c for c in clips if c.to_reject == which] for which in (False, True))
-    vocabulary, wake_count = _wake_phrases_first(_vocabulary(spoken, typed), phrases)
+    vocabulary, wake_count = _wake_phrases_first(_vocabulary(spoken, [*typed, *intents]), phrases)
+    if both := set(intents).intersection(vocabulary[:wake_count]):
+        raise PopwordError(f"{min(both)} is both an intent and a wake phrase")
     for word, pronunciations in typed.items():
         for each in pronunciations:
             announce(word, each)
@@ -233,6 +248,7 @@ def build(
     config = BuildConfig(
         replace(front, words=vocabulary),
         *(takes, labels, to_reject, typed, wake_count, rate or 0),
+        grammar=sentences,
         keep_zones=bool(kept),
         clustering=how,
         templates=templates,
@@ -252,6 +268,8 @@ def build(
     held_out = made.estimate.evaluation if made.estimate else None
     suspect, confused = review(made.judge or front, vocabulary, takes, labels, held_out)
     warnings = quality_warnings([take.quality for take in takes], origin) + made.warnings
+    if sentences:
+        warnings += sentences.warnings + alike_values(sentences)
     if front != origin:
         warnings.append(
             f"the ROM ignores its bands above {front.top_hz:.0f} Hz, as the corpus lacks them"

@@ -20,6 +20,12 @@ def build(
     ] = None,
     say_: options.Say = None,
     language: options.Language = None,
+    grammar: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FILE", help="Sentences with slots, as Home Assistant has them; repeatable."
+        ),
+    ] = None,
     wake: Annotated[
         list[str] | None,
         Option(
@@ -66,11 +72,13 @@ def build(
     seed: Annotated[int, Option(min=0)] = 0,
     json: options.Json = False,
 ) -> None:
-    """Make a ROM from recordings, from typed words, or from both."""
+    """Make a ROM from typed words, sentences or recordings."""
     from popword.corpus.listing import files_of
 
     simulation = options.simulations(simulate)[""]
-    check_output(output, chain(files_of(corpus, unknown), options.noises(simulate)), rom=True)
+    check_output(
+        output, chain(files_of(corpus, unknown), options.noises(simulate), grammar or ()), rom=True
+    )
     with progress_bars() as progress:
         built = popword.build(
             corpus,
@@ -78,6 +86,7 @@ def build(
             say=say_ or (),
             language=language,
             announce=announce,
+            grammar=grammar or (),
             wake=wake or (),
             false_wakes_per_hour=false_wakes_per_hour,
             classic=classic,

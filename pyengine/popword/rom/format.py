@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from popword._native import ffi, lib
 from popword.errors import RomError
 from popword.files import ROM_MAGIC, PathLike, write_atomically
+from popword.rom.grammar import Grammar, pack_grammar, unpack_grammar
 from popword.rom.phrases import Phrase, Rules, pack_phrases, unpack_phrases
 
 BANDS: int = lib.POPWORD_BANDS
@@ -50,7 +51,7 @@ _SETTINGS = struct.Struct("<3H3BH10B")
 _BAND = struct.Struct("<BBhh")
 _SECTION = struct.Struct("<4sI")
 _SPOTTING = struct.Struct("<BH7B")
-_MOST_ENCODER_MEMORY = 1 << 16
+_MOST_ENCODER_MEMORY = 1 << 18
 _MAX_IMAGE_BYTES = 1 << 23
 RECORD = struct.Struct(f"<BBH{lib.POPWORD_TEMPLATE_BYTES}s")
 _FAULTS = {
@@ -209,6 +210,7 @@ class Rom:
     other_sections: tuple[tuple[bytes, bytes], ...] = field(default=(), repr=False)
     rules: Rules | None = field(default=None, repr=False)
     phrases: tuple[Phrase, ...] = field(default=(), repr=False)
+    grammar: Grammar | None = field(default=None, repr=False)
 
     @property
     def format_version(self) -> int:
@@ -223,6 +225,11 @@ class Rom:
     @property
     def wake_phrases(self) -> tuple[str, ...]:
         return self.words[: self.spotting.wake_count] if self.spotting else ()
+
+    @property
+    def intents(self) -> tuple[str, ...]:
+        """The words that stand for sentences of its grammar."""
+        return tuple(self.words[at] for at in sorted(self.grammar.intents if self.grammar else ()))
 
     @property
     def sensitivities(self) -> tuple[int, ...]:
@@ -242,6 +249,8 @@ class Rom:
         if self.rules:
             del needed[b"TMPL"]
             needed[b"PHRS"] = pack_phrases(self.rules, self.phrases)
+        if self.grammar:
+            needed[b"GRAM"] = pack_grammar(self.grammar)
         optional = {b"cred": self.credit.encode(), b"mark": self.training_marks}
         sections = [*needed.items(), *(each for each in optional.items() if each[1])]
         return b"".join(
@@ -340,6 +349,7 @@ class Rom:
                 credit=credit.decode(),
                 training_marks=marks,
                 spotting=spotting,
+                grammar=unpack_grammar(sections.pop(b"GRAM")) if b"GRAM" in sections else None,
                 other_sections=tuple(sections.items()),
                 rules=rules,
                 phrases=phrases,

@@ -64,6 +64,7 @@ def _renumbered(rom: Rom, words: Sequence[str], wake_phrases: Iterable[str]) -> 
             t._replace(word=numbers[t.word]) for t in rom.templates if t.word in numbers
         ),
         phrases=tuple(p._replace(word=numbers[p.word]) for p in rom.phrases if p.word in numbers),
+        grammar=rom.grammar and rom.grammar.renumbered(numbers),
         spotting=rom.spotting and replace(rom.spotting, wake_count=len(wakes), sensitivities=usual),
     )
 

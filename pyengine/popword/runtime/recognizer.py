@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -30,6 +30,7 @@ from popword.rom.tuning import NEEDS_WAKE_PHRASES, checked_sensitivity
 from popword.runtime.drops import CAUSES, NO_SPEECH, TOO_LONG, Drops
 from popword.runtime.engines import engine_for
 from popword.runtime.faintness import Faintness
+from popword.runtime.sentences import SentenceWord, slots_of, words_of
 
 DEFAULT_SENSITIVITY: int = lib.POPWORD_DEFAULT_SENSITIVITY
 MAX_SENSITIVITY: int = lib.POPWORD_MAX_SENSITIVITY
@@ -44,7 +45,8 @@ _SAMPLES_A_CALL = 26 * FRAME_SAMPLES  # the engine remembers one drop, and two l
 class Utterance:
     """A sound between pauses, or a spotted word. Times are in seconds; `word` is None if rejected.
 
-    A spotted word has no runner-up, and zeros from `level` on.
+    A spotted word has no runner-up, and zeros from `level` on. For a sentence, `word` is its
+    intent, and it has `slots` and its own `words`.
     """
 
     start: float
@@ -67,6 +69,13 @@ class Utterance:
     in_din: bool = field(default=False, repr=False, compare=False)
     pace: int = field(default=0, repr=False, compare=False)
     directions: bytes = field(default=b"", repr=False, compare=False)
+    slots: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    words: tuple[SentenceWord, ...] = field(default=(), repr=False)
+
+    @property
+    def text(self) -> str | None:
+        """A sentence as it was said, or else the word."""
+        return " ".join(each.text for each in self.words) or self.word
 
 
 @dataclass(frozen=True)
@@ -340,7 +349,16 @@ class Recognizer:
     def _utterance(self, result: Any, counter: int) -> Utterance:
         start, end = (self._frame_of(at, counter) for at in (result.start, result.end))
         utterance = self.named(result, start, end)
-        return utterance if self._rom.spotting else self._measured(utterance)
+        if not self._rom.spotting:
+            return self._measured(utterance)
+        return self.with_sentence(utterance, start - result.start)
+
+    def with_sentence(self, utterance: Utterance, wrapped_frames: int = 0) -> Utterance:
+        """With the slots and the words of the sentence that the spotter has just heard, if any."""
+        if not self._rom.grammar:
+            return utterance
+        words = words_of(self.spotter, wrapped_frames)
+        return replace(utterance, slots=slots_of(self.spotter), words=words)
 
     def named(self, result: Any, start: int, end: int) -> Utterance:
         """A `popword_result` with its words' names, at these frames."""

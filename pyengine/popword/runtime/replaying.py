@@ -55,13 +55,17 @@ def record_energies(recognizer: Recognizer, energies: NDArray[np.uint32]) -> Row
 
 def replay(recognizer: Recognizer, rows: Rows) -> list[Utterance]:
     """What a fork of the recognizer hears in these frames."""
-    fork, results, found = recognizer.fork(), ffi.new("popword_result[]", _REPLAYED_FRAMES), []
-    for at in range(0, len(rows), _REPLAYED_FRAMES):
-        part = rows[at : at + _REPLAYED_FRAMES]
-        count = lib.popword_spot_replay(
-            fork.spotter, _bytes(fork.spotter, part), len(part), results
-        )
-        found += [fork.named(each, each.start, each.end) for each in results[0:count]]
+    fork, results, found = (
+        recognizer.fork(),
+        ffi.new("popword_result[]", _REPLAYED_FRAMES),
+        list[Utterance](),
+    )
+    while len(rows):
+        frames = ffi.new("size_t *", min(len(rows), _REPLAYED_FRAMES))
+        count = lib.popword_spot_replay(fork.spotter, _bytes(fork.spotter, rows), frames, results)
+        heard = (fork.named(each, each.start, each.end) for each in results[0:count])
+        found += map(fork.with_sentence, heard)
+        rows = rows[frames[0] :]
     return found
 
 

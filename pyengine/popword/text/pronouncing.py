@@ -24,6 +24,7 @@ __all__ = [
 DEFAULT_LANGUAGE = "en-us"
 MOST_SOUNDS = 56  # about 4 s
 _MOST_LETTERS = 200
+_USUAL_CODES = {"zh-cn": "cmn", "zh-tw": "cmn", "zh-hk": "yue"}
 _LANGUAGE_SWITCH = re.compile(r"\([^)]*\)")
 _TONAL = {"cmn", "zh", "yue", "hak", "vi", "th", "shn", "my"}
 _UNSPACED = {("THAI", "th"), ("MYANMAR", "my"), ("MYANMAR", "shn")}
@@ -45,7 +46,11 @@ class Pronunciation:
         return f"/{self.ipa}/, as {spelling(self.sounds)}"
 
 
-def _without_region(language: str) -> str:
+def espeak_language(name: str) -> str:
+    """espeak-ng's code for a language, with its region if espeak-ng knows that."""
+    language = name.lower().replace("_", "-")
+    if (language := _USUAL_CODES.get(language, language)) in languages():
+        return language
     if (plain := language.partition("-")[0]) not in languages():
         codes = " ".join(sorted(code for code in languages() if len(code) <= 6))
         raise PopwordError(f"espeak-ng knows no language {language!r}. It knows: {codes}")
@@ -100,8 +105,8 @@ def transcribe(text: str, language: str) -> str:
     return _ipa("".join(kept), language)
 
 
-def pronounce(text: str, language: str) -> Pronunciation:
-    """Of text in this language, or of IPA between slashes."""
+def pronounce(text: str, language: str, whole: bool = True) -> Pronunciation:
+    """Of text in this language, or of IPA between slashes. Only a `whole` phrase needs a vowel."""
     advice = "Check --language, spell it as it sounds, or give its sounds as WORD=/IPA/"
     if len(text) > _MOST_LETTERS:
         raise PopwordError(f'"{text[:40]}..." is too long: a word lasts up to 4 s')
@@ -115,7 +120,7 @@ def pronounce(text: str, language: str) -> Pronunciation:
             raise PopwordError(f'"{text}" cannot be pronounced in {language}. {advice}')
         ipa = _ipa(plain, language)
     sounds = sounds_of(ipa, english := language.startswith("en"))
-    if not any(each.phones[0] in VOWELS for each in sounds):
+    if not any(each.phones[0] in VOWELS or not whole for each in sounds):
         raise PopwordError(f'"{text}" cannot be pronounced: /{ipa}/ has no vowel. {advice}')
     if len(sounds) > MOST_SOUNDS:
         raise PopwordError(f'"{text}" is too long: a word lasts up to 4 s, or {MOST_SOUNDS} sounds')
@@ -133,9 +138,7 @@ def typed_words(
 ) -> dict[str, list[Pronunciation]]:
     """Each of `say` is TEXT, WORD=TEXT or WORD=/IPA/. A word in `known` is spelled as there."""
     words, owners, known = dict[str, list[Pronunciation]](), dict[str, str](), list(known)
-    language = language.lower().replace("_", "-")
-    if say and language not in languages():
-        language = _without_region(language)
+    language = espeak_language(language) if say else language
     for each in say:
         name, named, text = map(clean_name, each.partition("="))
         if not name or names_rejects(name) or re.fullmatch("/.*/", name) or "\0" in each:

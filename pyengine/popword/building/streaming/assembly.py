@@ -12,6 +12,7 @@ from popword.building.estimates import Estimate, hold_out
 from popword.building.streaming import recorded, thresholds
 from popword.building.streaming.augmentation import Spoken
 from popword.building.streaming.encoders import Encoder
+from popword.building.streaming.grammar.packing import pack
 from popword.building.streaming.negatives import Negatives, encoded_bank, encoded_clips
 from popword.building.streaming.outlook import Forecast
 from popword.building.streaming.recorded import RecordedWord
@@ -72,6 +73,7 @@ def _drafted(
         encoder.rom,
         words=words,
         phrases=typed + blanks,
+        grammar=pack(config.grammar, encoder.text, words) if config.grammar else None,
         credit=" ".join(filter(None, [config.credit, encoder.rom.credit])),
         training_marks=pack_marks((take.mark for take in config.takes), MARKS_KEPT // 2),
         spotting=replace(encoder.rom.spotting, wake_count=wakes),
@@ -159,6 +161,9 @@ def make_spotter(config: BuildConfig, encoders: Sequence[Encoder]) -> BuildResul
     config = replace(config, takes=list(compress(config.takes, ~held)), labels=config.labels[~held])
     encoder, takes = _fitting(encoders, config, _recorded_words(config, encoders[0].rom))
     rom, states, _ = _drafted(encoder, config, takes)
+    if not states and not takes:
+        return BuildResult(rom, None)
+    grammar, rom = rom.grammar, replace(rom, grammar=None)  # words get their thresholds alone
     own, unusable = encoded_clips(encoder.rom, config.to_reject, config.progress)
     negatives = encoded_bank(encoder.rom, config.progress) + [own] * bool(own.pieces)
     result = BuildResult(rom, None, unusable=unusable)
@@ -186,4 +191,4 @@ def make_spotter(config: BuildConfig, encoders: Sequence[Encoder]) -> BuildResul
         estimate = Estimate(evaluate(rom, tested), held_out) if tested else None
         warnings = list(dict.fromkeys(result.warnings + warnings))
         result = replace(result, rom=rom, estimate=estimate, warnings=warnings)
-    return result
+    return replace(result, rom=replace(result.rom, grammar=grammar))

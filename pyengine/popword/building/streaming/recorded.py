@@ -201,7 +201,7 @@ def learn_phrases(
             template = scorer.template(centre)
             for heard in [plain.chosen(members)] * 3 + [every] * 2:
                 sums = heard.met_by(template) + centre / 10  # for a state that no path meets
-                template = scorer.template(sums / sums[:, -1:])
+                template = scorer.template((sums / sums[:, -1:]).astype(np.float32))
             phrase = phrase_of(template, word, word < len(rom.wake_phrases))
             learned.append((phrase, _limits(rom, phrase, every)))
         progress("Making templates", done, len(words))

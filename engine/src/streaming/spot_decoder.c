@@ -1,0 +1,317 @@
+/* Token passing over a grammar's graph, whose arcs are words. Inside a word, a path moves as in any
+ * command. At a node it may pause. A list is a graph of its own, which an arc calls, so a path in
+ * it also remembers that arc.
+ *
+ * Only words with a path in the beam are held, in a pool. The beam narrows as the pool fills, so
+ * the pool bounds both the memory and the work of a frame. */
+#include "spot_grammar.h"
+
+enum { NARROWEST_BEAM = 48, SURE_FILLER = ZERO_GAIN + 32, FILLER_COST = 4 };
+
+static popword_path *paths_in(popword_active *active) {
+    return (popword_path *)(void *)(active + 1);
+}
+
+static uint32_t bytes_of(uint32_t states) {
+    return (uint32_t)(sizeof(popword_active) + states * sizeof(popword_path));
+}
+
+static popword_active *active_at(const popword_sentences *self, uint32_t offset) {
+    return (popword_active *)(void *)(self->pool + offset);
+}
+
+void popword_spot_restart_sentences(popword_spotter *spotter) {
+    popword_sentences *self = spotter->sentences;
+    self->used = self->actives = self->tokens = self->idle_frames = 0;
+    self->best = self->peak = self->outdone = 0;
+    self->beam = EVIDENCE_STEP * self->head[GRAMMAR_BEAM];
+    self->candidate = self->free_link = NONE;
+    popword_fill(self->buckets, 0xFF, sizeof self->buckets);
+}
+
+/* Scores the groups of states from `first` to before `end`, unless this frame has done so. */
+static const uint8_t *gains_of(popword_spotter *spotter, uint32_t first, uint32_t end) {
+    popword_sentences *self = spotter->sentences;
+    const popword_spot_encoder *encoder = &spotter->encoder;
+    for (uint32_t group = first / GROUP_STATES; GROUP_STATES * group < end; group++) {
+        if (!self->scored[group]) {
+            uint8_t *gains = self->gains + GROUP_STATES * group;
+            self->scored[group] = true;
+            popword_clear(gains, GROUP_STATES);
+            spotter->kernels.dense(
+                self->tables[GROUPS] + group * dense_bytes(encoder->outputs, GROUP_STATES),
+                encoder->embedding, encoder->outputs, gains, GROUP_STATES, encoder->scratch);
+        }
+    }
+    return self->gains + first;
+}
+
+static uint16_t *bucket_of(popword_sentences *self, uint32_t call, uint32_t arc) {
+    for (uint32_t at = arc * 3 + call * 37;; at++) {
+        uint16_t *bucket = self->buckets + at % BUCKETS;
+        if (*bucket == NONE ||
+            (active_at(self, *bucket)->arc == arc && active_at(self, *bucket)->call == call)) {
+            return bucket;
+        }
+    }
+}
+
+static void enter_word(popword_sentences *self, const popword_token *token, uint32_t call,
+                       uint32_t arc, uint32_t word) {
+    uint16_t *bucket = bucket_of(self, call, arc);
+    if (*bucket == NONE) {
+        uint32_t states = states_of_word(self, word);
+        if (self->actives == MOST_ACTIVE ||
+            self->used + bytes_of(states) > read_u16(self->head + GRAMMAR_POOL)) {
+            return;
+        }
+        popword_active *active = active_at(self, *bucket = (uint16_t)self->used);
+        active->call = (uint16_t)call;
+        active->arc = (uint16_t)arc;
+        active->states = (uint16_t)states;
+        for (popword_path *path = paths_in(active); states--; path++) {
+            path->evidence = path->base = NO_EVIDENCE;
+            path->start = 0;
+        }
+        self->used += bytes_of(active->states);
+        self->actives++;
+    }
+    active_at(self, *bucket)->evidence = token->evidence;
+    active_at(self, *bucket)->history = token->history;
+}
+
+/* A word's first state is also the state of the word's own number, so few groups are scored. */
+static void enter_words(popword_spotter *spotter, const popword_token *token, uint32_t call,
+                        uint32_t node, int32_t least_gain) {
+    popword_sentences *self = spotter->sentences;
+    uint32_t end = field_of(self, NODES, node + 1, NODE_FIRST_ARC);
+    for (uint32_t arc = field_of(self, NODES, node, NODE_FIRST_ARC); arc < end; arc++) {
+        uint32_t word = field_of(self, ARCS, arc, ARC_LABEL);
+        if (word < rows_in(self, WORDS) - 1 && *gains_of(spotter, word, word + 1) >= least_gain) {
+            enter_word(self, token, call, arc, word);
+        }
+    }
+}
+
+static void leave_node(popword_spotter *spotter, const popword_token *token, int32_t least) {
+    popword_sentences *self = spotter->sentences;
+    int32_t least_gain = least - token->evidence + ZERO_GAIN +
+                         self->head[GRAMMAR_RULES + RULE_ENTRY_COST];
+    least_gain = max_int(least_gain, 1); /* a word cannot begin where it fits worst */
+    enter_words(spotter, token, token->call, token->node, least_gain);
+    uint32_t end = field_of(self, NODES, token->node + 1U, NODE_FIRST_ARC);
+    for (uint32_t arc = field_of(self, NODES, token->node, NODE_FIRST_ARC);
+         arc < end && token->call == NONE; arc++) {
+        uint32_t call = field_of(self, ARCS, arc, ARC_LABEL) - (rows_in(self, WORDS) - 1);
+        if (call < rows_in(self, CALLS)) {
+            enter_words(spotter, token, arc, field_of(self, CALLS, call, CALL_START), least_gain);
+        }
+    }
+}
+
+/* Of a frame between two words: nothing in a pause, a little in a hesitation, and much in speech.
+ */
+static int gap_cost(popword_spotter *spotter) {
+    const popword_sentences *self = spotter->sentences;
+    uint32_t first = rows_in(self, WORDS) - 1;
+    const uint8_t *fillers = gains_of(spotter, first, first + FILLER_STATES);
+    int cost = max_int(PAUSE_ZERO - spotter->pause, 0) * self->head[GRAMMAR_GAP_COST_Q4] >> 4;
+    return min_int(cost, max_int(SURE_FILLER - max_int(fillers[0], fillers[1]), FILLER_COST));
+}
+
+/* Every token starts the words after its node, and then stays for a frame. A sentence may begin
+ * with any frame. */
+static void leave_nodes(popword_spotter *spotter, int32_t least) {
+    popword_sentences *self = spotter->sentences;
+    int cost = gap_cost(spotter);
+    for (unsigned at = 0; at < self->tokens;) {
+        popword_token *token = self->token + at;
+        if (token->evidence >= least) {
+            leave_node(spotter, token, least);
+            token->evidence = (int16_t)(token->evidence - cost);
+            at++;
+        } else {
+            popword_copy(token, self->token + --self->tokens, sizeof *token);
+        }
+    }
+    static const popword_token start = {NONE, 0, NONE, 0, NONE, NONE, 0};
+    leave_node(spotter, &start, least);
+}
+
+static void reach_node(popword_sentences *self, uint32_t call, uint32_t node,
+                       const popword_token *ended) {
+    popword_token *token = self->token;
+    popword_token *worst = token;
+    for (; token != self->token + self->tokens; token++) {
+        if (token->node == node && token->call == call) {
+            break;
+        }
+        worst = token->evidence < worst->evidence ? token : worst;
+    }
+    if (token == self->token + MOST_TOKENS) {
+        token = worst;
+    } else if (token == self->token + self->tokens) {
+        self->tokens++;
+        token->evidence = NO_EVIDENCE;
+    }
+    if (ended->evidence > token->evidence) {
+        popword_copy(token, ended, sizeof *token);
+        token->call = (uint16_t)call;
+        token->node = (uint16_t)node;
+    }
+}
+
+static void end_word(popword_spotter *spotter, const popword_active *active,
+                     const popword_path *last, int32_t least) {
+    popword_sentences *self = spotter->sentences;
+    popword_token ended;
+    if (last->evidence - self->head[GRAMMAR_WORD_COST] < least) {
+        return;
+    }
+    ended.evidence = (int16_t)(last->evidence - self->head[GRAMMAR_WORD_COST]);
+    ended.history = (uint16_t)last->base;
+    ended.arc = active->arc;
+    ended.call = ended.arc_call = active->call;
+    ended.frames = (uint16_t)(spotter->coded + 1 - last->start);
+    uint32_t node = ended.node = (uint16_t)field_of(self, ARCS, active->arc, ARC_TARGET);
+    if (active->call == NONE || field_of(self, NODES, node, NODE_FIRST_ARC) !=
+                                    field_of(self, NODES, node + 1, NODE_FIRST_ARC)) {
+        reach_node(self, active->call, node, &ended);
+    }
+    if (active->call != NONE && field_of(self, NODES, node, NODE_END) < rows_in(self, VALUES)) {
+        reach_node(self, NONE, field_of(self, ARCS, active->call, ARC_TARGET), &ended);
+    }
+}
+
+/* Returns the most evidence that the word's paths have after this frame. */
+static int32_t follow_word(popword_spotter *spotter, popword_active *active, int32_t least) {
+    popword_sentences *self = spotter->sentences;
+    popword_path *paths = paths_in(active);
+    unsigned first = 0;
+    unsigned end = popword_spot_reach(paths, active->states);
+    while (active->evidence == NO_EVIDENCE && first < end && paths[first].evidence == NO_EVIDENCE) {
+        first++;
+    }
+    uint32_t word = field_of(self, ARCS, active->arc, ARC_LABEL);
+    uint32_t state = field_of(self, WORDS, word, WORD_FIRST_STATE);
+    popword_spot_stretch stretch;
+    stretch.rules = self->head + GRAMMAR_RULES;
+    stretch.gains = gains_of(spotter, state + first, state + end);
+    stretch.paths = paths + first;
+    stretch.first = first;
+    stretch.count = end - first;
+    stretch.least = least;
+    stretch.entering.evidence = active->evidence;
+    stretch.entering.base = (int16_t)active->history;
+    active->evidence = NO_EVIDENCE;
+    int32_t best = popword_spot_follow_word(spotter, &stretch);
+    end_word(spotter, active, paths + active->states - 1, least);
+    return best;
+}
+
+/* Words whose paths have all gone are dropped, and the rest move up. */
+static int32_t follow_words(popword_spotter *spotter, int32_t least) {
+    popword_sentences *self = spotter->sentences;
+    int32_t best = NO_EVIDENCE;
+    uint32_t kept = 0;
+    popword_fill(self->buckets, 0xFF, sizeof self->buckets);
+    for (uint32_t at = 0, bytes = 0; at < self->used; at += bytes) {
+        popword_active *active = active_at(self, at);
+        int32_t own = follow_word(spotter, active, least);
+        bytes = bytes_of(active->states);
+        if (own == NO_EVIDENCE) {
+            self->actives--;
+            continue;
+        }
+        uint16_t *to = (uint16_t *)(void *)active_at(self, kept);
+        const uint16_t *from = (const uint16_t *)(void *)active;
+        for (uint32_t left = kept == at ? 0 : bytes / 2; left; left--) {
+            *to++ = *from++;
+            POPWORD_SETTLE(left);
+        }
+        *bucket_of(self, active_at(self, kept)->call, active_at(self, kept)->arc) = (uint16_t)kept;
+        kept += bytes;
+        best = max_int(best, own);
+    }
+    self->used = kept;
+    return best;
+}
+
+static void mark(popword_sentences *self, uint32_t link) {
+    for (; link != NONE && !self->links[link].marked; link = self->links[link].before) {
+        self->links[link].marked = true;
+    }
+}
+
+/* Frees the links that no path leads back to. */
+static void collect_links(popword_sentences *self) {
+    for (unsigned link = 0; link < HISTORY_LINKS; link++) {
+        self->links[link].marked = false;
+    }
+    mark(self, self->candidate);
+    for (unsigned at = 0; at < self->tokens; at++) {
+        mark(self, self->token[at].history);
+    }
+    for (uint32_t at = 0; at < self->used; at += bytes_of(active_at(self, at)->states)) {
+        const popword_path *path = paths_in(active_at(self, at));
+        for (unsigned left = active_at(self, at)->states; left; left--, path++) {
+            if (path->evidence != NO_EVIDENCE) {
+                mark(self, (uint16_t)path->base);
+            }
+        }
+    }
+    for (unsigned link = 0; link < HISTORY_LINKS; link++) {
+        if (!self->links[link].marked) {
+            self->links[link].before = self->free_link;
+            self->free_link = (uint16_t)link;
+        }
+    }
+}
+
+/* Adds each word that has just ended to its token's history. With no link left, the path is lost.
+ */
+static void link_words(popword_spotter *spotter, int32_t least) {
+    popword_sentences *self = spotter->sentences;
+    bool collected = false;
+    for (popword_token *token = self->token; token != self->token + self->tokens; token++) {
+        if (token->arc != NONE && self->free_link == NONE && !collected) {
+            collect_links(self);
+            collected = true;
+        }
+        if (token->arc != NONE && (self->free_link == NONE || token->evidence < least)) {
+            token->evidence = NO_EVIDENCE;
+        } else if (token->arc != NONE) {
+            popword_link *link = self->links + self->free_link;
+            self->free_link = link->before;
+            link->before = token->history;
+            link->arc = token->arc;
+            link->call = token->arc_call;
+            link->end = (uint16_t)(spotter->engine.endpointer.frame / 2);
+            link->evidence = token->evidence;
+            link->frames = (uint8_t)min_u32(token->frames, UINT8_MAX);
+            token->history = (uint16_t)(link - self->links);
+            popword_spot_consider_sentence(spotter, token);
+        }
+        token->arc = NONE;
+    }
+}
+
+static int32_t least_evidence(const popword_sentences *self) {
+    return max_int(self->best - self->beam, -EVIDENCE_STEP / 2 * self->head[GRAMMAR_BEAM]);
+}
+
+void popword_spot_decode(popword_spotter *spotter) {
+    popword_sentences *self = spotter->sentences;
+    int32_t least = least_evidence(self);
+    popword_clear(self->scored, rows_in(self, GROUPS));
+    leave_nodes(spotter, least);
+    bool crowded =
+        8 * self->used > 7 * read_u16(self->head + GRAMMAR_POOL) || self->actives == MOST_ACTIVE;
+    self->best = max_int(follow_words(spotter, least), 0);
+    for (unsigned at = 0; at < self->tokens; at++) {
+        self->best = max_int(self->best, self->token[at].evidence);
+    }
+    self->beam = crowded ? max_int(self->beam - (self->beam >> 3), NARROWEST_BEAM)
+                         : min_int(self->beam + 8, EVIDENCE_STEP * self->head[GRAMMAR_BEAM]);
+    link_words(spotter, least_evidence(self));
+}

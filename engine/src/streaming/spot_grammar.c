@@ -1,0 +1,92 @@
+/* Validates a grammar and lays out its decoder's memory, so that the decoder has nothing to check.
+ * A graph may even have loops, since the decoder's work and memory are bounded anyway. */
+#include "spot_grammar.h"
+
+static bool find_tables(const uint8_t *head, uint32_t size, unsigned outputs,
+                        const uint8_t *tables[TABLES]) {
+    static const uint8_t row_bytes[TABLES] = {4, 4, 4, 4, 8, 10, 2, 0, 1};
+    uint32_t at = GRAMMAR_TABLES;
+    for (unsigned table = 0; table < TABLES && at <= size; table++) {
+        tables[table] = head + at;
+        at += read_u16(head + 2 * table) *
+              (table == GROUPS ? dense_bytes(outputs, GROUP_STATES) : row_bytes[table]);
+    }
+    return at == size;
+}
+
+/* Whether the field at `offset` of each row is under `limit`, or else NONE where that `may` be. */
+static bool all_under(const uint8_t *rows, uint32_t count, unsigned row_bytes, uint32_t limit,
+                      bool may_be_none) {
+    for (; count; count--, rows += row_bytes) {
+        if (read_u16(rows) >= limit && !(may_be_none && read_u16(rows) == NONE)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Words and nodes have one more row, which ends the last one. */
+static bool runs_rise(const uint8_t *rows, uint32_t count, uint32_t least, uint32_t most,
+                      uint32_t end) {
+    for (; count > 1; count--, rows += 4) {
+        if (read_u16(rows + 4) - read_u16(rows) - least > most - least) {
+            return false;
+        }
+    }
+    return read_u16(rows) <= end;
+}
+
+static bool tables_valid(const uint8_t *head, const uint8_t *const t[TABLES], unsigned word_count) {
+    uint32_t n[TABLES];
+    for (unsigned table = 0; table < TABLES; table++) {
+        n[table] = read_u16(head + 2 * table);
+    }
+    if (n[WORDS] < 2 || n[NODES] < 2 || !n[ENDINGS] || !n[TEXTS] || t[TEXTS][n[TEXTS] - 1] ||
+        n[WORDS] - 1 + FILLER_STATES > GROUP_STATES * n[GROUPS] || read_u16(t[VALUES] - 2) ||
+        n[SLOTS] > 255) {
+        return false;
+    }
+    for (const uint8_t *row = t[ENDINGS]; row != t[VALUES]; row += 8) {
+        bool fixes_slot = read_u16(row + 2 * ENDING_SLOT) != NONE;
+        if (fixes_slot && read_u16(row + 2 * ENDING_VALUE) >= n[VALUES]) {
+            return false;
+        }
+    }
+    return runs_rise(t[WORDS], n[WORDS], 1, POPWORD_SPOT_MOST_UNITS, GROUP_STATES * n[GROUPS]) &&
+           runs_rise(t[NODES], n[NODES], 0, NONE, n[ARCS]) &&
+           all_under(t[WORDS] + 2 * WORD_TEXT, n[WORDS], 4, n[TEXTS], false) &&
+           all_under(t[ARCS] + 2 * ARC_LABEL, n[ARCS], 4, n[WORDS] - 1 + n[CALLS], false) &&
+           all_under(t[ARCS] + 2 * ARC_TARGET, n[ARCS], 4, n[NODES] - 1, false) &&
+           all_under(t[CALLS] + 2 * CALL_START, n[CALLS], 4, n[NODES] - 1, false) &&
+           all_under(t[CALLS] + 2 * CALL_SLOT, n[CALLS], 4, n[SLOTS], true) &&
+           all_under(t[ENDINGS] + 2 * ENDING_WORD, n[ENDINGS], 8, word_count, true) &&
+           all_under(t[ENDINGS] + 2 * ENDING_SLOT, n[ENDINGS], 8, n[SLOTS], true) &&
+           all_under(t[VALUES] + 2 * VALUE_TEXT, n[VALUES], 10, n[TEXTS], false) &&
+           all_under(t[SLOTS], n[SLOTS], 2, n[TEXTS], false);
+}
+
+/* The same on every target, so that a host can tell a device what it needs. */
+enum { POINTERS = TABLES + 4, STATE_BYTES = 4352 + 8 * POINTERS };
+typedef char popword_sentences_fit[sizeof(popword_sentences) + 7 <= STATE_BYTES ? 1 : -1];
+
+uint32_t popword_spot_check_grammar(const popword_spotter *spotter, const uint8_t *head,
+                                    uint32_t size) {
+    const uint8_t *tables[TABLES];
+    if (size < GRAMMAR_TABLES || !find_tables(head, size, spotter->encoder.outputs, tables) ||
+        !tables_valid(head, tables, spotter->rom.word_count)) {
+        return 0;
+    }
+    return STATE_BYTES + read_u16(head + GRAMMAR_POOL) +
+           (GROUP_STATES + 1) * read_u16(head + 2 * GROUPS);
+}
+
+void popword_spot_place_grammar(popword_spotter *spotter, const uint8_t *head, uint32_t size,
+                                uint8_t *memory) {
+    popword_sentences *self = (popword_sentences *)(void *)(memory + (-(uintptr_t)memory & 7));
+    popword_clear(self, sizeof *self);
+    find_tables(self->head = head, size, spotter->encoder.outputs, self->tables);
+    self->pool = (uint8_t *)(self + 1);
+    self->gains = self->pool + read_u16(head + GRAMMAR_POOL);
+    self->scored = self->gains + GROUP_STATES * rows_in(self, GROUPS);
+    spotter->sentences = self;
+}

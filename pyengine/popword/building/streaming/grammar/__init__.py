@@ -1,0 +1,1 @@
+"""Home Assistant's sentence files to the graph that the decoder follows."""

@@ -1,0 +1,129 @@
+"""A compiled graph as the tables of a ROM, with each word's states from the text network."""
+
+import json
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import combinations
+from typing import TypeVar
+
+import numpy as np
+
+from popword.building.streaming.grammar.compiler import Compiled
+from popword.building.streaming.grammar.graphs import Call
+from popword.building.streaming.text_network import TextNetwork
+from popword.building.streaming.typed import layers_of
+from popword.errors import PopwordError
+from popword.rom.grammar import NONE, Ending, Grammar, SentenceRules
+from popword.text import features
+from popword.text.features import ANY, SILENCE, STATES, codes_of
+from popword.text.pronouncing import Pronunciation, pronounce
+from popword.text.sounds import spelling
+
+Key = TypeVar("Key", bound=Hashable)
+
+_POOL_BYTES, _POOL_BYTES_AN_ARC, _LARGEST_POOL = 13_000, 3, 40_000
+_ACTIVE_BYTES, _PATH_BYTES = 10, 6
+_MOST_SLOTS, _MOST_TOLD = 255, 5
+
+
+def _numbered(numbers: dict[Key, int], key: Key) -> int:
+    return numbers.setdefault(key, len(numbers))
+
+
+def _states(network: TextNetwork, word: Pronunciation) -> np.ndarray:
+    """A word may stand next to any other, or next to a pause."""
+    codes = codes_of(word.sounds, word.english)
+    broad = np.where(codes & features.ENGLISH, codes & ~features.SYMBOL_MASK, codes)
+    fluent, halting = (network.states(features.in_context(broad, e)) for e in (ANY, SILENCE))
+    return np.c_[3 * fluent.weights + halting.weights, 3 * fluent.biases + halting.biases] / 4
+
+
+def _endings(
+    meanings: Sequence[tuple[int, str, tuple[tuple[str, str], ...]]],
+) -> list[tuple[str, str | None, str]]:
+    """Of the ways in which one sentence means an intent, the file's first counts."""
+    first = {intent: slots for _, intent, slots in reversed(meanings)}
+    order = dict.fromkeys(intent for _, intent, _ in meanings)
+    return [(name, slot, value) for name in order for slot, value in first[name] or [(None, "")]]
+
+
+def pack(compiled: Compiled, network: TextNetwork, words: Sequence[str]) -> Grammar:
+    """`words` are the ROM's, with the intents among them."""
+    order, lexicon, calls = {compiled.start: 0}, dict[str, int](), dict[Call, int]()
+    reached = [compiled.start]
+    for node in reached:
+        for label, target in compiled.nodes[node][0]:
+            _numbered(calls, label) if isinstance(label, Call) else _numbered(lexicon, label)
+            for each in target, label.start if isinstance(label, Call) else target:
+                if _numbered(order, each) == len(reached):
+                    reached.append(each)
+    slots, values = dict[str, int](), dict[str, int]()
+    nodes, arcs, endings, rows_of = [], list[tuple[int, int]](), list[Ending](), dict[object, int]()
+    for node in reached:
+        own, meanings = compiled.nodes[node]
+        end = NONE
+        if meanings and len(meanings[0]) == 2:
+            end = _numbered(values, meanings[0][1])
+        elif meanings:
+            rows = tuple(_endings(meanings))
+            if (end := rows_of.setdefault(rows, len(endings))) == len(endings):
+                for at, (intent, slot, value) in enumerate(rows, 1):
+                    fixed = (
+                        (NONE, 0)
+                        if slot is None
+                        else (_numbered(slots, slot), _numbered(values, value))
+                    )
+                    endings.append(Ending(words.index(intent), *fixed, at < len(rows)))
+        nodes.append((len(arcs), end))
+        arcs += [
+            (len(lexicon) + calls[label] if isinstance(label, Call) else lexicon[label], order[to])
+            for label, to in own
+        ]
+    lists = tuple(
+        (order[each.start], NONE if each.slot is None else _numbered(slots, each.slot))
+        for each in calls
+    )
+    if len(slots) > _MOST_SLOTS:
+        raise PopwordError(f"a grammar has at most {_MOST_SLOTS} slots")
+    states = [_states(network, compiled.words[word]) for word in lexicon]
+    fillers = _states(network, pronounce("/ˈʌːm/", "en-us"))[1::STATES]
+    every = np.concatenate([[each[0] for each in states], fillers, *states], dtype=np.float32)
+    sizes = [_ACTIVE_BYTES + _PATH_BYTES * len(each) for each in states]
+    whole = sum(sizes[label] for label, _ in arcs if label < len(sizes))
+    pool = min(
+        2 * whole * max(len(lists), 1), _POOL_BYTES + _POOL_BYTES_AN_ARC * len(arcs), _LARGEST_POOL
+    )
+    return Grammar(
+        SentenceRules(pool_bytes=pool),
+        words=tuple(zip(lexicon, map(len, states), strict=True)),
+        nodes=tuple(nodes),
+        arcs=tuple(arcs),
+        calls=lists,
+        endings=tuple(endings),
+        values=tuple(values),
+        slots=tuple(slots),
+        layers=layers_of(every[:, :-1], every[:, -1]),
+    )
+
+
+def alike_values(compiled: Compiled) -> list[str]:
+    """Of one list, two values that differ in one sound at most."""
+    told = []
+    for name, phrases in compiled.phrases.items():
+        near = defaultdict[tuple[str, ...], dict[str, None]](dict)
+        for text in phrases:
+            if all(word in compiled.words for word in text.split()):
+                said = " ".join(spelling(compiled.words[w].sounds) for w in text.split()).split()
+                for at in range(len(said) + 1):
+                    near[(*said[:at], "", *said[at + 1 :])][text] = None
+                    near[(*said[:at], "", *said[at:])][text] = None
+        pairs = dict.fromkeys(
+            pair for own in near.values() for pair in combinations(list(own)[:20], 2)
+        )
+        told += [
+            f'in {{{name}}}, "{a.strip()}" and "{b.strip()}" sound alike, and will be mixed up'
+            for a, b in pairs
+            if json.loads(phrases[a]) != json.loads(phrases[b])
+        ]
+    more = len(told) - _MOST_TOLD
+    return told[:_MOST_TOLD] + [f"{more} more pairs of values sound alike"] * (more > 0)
