@@ -3,8 +3,8 @@
 #include "firmware.h"
 
 enum { FRAME_EVENT = 'F', UTTERANCE_EVENT = 'U' };
-enum { SPOT_FRAME_EVENT = 'S', WORD_EVENT = 'W', TAKE_EVENT = 'T' };
-enum { PAINTED_WORDS = 256 };
+enum { SPOT_FRAME_EVENT = 'S', WORD_EVENT = 'W', TAKE_EVENT = 'T', SENTENCE_EVENT = 'G' };
+enum { PAINTED_WORDS = 256, MOST_SLOTS = 32 };
 #define PAINT 0x5AC3A53CUL
 
 static void raise_to(uint32_t *largest, uint32_t value) {
@@ -94,13 +94,43 @@ void firmware_decide(firmware *self) {
     self->deciding_ticks = 0;
 }
 
-static void report_word(serial_link *link, const popword_result *result) {
+/* Numbers alone, since a reply has no room for texts. */
+static void report_sentence(serial_link *link, const popword_spotter *spotter) {
+    popword_sentence_word word;
+    popword_slot slot;
+    unsigned words = 0;
+    unsigned slots = 0;
+    while (popword_spot_sentence_word(spotter, words, &word)) {
+        words++;
+    }
+    while (slots < MOST_SLOTS && popword_spot_slot(spotter, slots, &slot)) {
+        slots++;
+    }
+    if (!words) {
+        return;
+    }
+    link_put(link, SENTENCE_EVENT, 1);
+    link_put(link, words | slots << 8, 2);
+    for (unsigned index = 0; popword_spot_sentence_word(spotter, index, &word); index++) {
+        link_put(link, word.number, 2);
+        link_put(link, word.start, 2);
+        link_put(link, word.end, 2);
+    }
+    for (unsigned index = 0; index < slots && popword_spot_slot(spotter, index, &slot); index++) {
+        link_put(link, slot.slot, 1);
+        link_put(link, slot.value, 2);
+    }
+}
+
+static void report_word(serial_link *link, const popword_spotter *spotter,
+                        const popword_result *result) {
     link_put(link, WORD_EVENT, 1);
     link_put(link, result->start, 4);
     link_put(link, result->end, 4);
     link_put(link, result->distance, 2);
     link_put(link, result->threshold, 2);
     link_put(link, result->word, 1);
+    report_sentence(link, spotter);
 }
 
 static void report_spot_frame(serial_link *link, const popword_spotter *spotter) {
@@ -125,7 +155,7 @@ void firmware_spot(firmware *self, const audio_block *block) {
         MEASURE(self, ticks, heard = popword_spot(spotter, &samples, &count, &result));
         count_listening(self, ticks);
         if (heard) {
-            report_word(&self->link, &result);
+            report_word(&self->link, &self->spotter, &result);
         }
     }
     if (spotter->engine.endpointer.frame != frame) {
@@ -145,6 +175,6 @@ void firmware_spot(firmware *self, const audio_block *block) {
 void firmware_flush_spotter(firmware *self) {
     popword_result result;
     while (popword_spot_flush(&self->spotter, &result)) {
-        report_word(&self->link, &result);
+        report_word(&self->link, &self->spotter, &result);
     }
 }

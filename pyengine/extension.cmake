@@ -16,3 +16,13 @@ install(TARGETS _native DESTINATION popword)
 install(DIRECTORY engine/include engine/src DESTINATION popword/bundled/engine)
 install(DIRECTORY firmware_sim examples DESTINATION popword/bundled)
 install(FILES LICENSE DESTINATION popword/bundled)
+
+# `export` puts a ROM into these, so that its users need no compiler.
+file(GLOB_RECURSE program_sources engine/src/* engine/include/* firmware_sim/*)
+set(compiling ${CMAKE_CURRENT_LIST_DIR}/popword/exporting/compiling.py)
+add_custom_command(
+  OUTPUT programs/web.wasm
+  COMMAND Python::Interpreter -P ${compiling} ${PROJECT_SOURCE_DIR} programs
+  DEPENDS ${compiling} ${program_sources})
+add_custom_target(programs ALL DEPENDS programs/web.wasm)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/programs DESTINATION popword/bundled)

@@ -97,7 +97,8 @@ void popword_spot_replay_phrase(popword_spotter *spotter, size_t index, const ui
         if (spotter->code != POPWORD_SPOT_GATED) {
             spotter->coded++;
             popword_spot_note_level(spotter);
-            popword_path ended = popword_spot_follow(spotter, &walk);
+            popword_path ended;
+            popword_spot_follow(spotter, &walk, &ended);
             unsigned length = (uint16_t)(spotter->coded + 1 - ended.start);
             if (ended.evidence != NO_EVIDENCE) {
                 unsigned cost = popword_spot_cost_before(spotter, phrase[RECORD_WORD], length);

@@ -62,7 +62,7 @@ typedef struct popword_sentences popword_sentences;
 typedef struct {
     uint32_t coded;          /* frames of 20 ms that passed the gate; wraps */
     uint16_t code;           /* 14 bits of the last frame's embedding, or POPWORD_SPOT_GATED */
-    uint16_t distance_sum;   /* of the templates that the last frame was matched with */
+    uint16_t distance_sum;   /* a checksum of the last frame's matching */
     uint16_t open_frames;    /* for which commands are still heard */
     uint16_t opening_frames; /* for which a wake phrase opens them */
     uint8_t gate_frames;     /* for which the gate stays open */
@@ -81,7 +81,7 @@ typedef struct {
     int32_t margin; /* by which the candidate ranks */
     uint32_t take_level;
     uint32_t matched_bytes; /* of the enrolment, when its paths were last cleared */
-    uint32_t memory_bytes;
+    uint32_t memory_bytes, zones_bytes;
     const uint8_t *settings, *zones;
     const uint8_t *rules, *phrases, *phrases_end, *candidate_phrase; /* in format 3 */
     uint8_t *paths, *enrolled_paths, *recent, *gains;
@@ -107,6 +107,10 @@ popword_status popword_spot_open(popword_spotter *spotter, const void *image, si
 
 /* How much of its memory an open spotter uses. */
 size_t popword_spot_memory_bytes(const popword_spotter *spotter);
+
+/* For a ROM in slow flash. Copies its encoder, which each frame reads whole, into `memory`, and
+ * returns how many bytes that took: 0 if it does not fit. The memory must outlive the spotter. */
+size_t popword_spot_cache_encoder(popword_spotter *spotter, void *memory, size_t memory_bytes);
 
 /* As popword_hear, but a result is always an accepted word: a wake phrase, or a command while
  * commands are open. Its times are estimates, and it has no runner-up. */
@@ -150,6 +154,7 @@ typedef struct {
 typedef struct {
     const char *text;
     uint32_t start, end; /* as a result's */
+    uint16_t number;     /* among the grammar's words */
 } popword_sentence_word;
 
 /* Each returns whether there is one of this index, from 0 on. The slots that were said come first,

@@ -26,9 +26,9 @@ static inline bool listener_hear(listener *self, const int16_t **samples, size_t
                           : popword_hear(&self->spotter.engine, samples, count, result);
 }
 
-/* Whether the ROM has wake phrases. Without any, its words are always heard. */
+/* Whether the ROM's commands wait for a wake phrase. If not, they are always heard. */
 static inline bool listener_wakes(const listener *self) {
-    return self->spotting && popword_spot_is_wake(&self->spotter, 0);
+    return self->spotting && self->spotter.opening_frames != POPWORD_SPOT_ALWAYS_OPEN;
 }
 
 static inline bool listener_commands_open(const listener *self) {

@@ -40,16 +40,28 @@
     .section .vectors, "ax"
 vectors:
     .word stack_top, start
-    .rept 14 + 11
+    .word arena_start, arena_end, hear_block, act_on    /* for `popword export` and `popword hil` */
+
+/* The interrupts' table is in RAM, so that they go on while the flash is written. */
+    .section .interrupts, "a"
+interrupts:
+    .word stack_top, start
+    .rept 14 + 5
+    .word halt
+    .endr
+    .word serve_usb             /* interrupt 5, USBCTRL_IRQ */
+    .rept 5
     .word halt
     .endr
     .word count_block           /* interrupt 11, DMA_IRQ_0 */
 
+    .section .start, "ax"
     .global start
     .thumb_func
 start:
+    cpsid i
     ldr r0, =VTOR
-    ldr r1, =vectors
+    ldr r1, =interrupts
     str r1, [r0]
     ldr r0, =ram_start
     ldr r1, =ram_start_in_flash
@@ -68,3 +80,4 @@ start:
     .thumb_func
 halt:
     b halt
+    .ltorg

@@ -1,17 +1,19 @@
 // Runs a UF2 file in rp2040js, with a recording on its microphone. popword.hil.pico starts it.
-// Its argument is the job as JSON, and it prints what happened as JSON.
+// Its argument is a file with the job as JSON, and it prints what happened as JSON.
 const fs = require("node:fs");
-const { GPIOPinState, Simulator } = require("rp2040js");
+const { GPIOPinState, Simulator, USBCDC } = require("rp2040js");
 
 const FLASH = 0x10000000;
+const SLOTS = 0x1fa000;
 const SECOND_STAGE_IN_RAM = 0x20041f00;
-const [TX_PIN, PDM_CLOCK_PIN, PDM_DATA_PIN, LED_PIN] = [0, 2, 3, 25];
+const [TX_PIN, PDM_CLOCK_PIN, PDM_DATA_PIN] = [0, 2, 3];
+const [BUTTONS, SUPPLY_CHANNEL] = [[14, 15], 3];
 const [FUNCSEL_UART, RESULT_BYTES, BLOCK_BYTES, PIO_STEPS_AT_ONCE] = [2, 20, 512, 64];
 
-const job = JSON.parse(process.argv[2]);
+const job = JSON.parse(fs.readFileSync(process.argv[2]));
 const input = fs.readFileSync(job.input);
 const { rp2040: chip, clock } = new Simulator();
-const seen = { uart: [], results: [], blocks: [], samples: [], complaints: [] };
+const seen = { uart: [], results: [], usb: [], flashing: [], blocks: [], samples: [], complaints: [] };
 const complain = (_, message) => seen.complaints.length < 10 && seen.complaints.push(message);
 chip.logger = { debug() {}, info() {}, warn: complain, error: complain };
 
@@ -21,6 +23,7 @@ function boot(uf2) {
     const payload = uf2.subarray(at + 32, at + 32 + uf2.readUInt32LE(at + 16));
     chip.flash.set(payload, uf2.readUInt32LE(at + 12) - FLASH);
   }
+  Buffer.from(job.slots, "hex").copy(chip.flash, SLOTS);
   chip.sram.fill(0xa5);
   chip.sram.set(chip.flash.subarray(0, 256), SECOND_STAGE_IN_RAM - 0x20000000);
   chip.core.PC = chip.core.SP = SECOND_STAGE_IN_RAM;
@@ -31,7 +34,8 @@ let fed = 0; // samples, or bits
 function attachAnalogue() {
   const convert = chip.adc.onADCRead;
   chip.adc.onADCRead = (channel) => {
-    chip.adc.channelValues[0] = input.readUInt16LE(Math.min(2 * fed++, input.length - 2));
+    chip.adc.channelValues[SUPPLY_CHANNEL] = job.picoW ? 20 : 2000;
+    if (!channel) chip.adc.channelValues[0] = input.readUInt16LE(Math.min(2 * fed++, input.length - 2));
     convert(channel);
   };
 }
@@ -60,6 +64,36 @@ function attachPdm() {
   });
 }
 
+// rp2040js has no flash chip behind its SSI, so the commands that write are carried out here.
+function attachFlash() {
+  const [ssi, select] = [chip.peripherals[0x18000], chip.peripherals[0x40018]];
+  const write = ssi.writeUint32.bind(ssi);
+  let [bytes, enabled] = [[], false];
+  ssi.writeUint32 = (offset, value) => (offset === 0x60 ? bytes.push(value) : write(offset, value));
+  chip.peripherals[0x14000] = { readUint32: () => 0, writeUint32Atomic() {} };
+  select.readUint32 = () => 0;
+  select.writeUint32 = (_, value) => {
+    if (value >> 8 === 2 || !bytes.length) return;
+    const [command, high, middle, low, ...data] = bytes;
+    const at = (high << 16) | (middle << 8) | low;
+    if (command === 0x20 && enabled) chip.flash.fill(0xff, at & ~4095, (at | 4095) + 1);
+    if (command === 0x02 && enabled) data.forEach((each, i) => (chip.flash[(at & ~255) | ((at + i) & 255)] &= each));
+    if ((command === 0x20 || command === 0x02) && enabled) seen.flashing.push([at - SLOTS, data]);
+    [bytes, enabled] = [[], command === 0x06];
+  };
+}
+
+const usb = new USBCDC(chip.usbCtrl);
+usb.onSerialData = (bytes) => seen.usb.push(...bytes);
+
+// Before each block: the buttons that are down, and the keys that are typed.
+function act(block) {
+  for (const pin of BUTTONS) {
+    chip.gpio[pin].setInputValue(!job.presses.some(([own, first, end]) => own === pin && first <= block && block < end));
+  }
+  if (block === 4) Buffer.from(job.keys).forEach((each) => usb.sendSerialByte(each));
+}
+
 const ram = (address, size) => Buffer.from(chip.sram.subarray(address - 0x20000000).subarray(0, size));
 
 function run() {
@@ -75,8 +109,9 @@ function run() {
       core.checkForInterrupts(); // now, or a watched call would be seen before it and after
     }
     if (core.PC === job.hearBlock) {
-      const led = chip.gpio[LED_PIN].value === GPIOPinState.High;
-      seen.blocks.push([cycles, instructions, led]);
+      const high = chip.gpio.reduce((mask, pin, at) => mask | ((pin.value === GPIOPinState.High) << at), 0);
+      act(seen.blocks.length);
+      seen.blocks.push([cycles, instructions, high]);
       seen.samples.push(ram(core.registers[0], BLOCK_BYTES));
     } else if (core.PC === job.actOn) {
       seen.results.push(ram(core.registers[0], RESULT_BYTES).toString("hex"));
@@ -88,7 +123,9 @@ function run() {
   }
 }
 
+chip.flash.fill(0xff);
 boot(fs.readFileSync(job.uf2));
+attachFlash();
 (job.microphone === "pdm" ? attachPdm : attachAnalogue)();
 chip.uart[0].onByte = (byte) => {
   if (chip.uart[0].enabled && chip.gpio[TX_PIN].functionSelect === FUNCSEL_UART) {

@@ -1,18 +1,21 @@
-/* One DMA channel fills a block and wraps around the ring. It then triggers a second, whose only
- * work is to start the first again, so that no sample waits for the processor. */
+/* One DMA channel fills two blocks in turn. After each it triggers a second, whose only work is to
+ * start the first again, so that no sample waits for the processor. The interrupt converts the
+ * block into a ring of samples, which is far smaller than a ring of PDM would be. */
 #include "pico.h"
 #include "rp2040.h"
 
 enum { FILLING, RESTARTING };
-enum { RING_BLOCK_BITS = 4, MOST_BLOCK_BYTES = 2048 };
+enum { RING_BLOCK_BITS = 1, MOST_BLOCK_BYTES = 4096 };
 
-static uint8_t ring[RING_BLOCKS * MOST_BLOCK_BYTES] __attribute__((section(".ring")));
+static uint8_t ring[2 * MOST_BLOCK_BYTES] __attribute__((section(".ring")));
+static int16_t samples[RING_BLOCKS][BLOCK_SAMPLES];
 static uint32_t block_bytes, drained;
 static volatile uint32_t transfers, filled;
 
 void count_block(void) {
     DMA(DMA_INTS0) = 1 << FILLING;
     (void)DMA(DMA_INTS0); /* so that the write has landed before the handler returns */
+    convert_block(samples[filled % RING_BLOCKS], ring + filled % 2 * block_bytes);
     filled++;
     __asm__ volatile("sev");
 }
@@ -33,7 +36,6 @@ void start_ring(const volatile uint32_t *fifo, unsigned request, unsigned size_b
     DMA(DMA_INTE0) = 1 << FILLING;
     NVIC_ICPR = 1 << DMA_IRQ_0;
     NVIC_ISER = 1 << DMA_IRQ_0;
-    __asm__ volatile("cpsie i");
     DMA_CHANNEL(FILLING, READ_ADDR) = (uint32_t)(uintptr_t)fifo;
     DMA_CHANNEL(FILLING, WRITE_ADDR) = (uint32_t)(uintptr_t)ring;
     DMA_CHANNEL(FILLING, TRANS_COUNT) = transfers;
@@ -44,7 +46,7 @@ void start_ring(const volatile uint32_t *fifo, unsigned request, unsigned size_b
         request << DMA_TREQ_SEL_LSB | (size_bits == DMA_SIZE_WORD ? DMA_BSWAP : 0);
 }
 
-const void *next_block(bool *lost) {
+const int16_t *next_block(bool *lost) {
     while (filled == drained) {
         __asm__ volatile("wfe" ::: "memory");
     }
@@ -53,5 +55,5 @@ const void *next_block(bool *lost) {
     if (*lost) {
         drained = filled - 1;
     }
-    return ring + drained++ % RING_BLOCKS * block_bytes;
+    return samples[drained++ % RING_BLOCKS];
 }

@@ -1,49 +1,92 @@
 /* The engine as the page calls it. Each call's arguments and results are plain numbers. */
-#include "image.h"
 #include "listener.h"
 #include "popword_mic.h"
 
 #ifdef __wasm__
 #define EXPORTED(name) __attribute__((export_name(#name))) name
+#define IMPORTED(name) __attribute__((import_name(#name))) name
 #else
 #define EXPORTED(name) name
+#define IMPORTED(name) name
 #endif
 
-enum { BUFFER_SAMPLES = 4096 };
+enum { BUFFER_SAMPLES = 4096, WORDS = 16, TAKES = 4, NAME_BYTES = 120 };
 
 static listener ears;
-static uint8_t memory[MEMORY_BYTES + 1];
 static popword_decimator decimator;
 static int16_t buffer[BUFFER_SAMPLES];
+static uint8_t enrolment[POPWORD_SPOT_BUFFER_BYTES(WORDS, TAKES, NAME_BYTES)];
 
-/* The page's own. `word` is NULL for a rejected sound, and times are in frames of 10 ms. */
-void heard(const char *word, const char *nearest, uint32_t start, uint32_t end, uint32_t distance);
-void metered(uint32_t peak, uint32_t drops, uint32_t drop_cause, bool commands_open);
+/* The page's own. `word` is NULL for a rejected sound, and times are in frames of 10 ms. A
+ * sentence's words and slots come before it. `took` tells of a sound that can be enrolled. */
+void IMPORTED(heard)(const char *word, const char *nearest, uint32_t start, uint32_t end,
+                     uint32_t distance);
+void IMPORTED(said)(const char *word);
+void IMPORTED(filled)(const char *slot, const char *value);
+void IMPORTED(took)(void);
+void IMPORTED(metered)(uint32_t peak, uint32_t drops, uint32_t drop_cause, bool commands_open);
 
 static void report(const popword_result *result) {
     const popword_engine *engine = &ears.spotter.engine;
+    popword_sentence_word word;
+    popword_slot slot;
+    for (unsigned index = 0; popword_spot_sentence_word(&ears.spotter, index, &word); index++) {
+        said(word.text);
+    }
+    for (unsigned index = 0; popword_spot_slot(&ears.spotter, index, &slot); index++) {
+        filled(slot.name, slot.text);
+    }
     heard(popword_word_name(engine, result->word), popword_word_name(engine, result->nearest),
           result->start, result->end, result->distance);
 }
 
 /* Returns where the page puts samples, or NULL if the ROM is damaged. */
-int16_t *EXPORTED(start)(void) {
+int16_t *EXPORTED(open_rom)(const uint8_t *image, size_t size, void *memory, size_t memory_bytes) {
+    if (!listener_open(&ears, image, size, memory, memory_bytes)) {
+        return NULL;
+    }
+    if (ears.spotter.phrases) {
+        popword_spot_attach(&ears.spotter, enrolment, sizeof enrolment);
+    }
+    return buffer;
+}
+
+/* After `flush`, or before the first stream. */
+void EXPORTED(start)(void) {
     static const popword_decimator silent;
     decimator = silent;
-    return listener_open(&ears, image, image_bytes, memory, sizeof memory) ? buffer : NULL;
+    if (!ears.spotting) {
+        popword_init(&ears.spotter.engine, &ears.spotter.rom);
+    }
 }
 
 void EXPORTED(set_sensitivity)(unsigned sensitivity) {
     popword_set_sensitivity(&ears.spotter.engine, sensitivity);
 }
 
+void EXPORTED(open_commands)(void) {
+    popword_spot_open_commands(&ears.spotter);
+}
+
+popword_status EXPORTED(enrol)(const char *name, bool wake) {
+    return (wake ? popword_spot_enrol_wake : popword_spot_enrol)(&ears.spotter, name);
+}
+
+void EXPORTED(forget)(const char *name) {
+    popword_enrolment_remove(&ears.spotter.engine, popword_find_word(&ears.spotter.engine, name));
+}
+
 void EXPORTED(hear)(size_t count, bool at_48khz) {
     const int16_t *samples = buffer;
     popword_result result;
     popword_meter meter;
+    uint8_t takes = ears.spotter.takes;
     count = at_48khz ? popword_from_48khz(&decimator, buffer, buffer, count) : count;
     while (listener_hear(&ears, &samples, &count, &result)) {
         report(&result);
+    }
+    if (ears.spotter.takes != takes) {
+        took();
     }
     popword_read_meter(&ears.spotter.engine, &meter);
     /* A spotter needs no pauses, so it loses nothing by a sound that the endpointer drops. */

@@ -7,6 +7,7 @@ PARTS = (
     "typed",
     "wake_peers",
     "typed_costs",
+    "sentences",
     "spotting",
     "own_phrases",
     "accuracy",

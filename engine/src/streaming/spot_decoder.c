@@ -95,8 +95,8 @@ static void enter_words(popword_spotter *spotter, const popword_token *token, ui
 
 static void leave_node(popword_spotter *spotter, const popword_token *token, int32_t least) {
     popword_sentences *self = spotter->sentences;
-    int32_t least_gain = least - token->evidence + ZERO_GAIN +
-                         self->head[GRAMMAR_RULES + RULE_ENTRY_COST];
+    int32_t least_gain =
+        least - token->evidence + ZERO_GAIN + self->head[GRAMMAR_RULES + RULE_ENTRY_COST];
     least_gain = max_int(least_gain, 1); /* a word cannot begin where it fits worst */
     enter_words(spotter, token, token->call, token->node, least_gain);
     uint32_t end = field_of(self, NODES, token->node + 1U, NODE_FIRST_ARC);
@@ -314,4 +314,5 @@ void popword_spot_decode(popword_spotter *spotter) {
     self->beam = crowded ? max_int(self->beam - (self->beam >> 3), NARROWEST_BEAM)
                          : min_int(self->beam + 8, EVIDENCE_STEP * self->head[GRAMMAR_BEAM]);
     link_words(spotter, least_evidence(self));
+    spotter->distance_sum = (uint16_t)(spotter->distance_sum + self->best + (int32_t)self->used);
 }

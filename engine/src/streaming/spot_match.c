@@ -127,7 +127,7 @@ bool popword_spot_match(popword_spotter *spotter, popword_result *result) {
     bool held = match_frame(spotter);
     if (spotter->sentences) {
         popword_spot_forget_sentence(spotter);
-        held |= popword_spot_await_sentence(spotter);
+        held |= popword_spot_await_sentence(spotter) && spotter->level != LAST_FRAME_LEVEL;
     }
     if (spotter->open_frames && spotter->open_frames != POPWORD_SPOT_ALWAYS_OPEN) {
         spotter->open_frames--;

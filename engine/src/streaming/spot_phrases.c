@@ -154,7 +154,8 @@ bool popword_spot_match_phrases(popword_spotter *spotter) {
                 walk.paths[state].evidence = NO_EVIDENCE;
             }
         } else if (commands || popword_spot_is_wake(spotter, word)) {
-            popword_path ended = popword_spot_follow(spotter, &walk);
+            popword_path ended;
+            popword_spot_follow(spotter, &walk, &ended);
             consider(spotter, walk.phrase, &ended);
             held |= rivals(spotter, walk.phrase, walk.paths);
         }

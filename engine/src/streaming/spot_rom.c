@@ -156,6 +156,15 @@ size_t popword_spot_memory_bytes(const popword_spotter *spotter) {
     return spotter->memory_bytes;
 }
 
+size_t popword_spot_cache_encoder(popword_spotter *spotter, void *memory, size_t memory_bytes) {
+    if (memory_bytes < spotter->zones_bytes) {
+        return 0;
+    }
+    popword_copy(memory, spotter->zones, spotter->zones_bytes);
+    spotter->zones = (const uint8_t *)memory;
+    return spotter->zones_bytes;
+}
+
 popword_status popword_spot_open(popword_spotter *spotter, const void *image, size_t size,
                                  void *memory, size_t memory_bytes) {
     const uint8_t *bytes = (const uint8_t *)image;
@@ -172,6 +181,7 @@ popword_status popword_spot_open(popword_spotter *spotter, const void *image, si
     popword_clear(spotter, sizeof *spotter);
     spotter->settings = found[SETTINGS].content;
     spotter->zones = found[ZONES].content;
+    spotter->zones_bytes = found[ZONES].size;
     spotter->encoder.halves = (uint8_t)(bytes[ROM_VERSION] - 1);
     needs needed;
     needed.paths = needed.states = needed.grammar = 0;

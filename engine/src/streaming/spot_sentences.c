@@ -110,7 +110,8 @@ bool popword_spot_await_sentence(popword_spotter *spotter) {
 static int32_t worst_misfit(const popword_link *words, unsigned count, int32_t mean) {
     int32_t worst = 0;
     for (int32_t before = 0; count--; before = words[count].evidence) {
-        worst = max_int(worst, (mean * words[count].frames >> 2) - (words[count].evidence - before));
+        worst =
+            max_int(worst, (mean * words[count].frames >> 2) - (words[count].evidence - before));
     }
     return worst;
 }
@@ -136,7 +137,8 @@ bool popword_spot_sentence_holds(popword_spotter *spotter, popword_result *resul
     int32_t evidence = spotter->candidate_evidence - self->candidate_cost -
                        (int32_t)popword_spot_cost_after(spotter);
     uint32_t mean = popword_spot_divide(3 * (uint32_t)max_int(evidence, 0), frames);
-    int32_t misfit = worst_misfit(self->heard, count, (int32_t)mean) * self->head[GRAMMAR_MISFIT_Q6] >> 6;
+    int32_t misfit =
+        worst_misfit(self->heard, count, (int32_t)mean) * self->head[GRAMMAR_MISFIT_Q6] >> 6;
     result->distance = clamp_byte(NO_GAIN_DISTANCE - (int32_t)mean + misfit);
     bool holds =
         result->end - result->start <= 2 * LONGEST_FRAMES &&
@@ -164,8 +166,8 @@ bool popword_spot_sentence_word(const popword_spotter *spotter, unsigned index,
     const popword_link *link = self->heard + self->heard_words - 1 - index;
     uint32_t ago =
         (uint16_t)(self->heard_at / 2 - link->end) + (uint32_t)spotter->settings[SPOT_LAG];
-    word->text =
-        text_at(self, field_of(self, WORDS, field_of(self, ARCS, link->arc, ARC_LABEL), WORD_TEXT));
+    word->number = (uint16_t)field_of(self, ARCS, link->arc, ARC_LABEL);
+    word->text = text_at(self, field_of(self, WORDS, word->number, WORD_TEXT));
     word->end = self->heard_at - min_u32(self->heard_at, 2 * ago);
     word->start = word->end - min_u32(word->end, 2U * link->frames);
     return true;

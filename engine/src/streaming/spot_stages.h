@@ -7,6 +7,8 @@
 #include "spot_format.h"
 
 enum { CODE_MASK = 0x3FFF };
+/* No sound has this level. It marks a stream's last frame, after which nothing can be awaited. */
+enum { LAST_FRAME_LEVEL = 255 };
 
 static inline unsigned frame_inputs(const popword_spotter *spotter) {
     return spotter->encoder.halves * POPWORD_BANDS + 1U;
@@ -126,8 +128,9 @@ bool popword_spot_next_phrase(const popword_spotter *spotter, popword_spot_walk 
 /* The record with the word's enrolled phrase, or NULL. */
 uint8_t *popword_spot_enrolled_phrase(const popword_spotter *spotter, unsigned word);
 
-/* Extends a phrase's paths by the embedding, and returns the one that ends with it. */
-popword_path popword_spot_follow(popword_spotter *spotter, const popword_spot_walk *walk);
+/* Extends a phrase's paths by the embedding, and gives the one that ends with it. */
+void popword_spot_follow(popword_spotter *spotter, const popword_spot_walk *walk,
+                         popword_path *ended);
 /* How many states a path may have come to after this frame. */
 unsigned popword_spot_reach(const popword_path *paths, unsigned states);
 

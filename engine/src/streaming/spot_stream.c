@@ -79,6 +79,10 @@ bool popword_spot_drain(popword_spotter *spotter) {
         quiet[band] = spotter->levels.noise[band] >> (spotter->phrases ? 1 + FINE_BITS : 1);
     }
     popword_spot_encode_frame(spotter, quiet, quiet);
+    if (spotter->phrases && spotter->drained_frames == POPWORD_SPOT_DRAINED_FRAMES) {
+        spotter->code = POPWORD_SPOT_GATED;
+        spotter->level = LAST_FRAME_LEVEL;
+    }
     return true;
 }
 

@@ -27,17 +27,23 @@ typedef struct {
     token entered;             /* the state before, as this frame entered it */
 } cursor;
 
+/* Field by field, since Clang would call the C library's memcpy on a Cortex-M0. */
+POPWORD_INLINE void extend(token *to, const token *from, int32_t evidence) {
+    to->base = from->base;
+    to->start = from->start;
+    to->evidence = evidence;
+}
+
 POPWORD_INLINE void advance(cursor *at, popword_path *path, int32_t score, int32_t least_stay) {
     int32_t gain = score - at->entry_cost;
-    token best = at->before;
+    token best;
+    extend(&best, &at->before, at->before.evidence);
     int32_t passed = at->entered.evidence - at->step_cost;
     if (passed > best.evidence) {
-        best = at->entered;
-        best.evidence = passed;
+        extend(&best, &at->entered, passed);
     }
     best.evidence += gain;
-    at->entered = at->before;
-    at->entered.evidence += gain;
+    extend(&at->entered, &at->before, at->before.evidence + gain);
     at->before.evidence = path->evidence;
     at->before.base = path->base;
     at->before.start = path->start;
@@ -54,8 +60,7 @@ POPWORD_INLINE void advance(cursor *at, popword_path *path, int32_t score, int32
         stayed -= at->entry_cost;
     }
     if (stayed >= best.evidence) {
-        best = at->before;
-        best.evidence = stayed;
+        extend(&best, &at->before, stayed);
     }
     path->evidence =
         (int16_t)(best.evidence < at->least ? NO_EVIDENCE : min_int(best.evidence, -NO_EVIDENCE));
@@ -124,7 +129,10 @@ int32_t popword_spot_follow_word(const popword_spotter *spotter,
     return best;
 }
 
-popword_path popword_spot_follow(popword_spotter *spotter, const popword_spot_walk *walk) {
+void popword_spot_follow(popword_spotter *spotter, const popword_spot_walk *walk,
+                         popword_path *ended) {
+    ended->evidence = NO_EVIDENCE;
+    ended->start = 0;
     const uint8_t *phrase = walk->phrase;
     popword_path *paths = walk->paths;
     const uint8_t *rules = rules_of(spotter, phrase[RECORD_WORD]);
@@ -141,8 +149,7 @@ popword_path popword_spot_follow(popword_spotter *spotter, const popword_spot_wa
         int32_t pause = length & PART_ENDS_WORD ? -spotter->rules[RULE_GAP_COST] : NO_EVIDENCE;
         for (unsigned left = length & PART_STATES; left; left--) {
             if (paths == end) {
-                popword_path none = {NO_EVIDENCE, 0, 0};
-                return none;
+                return;
             }
             advance(&at, paths++, *gain++ - zero, left == 1 ? pause : NO_EVIDENCE);
         }
@@ -152,8 +159,8 @@ popword_path popword_spot_follow(popword_spotter *spotter, const popword_spot_wa
     }
     token last = {paths[-1].evidence, paths[-1].base, paths[-1].start};
     end_part(&last, rules, full);
-    popword_path ended = {(int16_t)last.evidence, 0, (uint16_t)last.start};
-    return ended;
+    ended->evidence = (int16_t)last.evidence;
+    ended->start = (uint16_t)last.start;
 }
 
 unsigned popword_spot_distance(const uint8_t *phrase, int32_t evidence) {

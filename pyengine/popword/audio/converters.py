@@ -41,7 +41,7 @@ def _modulate(signal: NDArray[np.float32]) -> NDArray[np.bool_]:
     return bits
 
 
-def to_pdm(samples: Samples) -> NDArray[np.uint8]:
+def to_pdm(samples: Samples, rate: int = lib.POPWORD_PDM_RATE) -> NDArray[np.uint8]:
     """By a sigma-delta modulator of second order, which is noisier than a real microphone's."""
     signal = (samples * (_PDM_GAIN / 32768)).astype(np.float32)
-    return np.packbits(_modulate(soxr.resample(signal, SAMPLE_RATE, lib.POPWORD_PDM_RATE)))
+    return np.packbits(_modulate(soxr.resample(signal, SAMPLE_RATE, rate)))

@@ -75,6 +75,9 @@ def _say_worst(title: str, rates: "dict[str, Rate]", highest: bool) -> None:
 def _say_clips(evaluation: "Evaluation") -> None:
     _say_headlines(evaluation.headlines)
     say(f"{'Unusable':17}{len(evaluation.unusable)} recordings")
+    _say_worst("Wrong slots", evaluation.slot_errors, highest=True)
+    if evaluation.orders and len(evaluation.orders) == len(evaluation.spoken):
+        return
     if confusions := evaluation.confusions.most_common(_CONFUSIONS_SHOWN):
         say("\nCommonest confusions")
         for (word, other), count in confusions:

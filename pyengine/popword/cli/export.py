@@ -35,11 +35,30 @@ def export(
     sensitivity: Annotated[
         int | None, Option(min=0, max=100, help="For uf2 and web; 50 unless given.")
     ] = None,
+    pin: Annotated[
+        list[str] | None,
+        Option(
+            metavar="WORD=PIN[:ACTION]",
+            help="For uf2: the word drives this GPIO, by toggle, on, off or pulse; repeatable.",
+        ),
+    ] = None,
+    sources: Annotated[
+        str | None,
+        Option(metavar="FOLDER", help="For uf2 and web: compile the firmware of this clone."),
+    ] = None,
 ) -> None:
     """Write a ROM as C sources, an Arduino library, a Pico's firmware, a page or flash records."""
     warn(
         popword.export(
-            rom, format_, output, address, name, microphone=microphone, sensitivity=sensitivity
+            rom,
+            format_,
+            output,
+            address,
+            name,
+            microphone=microphone,
+            sensitivity=sensitivity,
+            pins=pin or (),
+            sources=sources,
         )
     )
     say(

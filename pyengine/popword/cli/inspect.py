@@ -21,10 +21,15 @@ def inspect(rom: options.RomPath, json: options.Json = False) -> None:
     for number, (word, thresholds) in enumerate(facts["thresholds"].items()):
         threshold = max(thresholds, default=0)
         line = f"{number:4}  {word:20} {len(thresholds)} templates, threshold {threshold}"
-        if facts["spotting"]:
+        if word in facts["intents"]:
+            line = f"{number:4}  {word:20} an intent, sensitivity {facts['sensitivities'][word]}"
+        elif facts["spotting"]:
             kind = "wake phrase" if word in facts["wake_phrases"] else "command"
             line += f", sensitivity {facts['sensitivities'][word]}, {kind}"
         say(line)
+    if grammar := facts["grammar"]:
+        say(f"Grammar: {grammar['arcs']} arcs, over the words {', '.join(grammar['words'])}")
+        say(f"Slots: {', '.join(grammar['slots']) or 'none'}")
     if facts["spotting"]:
         say(f"Memory: {facts['memory_bytes']} bytes beside the spotter's state")
     if facts["credit"]:

@@ -61,11 +61,15 @@ def say_utterance(file: str, utterance: "Utterance", as_json: bool, **more: Any)
     """Raises BrokenPipeError if the reader has left, since a stream may never end by itself."""
     if as_json:
         names = "start", "end", "word", "nearest", "distance"
+        more |= {"slots": utterance.slots, "text": utterance.text} if utterance.words else {}
         line = json.dumps(
             {"file": file, **{name: getattr(utterance, name) for name in names}, **more}
         )
     else:
         answer = utterance.word or f"(rejected; nearest: {utterance.nearest})"
+        if utterance.words:
+            slots = (f"  {name}={value}" for name, value in utterance.slots.items())
+            answer += f'{"".join(slots)}  "{utterance.text}"'
         times = f"{utterance.start:.2f}-{utterance.end:.2f} s"
         line = _plain(f"{file}  {times}  {answer}  distance {utterance.distance}".lstrip())
     if not _print(line, sys.stdout):

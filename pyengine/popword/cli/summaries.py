@@ -15,14 +15,18 @@ def announce(word: str, pronunciation: object) -> None:
 
 
 def say_size(path: str, rom: "Rom") -> None:
-    say(f"{path}: {len(rom.words)} words, {len(rom.references)} templates, {len(rom.image)} bytes")
+    parts = f"{len(rom.words)} words, {len(rom.references)} templates"
+    if grammar := rom.grammar:
+        others = f"{len(rom.words) - len(rom.intents)} other words"
+        parts = f"{len(rom.intents)} intents in {len(grammar.arcs)} arcs, {others}"
+    say(f"{path}: {parts}, {len(rom.image)} bytes")
 
 
 def _say_wake_estimate(built: "Build") -> None:
     rate = f"up to about {built.false_wakes_per_hour:g} an hour for each phrase"
     say(f"Expect false wakes: {rate}, during unbroken talk or music")
     if not built.estimate:
-        if not built.pronunciations:
+        if built.takes and not built.pronunciations:
             say("Too few takes to hold any out, so there is no estimate of the hits")
         return
     say(f"Expect, from {built.estimate.held_out}, in rooms like theirs:")
@@ -68,9 +72,9 @@ def say_build(path: str, built: "Build") -> None:
             say(f"  correct accepts  {estimate.evaluation.correct_accepts}")
         if estimate.false_accepts:
             say(f"  false accepts    {estimate.false_accepts} of {estimate.impostors}")
-    elif not built.pronunciations:
+    elif built.takes and not built.pronunciations:
         say("Too few new takes to hold any out: no estimate")
-    if built.pronunciations and not built.estimate:
+    if (built.pronunciations or built.rom.grammar) and not built.estimate:
         say("Only real voices show how well typed words are heard: try some with `popword eval`")
     if built.estimate and built.estimate.left_out:
         words = ", ".join(f'"{word}"' for word in built.estimate.left_out)

@@ -1,6 +1,6 @@
 """A recording with its word and speaker, and what may be wrong with one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,6 +26,7 @@ class Clip:
 
     `guessed` marks a word and speaker that were read off the names of files and folders. `part` is
     "train", "validation" or "test" in a corpus that has parts. `channel` counts from 1.
+    `columns` are a CSV's other cells, which for a sentence are its slots.
     """
 
     path: Path
@@ -34,6 +35,7 @@ class Clip:
     guessed: bool = field(default=False, compare=False)
     part: str = field(default="", compare=False)
     channel: int | None = None
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def to_reject(self) -> bool:

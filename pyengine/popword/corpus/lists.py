@@ -54,7 +54,7 @@ def read_list(path: Path) -> list[Clip]:
     columns = next((row for row in headings if row.count("path") == row.count("word") == 1), None)
     if not columns:
         raise CorpusError(f"{path}: no line names the columns path, word[, speaker]")
-    clips = []
+    clips, others = [], [each for each in columns if each not in ("path", "word", "speaker", "")]
     for line, row in rows:
         cells = dict(zip(columns, row, strict=False))
         file, word = cells.get("path", "").strip(), cleaned(cells.get("word", ""))
@@ -62,7 +62,8 @@ def read_list(path: Path) -> list[Clip]:
             raise CorpusError(f"{path}, line {line}: the {'word' if file else 'path'} is missing")
         if any(map(str.strip, row[len(columns) :])) or re.search(r"[\0\r\n]", file + cells["word"]):
             raise CorpusError(f"{path}, line {line}: a stray separator, quote or line break")
-        clips.append(Clip(_locate(folder, file), word, cleaned(cells.get("speaker", ""))))
+        speaker, own = cleaned(cells.get("speaker", "")), {c: cells.get(c, "") for c in others}
+        clips.append(Clip(_locate(folder, file), word, speaker, columns=own))
     return clips
 
 

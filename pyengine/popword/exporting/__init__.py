@@ -1,12 +1,14 @@
 """A ROM in the forms that firmware projects, a Pico and a browser take."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, get_args
 
 import bincopy
 
 from popword.errors import PopwordError
+from popword.exporting.listening import ENGINE, FIRMWARE
 from popword.exporting.pico import Microphone, pico_firmware
 from popword.exporting.sources import write_firmware, write_library
 from popword.exporting.web import web_page
@@ -22,6 +24,8 @@ _APPLIES_TO = {
     "a name": ("c", "arduino"),
     "a microphone": ("uf2",),
     "a sensitivity": ("uf2", "web"),
+    "a pin": ("uf2",),
+    "a folder of sources": ("uf2", "web"),
 }
 
 
@@ -45,14 +49,21 @@ def export(
     *,
     microphone: Microphone | None = None,
     sensitivity: int | None = None,
+    pins: Iterable[str] = (),
+    sources: PathLike | None = None,
 ) -> list[str]:
     """Write a folder for "c", "arduino" and "firmware", and otherwise a file. Returns any warnings.
 
     `name` goes into the ROM's file names and identifiers, so that a program can hold several.
+    `pins` are WORD=PIN or WORD=PIN:ACTION. `sources` is a clone whose firmware is to be compiled.
     """
     if format not in get_args(Format):
         raise PopwordError(f"{format!r} is no format: choose from {', '.join(get_args(Format))}")
-    given = address, name, microphone, sensitivity
+    tied = [pins] if isinstance(pins, str) else list(pins)
+    given = address, name, microphone, sensitivity, tied or None, sources
+    folders = (
+        (Path(sources, "engine"), Path(sources, "firmware_sim")) if sources else (ENGINE, FIRMWARE)
+    )
     for (option, formats), value in zip(_APPLIES_TO.items(), given, strict=True):
         if value is not None and format not in formats:
             raise PopwordError(f"{option} applies to {' and '.join(formats)} only")
@@ -71,10 +82,10 @@ def export(
     check_output(path)
     if format in ("ihex", "srec"):
         write_atomically(path, _records(rom.flash_image, format, address))
-    elif not (rom.templates or rom.phrases):
+    elif not (rom.templates or rom.rules):
         raise PopwordError("the ROM has no words to listen for")
     elif format == "uf2":
-        write_atomically(path, pico_firmware(rom, microphone or "adc", level).uf2)
+        write_atomically(path, pico_firmware(rom, microphone or "adc", level, *folders, tied).uf2)
     else:
-        write_atomically(path, web_page(rom, level))
+        write_atomically(path, web_page(rom, level, *folders))
     return []

@@ -1,11 +1,12 @@
-"""The engine and a ROM, compiled into one program that listens."""
+"""The programs that listen: as the wheel has them, or compiled from changed sources."""
 
-from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
+from subprocess import CalledProcessError
 
-from popword import toolchain
 from popword.errors import DeviceError
-from popword.rom.format import BUNDLED, Rom
+from popword.exporting.compiling import compile_program
+from popword.rom.format import BUNDLED
 
 ENGINE, FIRMWARE = BUNDLED / "engine", BUNDLED / "firmware_sim"
 SHARED = FIRMWARE / "boards" / "shared"
@@ -17,21 +18,15 @@ def engine_sources(engine: Path) -> list[Path]:
     return sources
 
 
-def compile_listener(
-    command: Sequence[str | Path], rom: Rom, sensitivity: int, output: Path, engine: Path = ENGINE
-) -> None:
-    """`command` has the compiler, its options and the program's own sources."""
-    numbers, source = ",".join(map(str, rom.flash_image)), output.with_name("image.c")
-    source.write_text(
-        f'#include "image.h"\nconst uint8_t image[] = {{{numbers}}};\n'
-        "const uint32_t image_bytes = sizeof image;\n"
-    )
-    folders = engine / "include", FIRMWARE / "listener", SHARED
-    toolchain.run(
-        *command,
-        *("-std=c99", "-ffreestanding", "-nostdlib", "-ffunction-sections", "-fdata-sections"),
-        *(f"-DMEMORY_BYTES={rom.memory_bytes}", f"-DSENSITIVITY={sensitivity}"),
-        *(f"-I{folder}" for folder in folders),
-        *engine_sources(engine),
-        *(source, "-Wl,--gc-sections", "-o", output),
-    )
+def program(name: str, engine: Path = ENGINE, firmware: Path = FIRMWARE) -> bytes:
+    if (engine, firmware) == (ENGINE, FIRMWARE):
+        return (BUNDLED / "programs" / name).read_bytes()
+    engine_sources(engine)
+    if not find_spec("ziglang"):
+        raise DeviceError("compiling needs Zig: install popword's `firmware` extra")
+    try:
+        return compile_program(name, engine.resolve(), firmware.resolve())
+    except CalledProcessError as error:
+        raise DeviceError(
+            f"{name} did not compile:\n{error.stderr.decode(errors='replace')}"
+        ) from error

@@ -1,5 +1,6 @@
 """Folders of sources: the engine with a ROM, and the reference firmware with a board to fill in."""
 
+import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +17,14 @@ _BOARD_FILES = "board.c", "board.toml", "link.ld", "Makefile"
 
 def _render(template: str, rom: Rom, prefix: str) -> bytes:
     words = zip(identifiers(rom.words, f"{prefix.upper()}_WORD"), rom.words, strict=True)
-    return render(template, rom=rom, words=words, prefix=prefix)
+    enums = {}
+    if grammar := rom.grammar:
+        values = map(json.loads, grammar.values)
+        texts = {at: each for at, each in enumerate(values) if isinstance(each, str)}
+        for kind, names in ("slot", dict(enumerate(grammar.slots))), ("value", texts):
+            own = identifiers(list(names.values()), f"{prefix}_{kind}".upper())
+            enums[kind] = list(zip(own, names, names.values(), strict=True))
+    return render(template, rom=rom, words=words, prefix=prefix, enums=enums)
 
 
 def _flat_engine() -> dict[Path, bytes]:

@@ -1,8 +1,9 @@
 """A device that runs the reference protocol, wherever it is."""
 
+import json
 import struct
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ from popword.hil.link import DeviceReset, Link, Request
 from popword.rom.format import FRAMES, PATTERN, Rom
 from popword.runtime.enroller import REFUSALS, TakeRefused, encode_name
 from popword.runtime.recognizer import FRAME_RATE, Utterance, with_last_pause
+from popword.runtime.sentences import SentenceWord
 from popword.runtime.tracing import FRAME, Trace, spot_frame
 
 Result = TypeVar("Result")
@@ -109,7 +111,7 @@ class Device:
                 raise
             self.restarts += 1
             return self._attempt(action, restarts_left - 1)
-        except (struct.error, ValueError) as error:
+        except (struct.error, ValueError, IndexError) as error:
             raise DeviceError("the device's reply does not follow the protocol") from error
         self._ready = True
         return result
@@ -190,12 +192,17 @@ class Device:
     def _read_events(self, reply: bytes, events: _Events) -> None:
         while reply:
             kind, size = reply[:1], self._event_bytes.get(reply[:1], len(reply))
+            if kind == b"G":
+                words, slots = reply[1:3]
+                size = 2 + 6 * words + 3 * slots
             if len(body := reply[1 : 1 + size]) != size:
                 raise ValueError("an unknown or short event")
             if kind == b"F":
                 events.frames += body
             elif kind == b"S":
                 events.spot_frames += body
+            elif kind == b"G":
+                self._read_sentence(body, events)
             elif kind == b"T":
                 events.takes.append(int.from_bytes(body, "little"))
             else:
@@ -206,6 +213,24 @@ class Device:
         start, end, distance, threshold, word = _WORD.unpack(body)
         times, name = (start / FRAME_RATE, end / FRAME_RATE), self._name(word)
         events.utterances.append(Utterance(*times, name, name, distance, None, None, threshold))
+
+    def _read_sentence(self, body: bytes, events: _Events) -> None:
+        """Its times have 16 bits, and lie near the start of the word's event before it."""
+        if not (grammar := self.rom.grammar) or not events.utterances:
+            raise ValueError("a sentence that belongs to nothing")
+        last, end = events.utterances.pop(), 2 + 6 * body[0]
+        near = round(last.start * FRAME_RATE) - 2**15
+        words = tuple(
+            SentenceWord.at_frames(
+                grammar.words[word][0], *(near + (t - near) % 2**16 for t in times)
+            )
+            for word, *times in struct.iter_unpack("<3H", body[2:end])
+        )
+        slots = {
+            grammar.slots[slot]: json.loads(grammar.values[value])
+            for slot, value in struct.iter_unpack("<BH", body[end:])
+        }
+        events.utterances.append(replace(last, words=words, slots=slots))
 
     def _read_utterance(self, body: bytes, events: _Events) -> None:
         start, end, level, floor, clipped, pattern, bits, *rest = _UTTERANCE.unpack(body)

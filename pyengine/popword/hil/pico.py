@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import shutil
 import struct
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,7 +28,9 @@ from popword.rom.format import FRAME_SAMPLES, SAMPLE_RATE, RomLike, as_rom
 from popword.rom.tuning import only
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY, FRAME_RATE, Recognizer, Utterance
 
-CLOCK_HZ, BAUD = 48_000_000, 115_200
+CLOCK_HZ, BAUD = 128_000_000, 115_200
+PDM_RATE = 2_048_000
+_LED_PIN = 25
 _BLOCK_SAMPLES, _BLOCKS_OF_SLACK = 256, 14
 _BLOCK_SECONDS = _BLOCK_SAMPLES / SAMPLE_RATE
 _PAUSE_SAMPLES = SAMPLE_RATE * 8 // 10  # a board's stream never ends, so a pause must end its word
@@ -52,12 +55,53 @@ Clock      no buffer is lost from {lowest_clock_hz:,} Hz on"""
 
 @dataclass(frozen=True)
 class PicoRun(Comparison):
-    """`cycles` and `instructions` were spent on each block, and `led` is as it was after it."""
+    """`cycles` and `instructions` were spent on each block, and `pins` has a bit for each that was
+    high after it. `printed` and `usb` are lines, and `flashing` has each write's place and bytes,
+    which for an erase are none.
+    """
 
     cycles: NDArray[np.int64]
     instructions: NDArray[np.int64]
-    led: NDArray[np.bool_]
+    pins: NDArray[np.int64]
     printed: list[str]
+    usb: list[str]
+    flashing: list[tuple[int, bytes]]
+
+    @property
+    def led(self) -> NDArray[np.bool_]:
+        return self.pins >> _LED_PIN & 1 > 0
+
+    @property
+    def words(self) -> list[str]:
+        """The lines that are no remarks."""
+        return [line for line in self.printed if not line.startswith("# ")]
+
+
+@dataclass(frozen=True)
+class Handling:
+    """What a person does to the board. A press is a pin, and its first and last second.
+
+    `slots` are the bytes that the flash has for enrolments.
+    """
+
+    presses: Sequence[tuple[int, float, float]] = ()
+    keys: str = ""
+    slots: bytes = b""
+    pico_w: bool = False
+
+
+def _line_of(utterance: Utterance) -> str:
+    slots = (
+        f"{k}={v if isinstance(v, str) else json.dumps(v, ensure_ascii=False)}"
+        for k, v in utterance.slots.items()
+    )
+    return "\t".join(
+        [utterance.word or "", *slots, *[utterance.text or ""] * bool(utterance.words)]
+    )
+
+
+def _lines(text: list[int]) -> list[str]:
+    return bytes(text).decode(errors="replace").split("\r\n")[:-1]
 
 
 @cache
@@ -68,7 +112,7 @@ def node_environment() -> dict[str, str]:
         *os.environ.get("NODE_PATH", "").split(os.pathsep),
         str(Path("node_modules").resolve()),
     ]
-    places.append(toolchain.run("npm", "root", "--global").strip())
+    places.append(toolchain.run(shutil.which("npm") or "npm", "root", "--global").strip())
     if not (found := [each for each in places if each and Path(each, "rp2040js").is_dir()]):
         raise DeviceError("the Pico's emulator needs rp2040js: run `npm install --global rp2040js`")
     return {**os.environ, "NODE_PATH": found[0]}
@@ -90,20 +134,25 @@ def lowest_clock_hz(cycles: NDArray[np.int64]) -> int:
 def _stimulus(samples: Samples, microphone: Microphone) -> tuple[bytes, Samples]:
     """What reaches the pin, and the samples that the engine must then get."""
     if microphone == "pdm":
-        from popword.audio.converters import from_pdm, to_pdm  # loads numba
+        from popword.audio.converters import from_pdm, from_rate, to_pdm  # loads numba
 
-        stream = to_pdm(samples)
-        return stream.tobytes(), from_pdm(stream)
+        stream = to_pdm(samples, PDM_RATE)
+        return stream.tobytes(), from_rate(from_pdm(stream), 2 * SAMPLE_RATE)
     codes = np.minimum((samples.astype(np.int32) + 32768 + 8) >> 4, 4095)
     return codes.astype("<u2").tobytes(), ((codes << 4) - 32768).astype(np.int16)
 
 
 class PicoRig:
-    """As a Rig, for firmware that only listens: it has no enrolment, and reports no stages."""
+    """As a Rig, for firmware that only listens: it reports no stages."""
 
     def __init__(
-        self, rom: RomLike, microphone: Microphone = "adc", engine: Path | None = None
+        self,
+        rom: RomLike,
+        microphone: Microphone = "adc",
+        engine: Path | None = None,
+        pins: Sequence[str] = (),
     ) -> None:
+        self._pins = pins
         self._rom, self._microphone, self._engine = as_rom(rom), microphone, engine or ENGINE
         self._environment = node_environment()
         self.configure()
@@ -115,9 +164,13 @@ class PicoRig:
         self.host = Recognizer(
             self._rom if active is None else only(self._rom, active), sensitivity
         )
-        self.firmware = pico_firmware(self.host.rom, self._microphone, sensitivity, self._engine)
+        self.firmware = pico_firmware(
+            self.host.rom, self._microphone, sensitivity, self._engine, pins=self._pins
+        )
 
-    def _emulate(self, stimulus: bytes, blocks: int, clock_hz: int | None) -> dict[str, Any]:
+    def _emulate(
+        self, stimulus: bytes, blocks: int, clock_hz: int | None, handling: Handling
+    ) -> dict[str, Any]:
         with tempfile.TemporaryDirectory() as folder:
             (uf2 := Path(folder, "pico.uf2")).write_bytes(self.firmware.uf2)
             (source := Path(folder, "input")).write_bytes(stimulus)
@@ -127,10 +180,17 @@ class PicoRig:
                 "microphone": self._microphone,
                 "blocks": blocks,
                 "clockHz": clock_hz,
+                "presses": [
+                    (pin, a / _BLOCK_SECONDS, b / _BLOCK_SECONDS) for pin, a, b in handling.presses
+                ],
+                "keys": handling.keys,
+                "slots": handling.slots.hex(),
+                "picoW": handling.pico_w,
                 "hearBlock": self.firmware.addresses["hear_block"],
                 "actOn": self.firmware.addresses["act_on"],
             }
-            command = "node", SOURCES / "emulate.cjs", json.dumps(job)
+            (file := Path(folder, "job.json")).write_text(json.dumps(job))
+            command = "node", SOURCES / "emulate.cjs", file
             seen = json.loads(toolchain.run(*command, env=self._environment))
         if seen["complaints"] or not seen["blocks"]:
             raise DeviceError(
@@ -141,12 +201,12 @@ class PicoRig:
         return seen
 
     def _differences(
-        self, expected: Samples, seen: dict[str, Any], run: PicoRun
+        self, expected: Samples, seen: dict[str, Any], run: PicoRun, found: list[Utterance]
     ) -> Iterator[Difference]:
         got = np.frombuffer(base64.b64decode(seen["samples"]), "<i2")[: len(expected)]
         for at in np.flatnonzero(got != expected[: len(got)])[:1]:
             yield Difference("samples", int(at) // FRAME_SAMPLES, int(expected[at]), int(got[at]))
-        host, found = self.host.fork(), []
+        host = self.host.fork()
         for at, lit in zip_longest(range(0, len(expected), _BLOCK_SAMPLES), run.led.tolist()):
             found += host.feed(expected[at : at + _BLOCK_SAMPLES])
             if host.rom.wake_phrases and lit != host.commands_open:
@@ -159,8 +219,8 @@ class PicoRig:
                 yield Difference(
                     "words", round((pair[0] or pair[1]).start * FRAME_RATE), ours, theirs
                 )
-        if (words := [each.word for each in found if each.word]) != run.printed:
-            yield Difference("UART", 0, words, run.printed)
+        if (words := [_line_of(each) for each in found if each.word]) != run.words:
+            yield Difference("UART", 0, words, run.words)
 
     def compare(
         self,
@@ -168,15 +228,21 @@ class PicoRig:
         name: str = "",
         open_commands: bool = False,
         clock_hz: int | None = None,
+        handling: Handling | None = None,
     ) -> PicoRun:
-        """With `clock_hz`, the processor alone runs at that speed."""
+        """With `clock_hz`, the processor alone runs at that speed.
+
+        The host knows nothing of a `handling`, so with one, nothing is compared.
+        """
         if open_commands:
-            raise DeviceError("on the Pico, only a wake phrase opens the commands")
+            raise DeviceError("on the Pico, a wake phrase or its button opens the commands")
         samples = as_samples(audio)
         padding = _PAUSE_SAMPLES + -(len(samples) + _PAUSE_SAMPLES) % _BLOCK_SAMPLES
         samples = np.pad(samples, (0, padding), "edge" if len(samples) else "constant")
         stimulus, expected = _stimulus(samples, self._microphone)
-        seen = self._emulate(stimulus, len(samples) // _BLOCK_SAMPLES, clock_hz)
+        seen = self._emulate(
+            stimulus, len(samples) // _BLOCK_SAMPLES, clock_hz, handling or Handling()
+        )
         marks = np.array(seen["blocks"]).astype(np.int64)
         run = PicoRun(
             name,
@@ -186,10 +252,17 @@ class PicoRig:
             costs=Costs(),
             cycles=np.diff(marks[:, 0]),
             instructions=np.diff(marks[:, 1]),
-            led=marks[1:, 2] > 0,
-            printed=bytes(seen["uart"]).decode(errors="replace").split("\r\n")[:-1],
+            pins=marks[1:, 2],
+            printed=_lines(seen["uart"]),
+            usb=_lines(seen["usb"]),
+            flashing=[(at, bytes(data)) for at, data in seen["flashing"]],
         )
-        return replace(run, difference=next(self._differences(expected, seen, run), None))
+        if handling:
+            return run
+        found = list[Utterance]()
+        if difference := next(self._differences(expected, seen, run, found), None):
+            return replace(run, difference=difference)
+        return replace(run, utterances=found if self._rom.grammar else run.utterances)
 
     def _utterance(self, result: str) -> Utterance:
         fields = SimpleNamespace(

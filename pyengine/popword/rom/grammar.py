@@ -13,7 +13,7 @@ NONE = 0xFFFF
 FILLER_STATES = 2
 _COUNTS, _RULES = struct.Struct("<9H"), struct.Struct("<H9B7B")
 _PAIR, _ENDING, _VALUE, _SLOT = map(struct.Struct, ("<2H", "<4H", "<2Hhi", "<H"))
-_SCORING = Scoring(10, 20, 16, 16, 40, 0, 0)
+_SCORING = Scoring(8, 14, 16, 16, 40, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class SentenceRules:
     """The fields after the section's counts, in its order."""
 
     pool_bytes: int
-    threshold: int = 190
+    threshold: int = 186
     beam: int = 130
     word_cost: int = 0
     gap_cost_q4: int = 32

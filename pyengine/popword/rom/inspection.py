@@ -25,6 +25,13 @@ def describe(rom: Rom) -> dict[str, Any]:
         "wake_phrases": list(rom.wake_phrases),
         "sensitivities": dict(zip(rom.words, rom.sensitivities, strict=True)),
         "spotting": asdict(rom.spotting) if rom.spotting else None,
+        "intents": list(rom.intents),
+        "grammar": rom.grammar
+        and {
+            "words": [text for text, _ in rom.grammar.words],
+            "slots": list(rom.grammar.slots),
+            "arcs": len(rom.grammar.arcs),
+        },
         "memory_bytes": rom.memory_bytes,
         "credit": rom.credit,
     }

@@ -14,6 +14,7 @@ from popword.rom.format import Rom
 from popword.runtime.cached_features import needed_sensitivity
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY, MAX_SENSITIVITY, Utterance, best_of
 from popword.scoring.rates import Rate
+from popword.scoring.sentences import Order, order_rates, slot_errors
 from popword.scoring.streams import Streams
 
 
@@ -112,7 +113,21 @@ class Evaluation:
         """The main figures that there are clips for. A spotter's are what a device would do."""
         names = "accuracy", "correct_accepts", "false_accepts"
         rates = {name: getattr(self, name) for name in names[bool(self.rom.spotting) :]}
-        return {name: rate for name, rate in (self._gated or rates).items() if rate.total}
+        if self.orders and not self._gated:  # an intent with a wrong slot is no correct accept
+            others = set(self.rom.words) - set(self.rom.intents)
+            rates["correct_accepts"] = self.correct_accepts_of(list(others))
+        rates = order_rates(self.orders) | (self._gated or rates)
+        return {name: rate for name, rate in rates.items() if rate.total}
+
+    @cached_property
+    def orders(self) -> list[Order]:
+        """The clips of a grammar's intents."""
+        own = (each for each in self.spoken if each.clip.word in self.rom.intents)
+        return [Order.of(each.clip, each.utterances, self.rom) for each in own]
+
+    @property
+    def slot_errors(self) -> dict[str, Rate]:
+        return slot_errors(self.orders)
 
     @cached_property
     def _gated(self) -> dict[str, Rate]:
@@ -120,7 +135,8 @@ class Evaluation:
         if not (phrases := set(self.rom.wake_phrases)):
             return {}
         wakes = [each for each in self.spoken if each.clip.word in phrases]
-        commands = [each for each in self.spoken if each.clip.word not in phrases]
+        plain = set(self.rom.words) - phrases - set(self.rom.intents)
+        commands = [each for each in self.spoken if each.clip.word in plain]
         others = self.rejects if len(self.rom.words) > len(phrases) else []
 
         def right(outcome: Outcome) -> bool:
@@ -184,9 +200,14 @@ class Evaluation:
         def table(rates: dict[str, Rate]) -> dict[str, dict[str, float]]:
             return {name: rate.to_json() for name, rate in rates.items()}
 
-        rates = self._gated | {
-            name: getattr(self, name) for name in ("accuracy", "correct_accepts", "false_accepts")
-        }
+        rates = (
+            (order_rates(self.orders) if self.orders else {})
+            | self._gated
+            | {
+                name: getattr(self, name)
+                for name in ("accuracy", "correct_accepts", "false_accepts")
+            }
+        )
         return {
             **{name: share(rate) for name, rate in rates.items()},
             "correct_accepts_at_10_percent": self.correct_accepts_at(0.1),
@@ -195,6 +216,7 @@ class Evaluation:
             "by_word": table(self.accuracy_by("word")),
             "by_speaker": table(self.accuracy_by("speaker")),
             "false_accepts_by_word": table(self.false_accepts_by_word),
+            "slot_errors": table(self.slot_errors),
             "confusions": [
                 {"word": word, "taken_for": other, "count": count}
                 for (word, other), count in self.confusions.most_common()

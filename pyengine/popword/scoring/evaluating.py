@@ -60,7 +60,9 @@ def _listen(
 def _labels(clip: Clip, seconds: float, rom: Rom) -> list[Label] | None:
     """None for a clip. docs/wake-phrases.md has the cases."""
     short, path = clip.word and seconds <= LONGEST_CLIP_SECONDS, label_file(clip.path)
-    if short and (clip.word in rom.words or not path):
+    if (short and (clip.word in rom.words or not path)) or (
+        clip.word in rom.intents and clip.columns
+    ):
         return None
     if not path:
         by_name_alone = (
@@ -173,6 +175,10 @@ def evaluate(
     if lacking := lacking.union(*(each.others for each in scored)):
         cause = "not in the ROM" + " or not active" * (active is not None)
         warnings.append(f"{cause}, so scored as words to reject: {some_of(lacking)}")
+    told = {name for each in outcomes for name in each.clip.columns}
+    if rom.grammar and any(each.clip.word in rom.intents for each in outcomes):
+        unchecked = {each for each in rom.grammar.slots if each.lower() not in told}
+        warnings += [f"no column, so not checked: {some_of(unchecked)}"] * bool(unchecked)
     inferred = inferences([each.clip for each in outcomes])
     if unlabelled := sum(not label_file(each.clip.path) for each in recordings):
         inferred.append(f"{unlabelled} recordings have no label file, so all in them is to reject")

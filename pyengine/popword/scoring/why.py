@@ -24,7 +24,7 @@ from popword.runtime.recognizer import (
     best_of,
 )
 from popword.runtime.tracing import Trace, trace
-from popword.scoring.why_spotted import draw_spotting
+from popword.scoring.why_spotted import draw_spotting, draw_words
 
 MAX_SECONDS = 60
 _BIT_COLOURS = ListedColormap(
@@ -146,6 +146,7 @@ def explain(
         figure = Figure((11, 8), layout="constrained")
         energies, *others = figure.subplots(3, sharex=True, height_ratios=[2, 2, 3])
         _draw_energies(energies, rom, heard)
+        draw_words(energies, heard)
         verdict = draw_spotting(others, recognizer, as_samples(audio), heard)
     else:
         figure, verdict = _between_pauses(rom, heard)

@@ -16,13 +16,15 @@ from popword.runtime.tracing import Trace
 _WORDS_DRAWN = 6
 
 
-def _verdict(hearing: CachedFeatures, heard: Trace, opened: bool) -> str:
+def _verdict(hearing: CachedFeatures, heard: Trace, opened: bool, sentences: bool) -> str:
     if heard.utterances:
-        words = (f'"{each.word}" at {each.end:.2f} s' for each in heard.utterances)
+        words = (f'"{each.text}" at {each.end:.2f} s' for each in heard.utterances)
         return f"Heard {', '.join(words)}"
     if hearing.faintness.cause:
         return f"Nothing heard: the clip is {hearing.faintness.cause}"
     if not (miss := hearing.nearest_miss(opened)):
+        if sentences:
+            return "Nothing heard: the clip is no whole sentence of the grammar"
         return "Nothing heard: the clip has too little sound to match"
     nearest = f'"{miss.nearest}" came nearest at {miss.end:.2f} s'
     figures = f"distance {miss.distance} and threshold {miss.threshold}"
@@ -30,7 +32,7 @@ def _verdict(hearing: CachedFeatures, heard: Trace, opened: bool) -> str:
 
 
 def _draw_distances(
-    axes: Any, recognizer: Recognizer, hearing: CachedFeatures, times: np.ndarray
+    axes: Any, recognizer: Recognizer, hearing: CachedFeatures, heard: Trace, times: np.ndarray
 ) -> None:
     rom, (frames, distances, _) = recognizer.rom, hearing.distances()
     shares = np.full((len(rom.words), len(times)), np.inf)
@@ -39,6 +41,12 @@ def _draw_distances(
         held = np.minimum(row, np.roll(row, 1))  # over the frames that its pace skips
         share = 100 * held / max(template.threshold * percent / 100, 1)
         shares[template.word, frames] = np.minimum(shares[template.word, frames], share)
+    for each in heard.utterances:
+        if each.words:
+            within = (times >= each.start) & (times <= each.end)
+            shares[rom.words.index(each.word or ""), within] = (
+                100 * (each.distance or 0) / each.threshold
+            )
     wakes, least = len(rom.wake_phrases), shares.min(axis=1)
     for word in sorted(range(len(shares)), key=lambda w: (w >= wakes, least[w]))[:_WORDS_DRAWN]:
         label = " " + rom.words[word].replace("$", r"\$")  # a leading _ would hide it
@@ -48,6 +56,16 @@ def _draw_distances(
     gated = ". Commands are dashed, and count only in the green span"
     axes.set_title("The nearest words" + gated * bool(wakes))
     axes.legend(fontsize="small", loc="lower left")
+
+
+def draw_words(axes: Any, heard: Trace) -> None:
+    """Each word of each sentence, over its audio."""
+    box = {"facecolor": "white", "alpha": 0.85, "pad": 1, "linewidth": 0}
+    for at, word in enumerate(word for each in heard.utterances for word in each.words):
+        axes.axvspan(word.start, word.end, facecolor="none", edgecolor="white")
+        place = (word.start + word.end) / 2, 0.9 - 0.12 * (at % 3)
+        style = {"transform": axes.get_xaxis_transform(), "bbox": box, "parse_math": False}
+        axes.text(*place, word.text, ha="center", **style)
 
 
 def draw_spotting(
@@ -64,8 +82,8 @@ def draw_spotting(
     shown, extent = np.where(codes[:, None] >> BANDS, 0.25, cells).T, (times[0], times[-1], 0, 1)
     bits.imshow(shown, origin="lower", aspect="auto", extent=extent, cmap="Greys", vmin=0, vmax=1)
     bits.set(yticks=[], title=f"The {what} of each frame; grey where the gate was shut")
-    _draw_distances(distances, recognizer, hearing, times)
+    _draw_distances(distances, recognizer, hearing, heard, times)
     opened = (heard.spot_frames["open_frames"] > 0) & bool(recognizer.rom.wake_phrases)
     distances.fill_between(times[: len(opened)], 0, 200, where=opened, color="#dcfce7")
     distances.set_xlim(0, hearing.seconds + 0.2)
-    return _verdict(hearing, heard, recognizer.commands_open)
+    return _verdict(hearing, heard, recognizer.commands_open, bool(recognizer.rom.grammar))

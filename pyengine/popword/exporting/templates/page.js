@@ -1,6 +1,10 @@
 const RATE = 16000;
 const MICROPHONE_RATE = 48000;
 const BUFFER_SAMPLES = 4096;
+const PAGE_BYTES = 65536;
+const NAME_BYTES = 128;
+const TAKES = 3;
+const PATIENCE_MS = 2000;
 const MOST_ROWS = 500;
 const MOST_SECONDS = 1200;
 const MOST_FILE_BYTES = 250e6;
@@ -17,19 +21,30 @@ let stopMicrophone = null;
 let recording = null;
 let turn = 0; // of the newest request, so that a slow older one gives way
 let counts;
+let sentence = { words: [], slots: [] };
+let lesson = null;
 
 function textAt(address) {
   const bytes = new Uint8Array(engine.memory.buffer, address);
   return new TextDecoder().decode(bytes.subarray(0, bytes.indexOf(0)));
 }
 
+const said = (word) => sentence.words.push(textAt(word));
+const filled = (slot, value) => sentence.slots.push(`${textAt(slot)} = ${textAt(value)}`);
+
 function heard(word, nearest, start, end, distance) {
+  const { words, slots } = sentence;
+  sentence = { words: [], slots: [] };
+  if (lesson) return;
   const row = element("heard").insertRow(stopMicrophone ? 0 : -1);
   const name = document.createElement("bdi");
   name.textContent = textAt(word || nearest);
   row.className = word ? "accepted" : "rejected";
   row.insertCell().append(`${(start / 100).toFixed(2)} to ${(end / 100).toFixed(2)}`);
   row.insertCell().append(word ? "" : "rejected; nearest: ", name);
+  for (const text of [slots.join(", "), words.length ? `“${words.join(" ")}”` : ""].filter(Boolean)) {
+    row.cells[1].append(Object.assign(document.createElement("div"), { textContent: text, dir: "auto" }));
+  }
   row.insertCell().append(distance);
   row.cells[1].className = "word";
   counts[row.className]++;
@@ -49,9 +64,24 @@ function metered(peak, drops, cause, commandsOpen) {
   }
 }
 
-const bytes = Uint8Array.from(atob(MODULE), (each) => each.charCodeAt(0));
-const engine = (await WebAssembly.instantiate(bytes, { env: { heard, metered } })).instance.exports;
-const buffer = new Int16Array(engine.memory.buffer, engine.start(), BUFFER_SAMPLES);
+function took() {
+  if (!lesson) return;
+  const status = engine.enrol(nameAt, lesson.wake);
+  const left = status ? lesson.left : --lesson.left;
+  const verdict = status ? `Refused: ${REFUSALS[status]}.` : "Good.";
+  element("teaching").textContent = left ? `${verdict} ${left} more.` : `“${lesson.name}” is enrolled.`;
+  if (!left) lesson = null;
+}
+
+const decoded = (text) => Uint8Array.from(atob(text), (each) => each.charCodeAt(0));
+const imports = { env: { heard, said, filled, took, metered } };
+const engine = (await WebAssembly.instantiate(decoded(MODULE), imports)).instance.exports;
+const image = decoded(IMAGE);
+const nameAt = PAGE_BYTES * engine.memory.grow(Math.ceil((NAME_BYTES + image.length + MEMORY_BYTES) / PAGE_BYTES));
+const imageAt = nameAt + NAME_BYTES;
+new Uint8Array(engine.memory.buffer).set(image, imageAt);
+const samplesAt = engine.open_rom(imageAt, image.length, imageAt + image.length, MEMORY_BYTES);
+const buffer = new Int16Array(engine.memory.buffer, samplesAt, BUFFER_SAMPLES);
 
 function begin() {
   engine.start();
@@ -67,6 +97,7 @@ function hear(floats, fromMicrophone) {
   for (let at = 0; at < floats.length; at += BUFFER_SAMPLES) {
     const part = floats.subarray(at, at + BUFFER_SAMPLES);
     buffer.set(part.map(toSample));
+    if (lesson) engine.open_commands(); // so that a take that is one of them is refused
     engine.hear(part.length, fromMicrophone);
   }
 }
@@ -98,21 +129,44 @@ async function openFile(file) {
   begin();
   tell(`Reading ${file.name}`);
   try {
-    const decoded = await decode(file);
+    const audio = await decode(file);
     if (mine !== turn) return;
-    recording = decoded;
+    recording = audio;
     hearRecording();
   } catch (error) {
     if (mine === turn) tell(`${file.name} cannot be read as a recording: ${error.message}`);
   }
 }
 
+// Firefox joins a microphone only to a context of the device's own rate.
+function toMicrophoneRate(rate) {
+  let [last, place] = [0, 1];
+  return (samples) => {
+    const out = [];
+    for (const sample of samples) {
+      for (; place <= 1; place += rate / MICROPHONE_RATE) out.push(last + place * (sample - last));
+      [last, place] = [sample, place - 1];
+    }
+    return Float32Array.from(out);
+  };
+}
+
 async function openMicrophone() {
   const mine = ++turn;
   const unprocessed = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
   const stream = await navigator.mediaDevices.getUserMedia({ audio: unprocessed });
-  const context = new AudioContext({ sampleRate: MICROPHONE_RATE });
+  const context = new AudioContext();
+  const resampled = toMicrophoneRate(context.sampleRate);
+  let [watchdog, flowing] = [null, false];
+  const expectAudio = () => {
+    clearTimeout(watchdog);
+    watchdog = setTimeout(() => {
+      flowing = false;
+      tell("No sound comes from the microphone. Is it muted?");
+    }, PATIENCE_MS);
+  };
   const release = () => {
+    clearTimeout(watchdog);
     stream.getTracks().forEach((track) => track.stop());
     context.close();
   };
@@ -122,7 +176,14 @@ async function openMicrophone() {
     const mono = { channelCount: 1, channelCountMode: "explicit", numberOfOutputs: 0 };
     const tap = new AudioWorkletNode(context, "tap", mono);
     context.createMediaStreamSource(stream).connect(tap);
-    tap.port.onmessage = ({ data }) => hear(data, true);
+    tap.port.onmessage = ({ data }) => {
+      if (data.some(Boolean)) {
+        if (!flowing) tell("Listening.");
+        flowing = true;
+        expectAudio();
+      }
+      hear(resampled(data), true);
+    };
     stopMicrophone = () => {
       tap.port.onmessage = null;
       release();
@@ -141,13 +202,25 @@ async function openMicrophone() {
   recording = null;
   begin();
   element("listen").textContent = "Stop";
-  tell("Listening.");
+  tell("Waiting for sound.");
+  expectAudio();
+  context.resume();
 }
 
 element("listen").onclick = () => {
   if (stopMicrophone) return stopMicrophone();
   if (!isSecureContext) return tell("A browser gives the microphone only to a saved file or to https.");
   openMicrophone().catch((error) => tell(`The microphone did not open: ${error.message}`));
+};
+element("enrol").onclick = () => {
+  const name = element("name").value.trim().normalize();
+  if (!name) return (element("teaching").textContent = "Give it a name first.");
+  if (lesson) engine.forget(nameAt);
+  const place = new Uint8Array(engine.memory.buffer, nameAt, NAME_BYTES).fill(0);
+  new TextEncoder().encodeInto(name, place.subarray(0, -1));
+  engine.forget(nameAt);
+  lesson = { name, wake: element("wake").checked, left: TAKES };
+  element("teaching").textContent = stopMicrophone ? "Say it now." : "Press Listen and say it, or drop a recording.";
 };
 element("file").onchange = ({ target }) => {
   openFile(target.files[0]);

@@ -1,0 +1,23 @@
+# A kitchen timer, in Home Assistant's syntax for sentences.
+language: en
+intents:
+  StartTimer:
+    data:
+      - sentences:
+          - "(set|start) [a|the] timer for <duration>"
+          - "(set|start) (a|an) <duration> timer"
+      - sentences: ["(set|start) [a|the] timer for half an hour"]
+        slots: {minutes: 30}
+  CancelTimer:
+    data:
+      - sentences: ["(cancel|stop) [the|my] timer"]
+  TimeLeft:
+    data:
+      - sentences: ["how (much time|long) is left"]
+expansion_rules:
+  duration: "({hours} hour[s] [[and] {minutes} minute[s]]|{minutes} minute[s]|{seconds} second[s])"
+lists:
+  hours: {range: {from: 1, to: 12}}
+  minutes: {range: {from: 1, to: 99}}
+  seconds: {range: {from: 5, to: 90, step: 5}}
+skip_words: [please]
