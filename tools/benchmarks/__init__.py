@@ -1,1 +1,1 @@
-"""The figures of docs/benchmarks.md and docs/adaptation.md."""
+"""The figures of docs/benchmarks.md and docs/papers/adaptation.md."""
