@@ -9,8 +9,20 @@ from dataclasses import replace
 
 import pytest
 
-from popword import Rom, export, read_audio, write_wav
-from support import POPWORD, REPOSITORY, ROM, TEST, WAKE_ROM, WORDS, copy_takes, run, say, spoken
+from popword import Rom, build, export, read_audio, write_wav
+from support import (
+    POPWORD,
+    REPOSITORY,
+    ROM,
+    TEST,
+    TRAIN,
+    WAKE_ROM,
+    WORDS,
+    copy_takes,
+    run,
+    say,
+    spoken,
+)
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 
@@ -47,6 +59,15 @@ def desk(tmp_path):
     write_wav(tmp_path / "clip.wav", say("stop"))
     write_wav(tmp_path / "long.wav", spoken(*["stop"] * 3))
     say("stop").tofile(tmp_path / "dump.raw")
+    shutil.copytree(REPOSITORY / "examples", tmp_path / "examples")
+    write_wav(tmp_path / "kitchen.wav", read_audio(tmp_path / "examples/sentence.flac").samples)
+    (tmp_path / "kitchen.txt").write_text("2.1\t2.7\tcomputer\n2.9\t3.3\tstop\n")
+    (own := tmp_path / "own" / "hey lamp").mkdir(parents=True)
+    for number, take in enumerate(["m1_1", "m1_2", "m2_1"], 1):
+        samples = read_audio(TRAIN / "lights on" / f"{take}.flac").samples
+        write_wav(own / f"me_{number}.wav", samples)
+    write_wav(tmp_path / "order.wav", say("lights on"))
+    (tmp_path / "orders.csv").write_text("path,word,brightness,colour\norder.wav,TurnOn,,\n")
     return tmp_path
 
 
@@ -68,7 +89,10 @@ def test_python_examples(page, desk):
 
 @pages_with("c")
 def test_c_examples(page, tmp_path):
-    export(WAKE_ROM if page.name == "wake-phrases.md" else ROM, "c", tmp_path)
+    rom = "computer" if page.name in ("wake-phrases.md", "enrolment.md") else ROM
+    if page.name == "sentences.md":
+        rom = build(grammar=REPOSITORY / "examples" / "lamp.yaml").rom
+    export(rom, "c", tmp_path)
     (tmp_path / "page.c").write_text('#include "popword_image.h"\n' + blocks(page, "c"))
     assert not run("cc", "-std=c99", "-Wall", "-Wextra", "-c", "page.c", cwd=tmp_path).stderr
 
