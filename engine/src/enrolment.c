@@ -58,7 +58,10 @@ static popword_status judge_likeness(const popword_engine *engine, unsigned word
     }
     /* Against a single take the odd one may well be that one, so the limit is 3/8 wider. */
     uint32_t takes = popword_enrolled(engine, word);
-    uint32_t limit = read_u16(rom + ROM_ENROL_SPREAD) * (takes == 1 ? 11 : 8) >> 3;
+    uint32_t limit = read_u16(rom + ROM_ENROL_SPREAD);
+    if (takes == 1) {
+        limit = limit * 11 >> 3;
+    }
     return takes && own > limit ? POPWORD_REFUSED_UNLIKE : POPWORD_OK;
 }
 
@@ -84,8 +87,8 @@ popword_status popword_enrol(popword_engine *engine, const char *name) {
 }
 
 unsigned popword_enrolled(const popword_engine *engine, unsigned word) {
-    unsigned takes = 0;
     uint32_t cursor = first_enrolled(engine);
+    unsigned takes = 0;
     for (const uint8_t *record; (record = popword_next_record(engine, &cursor)) != NULL;) {
         takes += record[RECORD_WORD] == word;
     }
@@ -112,62 +115,60 @@ void popword_enrolment_remove(popword_engine *engine, unsigned word) {
 
 /* Where neither slot is whole, the error is that of the one that got further. */
 static popword_status find_newest(const uint8_t *const slots[2], size_t slot_size,
-                                  unsigned *newest) {
+                                  const uint8_t **newest) {
     popword_status status[2];
     for (unsigned i = 0; i < 2; i++) {
         status[i] = popword_check_envelope(slots[i], slot_size, ENROLMENT_MAGIC,
                                            POPWORD_ENROLMENT_VERSION, ENROLMENT_RECORDS);
     }
-    if (status[0] == POPWORD_OK && status[1] == POPWORD_OK) {
-        uint32_t lead =
-            read_u16(slots[0] + ENROLMENT_SEQUENCE) - read_u16(slots[1] + ENROLMENT_SEQUENCE);
-        *newest = lead >> 15 & 1;
-    } else {
-        *newest = status[0] != POPWORD_OK && (status[1] == POPWORD_OK || status[1] >= status[0]);
+    uint32_t lead = (uint32_t)status[0] - 1 <= (uint32_t)status[1] - 1; /* OK wraps to the top */
+    if (!(status[0] | status[1])) {
+        lead = read_u16(slots[0] + ENROLMENT_SEQUENCE) - read_u16(slots[1] + ENROLMENT_SEQUENCE);
+        lead = lead << 16 >> 31;
     }
-    return status[*newest];
+    *newest = slots[lead];
+    return status[lead];
 }
 
 size_t popword_enrolment_save(popword_engine *engine, const uint8_t *const slots[2],
                               size_t slot_size, unsigned *target) {
     uint8_t *buffer = engine->enrolment;
-    uint32_t body = ENROLMENT_RECORDS + engine->enrolled_bytes;
-    if (!buffer || engine->unrestored || body + ROM_CRC_BYTES > slot_size) {
+    uint32_t whole = ENVELOPE_BYTES + engine->enrolled_bytes;
+    if (!buffer || engine->unrestored || whole > slot_size) {
         return 0;
     }
-    unsigned newest = 0;
-    uint32_t sequence = 0;
-    if (find_newest(slots, slot_size, &newest) == POPWORD_OK) {
-        sequence = read_u16(slots[newest] + ENROLMENT_SEQUENCE) + 1;
-    }
-    *target = !newest;
     write_u32(buffer, ENROLMENT_MAGIC);
-    write_u32(buffer + ROM_VERSION, POPWORD_ENROLMENT_VERSION | sequence << 16);
-    write_u32(buffer + ROM_SIZE, body + ROM_CRC_BYTES);
+    uint32_t version = POPWORD_ENROLMENT_VERSION; /* with the sequence number above it */
+    const uint8_t *newest;
+    if (find_newest(slots, slot_size, &newest) == POPWORD_OK) {
+        version += (read_u16(newest + ENROLMENT_SEQUENCE) + 1) << 16;
+    }
+    *target = newest != slots[1];
+    write_u32(buffer + ROM_VERSION, version);
+    write_u32(buffer + ROM_SIZE, whole);
     write_u32(buffer + ENROLMENT_FINGERPRINT, engine->rom->fingerprint);
-    write_u32(buffer + body, popword_crc32(0, buffer, body));
-    return body + ROM_CRC_BYTES;
+    write_u32(buffer + whole - ROM_CRC_BYTES, popword_crc32(0, buffer, whole - ROM_CRC_BYTES));
+    return whole;
 }
 
 /* Records are taken by name, since a later ROM may number its words differently. */
 popword_status popword_enrolment_restore(popword_engine *engine, const uint8_t *const slots[2],
                                          size_t slot_size) {
-    unsigned newest = 0;
-    popword_status status = find_newest(slots, slot_size, &newest);
-    engine->unrestored = true;
+    const uint8_t *saved;
+    popword_status status = find_newest(slots, slot_size, &saved);
     if (status != POPWORD_OK) {
         engine->unrestored = status == POPWORD_ERROR_VERSION;
         return status;
     }
-    const uint8_t *saved = slots[newest];
     if (popword_read_u32(saved + ENROLMENT_FINGERPRINT) != engine->rom->fingerprint) {
+        engine->unrestored = true;
         return POPWORD_ERROR_MISMATCH;
     }
     popword_enrolment_remove(engine, POPWORD_ALL_WORDS);
     uint32_t end = popword_read_u32(saved + ROM_SIZE) - ROM_CRC_BYTES;
     for (uint32_t at = ENROLMENT_RECORDS; at < end;) {
         status = POPWORD_ERROR_MALFORMED;
-        if (end - at > RECORD_BYTES && !saved[end - 1]) {
+        if (at + RECORD_BYTES < end && !saved[end - 1]) {
             const uint8_t *record = saved + at;
             uint32_t bytes = popword_record_bytes(engine, record);
             at += bytes;

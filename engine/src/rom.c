@@ -6,18 +6,17 @@ popword_status popword_check_envelope(const uint8_t *bytes, size_t size, uint32_
     if (size < 4 || popword_read_u32(bytes) != magic) {
         return POPWORD_ERROR_MAGIC;
     }
-    if (size >= ROM_VERSION + 2 && read_u16(bytes + ROM_VERSION) > newest_version) {
-        return POPWORD_ERROR_VERSION;
-    }
-    if (size < header_bytes + ROM_CRC_BYTES || size < popword_read_u32(bytes + ROM_SIZE)) {
+    uint32_t whole = header_bytes + ROM_CRC_BYTES;
+    whole = size < whole ? whole : popword_read_u32(bytes + ROM_SIZE);
+    if (size < whole) {
         return POPWORD_ERROR_TRUNCATED;
     }
-    uint32_t whole = popword_read_u32(bytes + ROM_SIZE);
     /* The CRC of any message with its own CRC appended is this constant. */
     if (whole < header_bytes + ROM_CRC_BYTES || popword_crc32(0, bytes, whole) != 0x2144DF1CUL) {
         return POPWORD_ERROR_CRC;
     }
-    return read_u16(bytes + ROM_VERSION) ? POPWORD_OK : POPWORD_ERROR_MALFORMED;
+    /* Only now, since a write that was cut short leaves any version. */
+    return read_u16(bytes + ROM_VERSION) - 1 < newest_version ? POPWORD_OK : POPWORD_ERROR_VERSION;
 }
 
 popword_status popword_rom_open(popword_rom *rom, const void *image, size_t size) {
@@ -27,9 +26,9 @@ popword_status popword_rom_open(popword_rom *rom, const void *image, size_t size
     if (status != POPWORD_OK) {
         return status;
     }
+    rom->image = bytes;
     rom->size = popword_read_u32(bytes + ROM_SIZE);
     uint32_t body = rom->size - ROM_CRC_BYTES;
-    rom->image = bytes;
     rom->word_count = bytes[ROM_WORD_COUNT];
     rom->template_count = (uint16_t)read_u16(bytes + ROM_TEMPLATE_COUNT);
     uint32_t templates = ROM_ZONES + read_u16(bytes + ROM_ZONES_SIZE);

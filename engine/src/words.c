@@ -11,22 +11,22 @@ uint32_t popword_name_bytes(const uint8_t *name) {
 }
 
 uint32_t popword_record_bytes(const popword_engine *engine, const uint8_t *record) {
-    return RECORD_BYTES + (uint32_t)engine->tail_step * record[RECORD_TAIL] +
-           popword_name_bytes(record + RECORD_BYTES);
+    uint32_t bytes = RECORD_BYTES + (uint32_t)engine->tail_step * record[RECORD_TAIL];
+    return bytes + popword_name_bytes(record + RECORD_BYTES);
 }
 
 const uint8_t *popword_next_record(const popword_engine *engine, uint32_t *cursor) {
     uint32_t at = *cursor;
-    *cursor += RECORD_BYTES;
-    if (at < first_enrolled(engine)) {
-        return engine->rom->templates + at;
+    uint32_t bytes = RECORD_BYTES;
+    const uint8_t *record = engine->rom->templates + min_u32(at, first_enrolled(engine));
+    if (at >= first_enrolled(engine)) {
+        if (at - first_enrolled(engine) >= engine->enrolled_bytes) {
+            return NULL;
+        }
+        record = engine->enrolment + ENROLMENT_RECORDS + (at - first_enrolled(engine));
+        bytes = popword_record_bytes(engine, record);
     }
-    at -= first_enrolled(engine);
-    if (at >= engine->enrolled_bytes) {
-        return NULL;
-    }
-    const uint8_t *record = engine->enrolment + ENROLMENT_RECORDS + at;
-    *cursor += popword_record_bytes(engine, record) - RECORD_BYTES;
+    *cursor = at + bytes;
     return record;
 }
 

@@ -74,6 +74,8 @@ static void save(void) {
 static void a_power_loss_leaves_the_old_state_or_the_new(void) {
     start_afresh();
     CHECK(popword_enrolment_restore(&engine, slots, BYTES) == POPWORD_ERROR_MAGIC);
+    popword_copy(flash[0], "POPE\xFF\xFF", 6); /* the very first save was cut short */
+    CHECK(popword_enrolment_restore(&engine, slots, BYTES) != POPWORD_OK && !engine.unrestored);
     for (unsigned saves = 0; saves < 65534; saves++) { /* so that the sequence number wraps below */
         save();
     }

@@ -29,6 +29,11 @@ static void a_rom_opens_at_any_alignment_in_a_larger_region(void) {
     CHECK(popword_find_word(&engine, "stop") == 4 &&
           popword_find_word(&engine, "lights") == POPWORD_NO_WORD);
     region[1 + ROM_VERSION]++;
+    CHECK(popword_rom_open(&other, region + 1, rom.size) == POPWORD_ERROR_CRC);
+    uint32_t crc = popword_crc32(0, region + 1, rom.size - 4);
+    for (unsigned at = 0; at < 4; at++) {
+        region[1 + rom.size - 4 + at] = (uint8_t)(crc >> 8 * at);
+    }
     CHECK(popword_rom_open(&other, region + 1, rom.size) == POPWORD_ERROR_VERSION);
 }
 
