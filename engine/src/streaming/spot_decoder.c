@@ -2,11 +2,12 @@
  * command. At a node it may pause. A list is a graph of its own, which an arc calls, so a path in
  * it also remembers that arc.
  *
- * Only words with a path in the beam are held, in a pool. The beam narrows as the pool fills, so
- * the pool bounds both the memory and the work of a frame. */
+ * Only words with a path in the beam are held, in a pool. The beam narrows as the pool fills. The
+ * pool and a budget of arcs to look at bound the memory and the work of a frame. */
 #include "spot_grammar.h"
 
 enum { NARROWEST_BEAM = 48, SURE_FILLER = ZERO_GAIN + 32, FILLER_COST = 4 };
+enum { MOST_FAN_OUT = 4096 }; /* arcs from a node, with the first ones of the lists that it calls */
 
 static popword_path *paths_in(popword_active *active) {
     return (popword_path *)(void *)(active + 1);
@@ -85,7 +86,8 @@ static void enter_words(popword_spotter *spotter, const popword_token *token, ui
                         uint32_t node, int32_t least_gain) {
     popword_sentences *self = spotter->sentences;
     uint32_t end = field_of(self, NODES, node + 1, NODE_FIRST_ARC);
-    for (uint32_t arc = field_of(self, NODES, node, NODE_FIRST_ARC); arc < end; arc++) {
+    for (uint32_t arc = field_of(self, NODES, node, NODE_FIRST_ARC);
+         arc < end && --self->budget >= 0; arc++) {
         uint32_t word = field_of(self, ARCS, arc, ARC_LABEL);
         if (word < rows_in(self, WORDS) - 1 && *gains_of(spotter, word, word + 1) >= least_gain) {
             enter_word(self, token, call, arc, word);
@@ -101,7 +103,7 @@ static void leave_node(popword_spotter *spotter, const popword_token *token, int
     enter_words(spotter, token, token->call, token->node, least_gain);
     uint32_t end = field_of(self, NODES, token->node + 1U, NODE_FIRST_ARC);
     for (uint32_t arc = field_of(self, NODES, token->node, NODE_FIRST_ARC);
-         arc < end && token->call == NONE; arc++) {
+         arc < end && token->call == NONE && --self->budget >= 0; arc++) {
         uint32_t call = field_of(self, ARCS, arc, ARC_LABEL) - (rows_in(self, WORDS) - 1);
         if (call < rows_in(self, CALLS)) {
             enter_words(spotter, token, arc, field_of(self, CALLS, call, CALL_START), least_gain);
@@ -124,6 +126,7 @@ static int gap_cost(popword_spotter *spotter) {
 static void leave_nodes(popword_spotter *spotter, int32_t least) {
     popword_sentences *self = spotter->sentences;
     int cost = gap_cost(spotter);
+    self->budget = 4 * MOST_FAN_OUT;
     for (unsigned at = 0; at < self->tokens;) {
         popword_token *token = self->token + at;
         if (token->evidence >= least) {
@@ -135,6 +138,7 @@ static void leave_nodes(popword_spotter *spotter, int32_t least) {
         }
     }
     static const popword_token start = {NONE, 0, NONE, 0, NONE, NONE, 0};
+    self->budget = 2 * MOST_FAN_OUT;
     leave_node(spotter, &start, least);
 }
 

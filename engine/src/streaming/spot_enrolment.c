@@ -27,8 +27,16 @@ static bool keep_bits(popword_spotter *spotter) {
 }
 
 /* The last candidate, if it was a sure one and covers most of the take. */
-static uint8_t word_of_take(const popword_engine *engine) {
-    const popword_result *last = &engine->result;
+static uint8_t word_of_take(popword_spotter *spotter) {
+    const popword_engine *engine = &spotter->engine;
+    popword_result copy;
+    popword_result *last = &copy;
+    popword_copy(last, &engine->result, sizeof copy);
+    if (spotter->sentences && !spotter->candidate_phrase && last->word != POPWORD_NO_WORD) {
+        bool holds = popword_spot_sentence_holds(spotter, last); /* it has no distance until then */
+        popword_spot_forget_sentence(spotter);
+        last->distance = holds ? last->distance : UINT16_MAX;
+    }
     uint32_t length = engine->utterance.end - engine->utterance.start;
     bool covers = last->start - engine->utterance.start + length / 4 < length / 2 &&
                   3 * (last->end - last->start) > 2 * length;
@@ -40,9 +48,11 @@ void popword_spot_keep_take(popword_spotter *spotter) {
     uint32_t level = spotter->engine.utterance.level;
     spotter->engine.utterance.level = 0; /* so that popword_enrol itself has no take to add */
     if ((spotter->phrases ? popword_spot_keep_directions : keep_bits)(spotter)) {
-        spotter->take_word = word_of_take(&spotter->engine);
+        spotter->take_word = word_of_take(spotter);
         spotter->take_level = level;
         spotter->takes++;
+    } else if (spotter->phrases) {
+        spotter->take_level = 0; /* or the sound before it would be enrolled in its place */
     }
 }
 

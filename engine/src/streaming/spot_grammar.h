@@ -57,7 +57,7 @@ struct popword_sentences {
     const uint8_t *head, *tables[TABLES];
     uint8_t *pool, *gains, *scored;
     uint32_t used;
-    int32_t best, peak, beam;
+    int32_t best, peak, beam, budget;
     int32_t outdone; /* the most evidence of a sentence whose intent is switched off */
     uint16_t actives, tokens, free_link, idle_frames;
     uint16_t candidate, candidate_ending, candidate_cost;

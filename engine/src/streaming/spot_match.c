@@ -141,6 +141,9 @@ bool popword_spot_match(popword_spotter *spotter, popword_result *result) {
     popword_copy(result, candidate, sizeof *result);
     candidate->word = POPWORD_NO_WORD;
     bool heard = wake || !spotter->phrases || command_holds(spotter, result);
+    if (spotter->sentences && !spotter->candidate_phrase) {
+        candidate->distance = heard ? result->distance : UINT16_MAX; /* enrolling asks for it */
+    }
     if (wake) {
         popword_spot_open_commands(spotter);
         spotter->wake_level = spotter->candidate_level;

@@ -24,6 +24,7 @@ Key = TypeVar("Key", bound=Hashable)
 _POOL_BYTES, _POOL_BYTES_AN_ARC, _LARGEST_POOL = 13_000, 3, 40_000
 _ACTIVE_BYTES, _PATH_BYTES = 10, 6
 _MOST_SLOTS, _MOST_TOLD = 255, 5
+_MOST_FAN_OUT = 4096  # as the decoder has it
 
 
 def _numbered(numbers: dict[Key, int], key: Key) -> int:
@@ -61,6 +62,12 @@ def pack(compiled: Compiled, network: TextNetwork, words: Sequence[str]) -> Gram
     nodes, arcs, endings, rows_of = [], list[tuple[int, int]](), list[Ending](), dict[object, int]()
     for node in reached:
         own, meanings = compiled.nodes[node]
+        called = (compiled.nodes[label.start][0] for label, _ in own if isinstance(label, Call))
+        if len(own) + sum(map(len, called)) > _MOST_FAN_OUT:
+            raise PopwordError(
+                f"at most {_MOST_FAN_OUT:,} words may be next at one place in a sentence. "
+                "Use shorter lists"
+            )
         end = NONE
         if meanings and len(meanings[0]) == 2:
             end = _numbered(values, meanings[0][1])
