@@ -1,20 +1,43 @@
 import os
 import shutil
 import struct
+from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pytest
 
-from popword import DeviceError, PopwordError, Rom, export, load_corpus, read_audio
+from popword import (
+    DeviceError,
+    Enroller,
+    PopwordError,
+    Rom,
+    RomError,
+    export,
+    load_corpus,
+    read_audio,
+)
 from popword.hil import PicoRig, connect
-from popword.hil.pico import lowest_clock_hz, node_environment
-from support import REPOSITORY, ROM, WAKE_ROM, need, path_of, popword, spoken, typed_rom
+from popword.hil.pico import Handling, lowest_clock_hz, node_environment
+from support import (
+    REPOSITORY,
+    ROM,
+    WAKE_ROM,
+    coffee_rom,
+    noise,
+    order,
+    path_of,
+    pcm,
+    popword,
+    spoken,
+    typed_rom,
+)
+from tools.benchmarks.own_phrases import phrase_takes
 
 
 @pytest.fixture(autouse=True)
 def tools():
-    need("arm-none-eabi-gcc", "gcc-arm-none-eabi")
     try:
         node_environment()
     except DeviceError as missing:
@@ -62,7 +85,7 @@ def test_hil_hears_a_word_through_each_microphone(microphone):
 
 def test_the_light_is_on_from_a_wake_phrase_until_the_commands_close():
     run = PicoRig(WAKE_ROM).compare(np.pad(spoken("dimmer", "brighter", "stop"), (0, 64000)))
-    assert (run.difference, run.printed) == (None, ["brighter", "stop"])
+    assert (run.difference, run.words) == (None, ["brighter", "stop"])
     on, _ = np.flatnonzero(np.diff(run.led)) * 0.016
     assert on == pytest.approx(run.utterances[0].end, abs=0.4)
 
@@ -70,8 +93,69 @@ def test_the_light_is_on_from_a_wake_phrase_until_the_commands_close():
 @pytest.mark.parametrize("wake", ["brighter", None])
 def test_the_large_encoder_keeps_up_behind_a_pdm_microphone(wake):
     run = PicoRig(typed_rom(wake=wake), "pdm").compare(spoken("brighter", "stop", pause=0.4))
-    assert (run.difference, run.printed) == (None, ["brighter", "stop"])
+    assert (run.difference, run.words) == (None, ["brighter", "stop"])
     assert run.led.any() and not run.led.all()
+
+
+def test_it_greets_over_usb_and_the_uart_and_shows_the_level():
+    tone = pcm(3277 * np.sin(np.arange(16000) / 3))
+    run = PicoRig(WAKE_ROM).compare(tone, handling=Handling(keys="l"))
+    for lines in run.printed, run.usb:
+        assert {"# wake phrase: brighter", "# stop", "# level: -20 dB at its peak"} <= set(lines)
+
+
+@pytest.mark.parametrize(
+    ("microphone", "pico_w", "high"), [("adc", False, 1), ("adc", True, 0), ("pdm", False, 0)]
+)
+def test_the_regulator_is_quietened_for_the_adc_but_not_on_a_pico_w(microphone, pico_w, high):
+    run = PicoRig(ROM, microphone).compare(np.zeros(1, np.int16), handling=Handling(pico_w=pico_w))
+    assert run.pins[-1] >> 23 & 1 == high
+
+
+def test_words_drive_their_pins():
+    rig = PicoRig(ROM, pins=["lights on=16:on", "lights off=16:off", "stop=17", "dimmer=18:pulse"])
+    run = rig.compare(spoken("lights on", "stop", "dimmer", "lights off", "stop"))
+    states = (run.pins >> 16 & 7).tolist()
+    assert [state for state, _ in groupby(states)] == [0, 1, 3, 7, 3, 2, 0]
+
+
+def test_a_sentence_is_printed_with_its_slots(corpora):
+    audio, _ = order(corpora, 1)
+    run = PicoRig(coffee_rom(corpora), "pdm").compare(audio)
+    assert run.difference is None
+    assert "coffeeDrink=mocha" in run.words[0].split("\t")
+
+
+def flash_after(writes):
+    flash = bytearray(b"\xff" * 24576)
+    for at, data in writes:
+        flash[at : at + (len(data) or 4096)] = data or b"\xff" * 4096
+    return bytes(flash)
+
+
+def test_the_button_enrols_a_wake_phrase_that_outlives_a_power_cut_at_any_moment(corpora):
+    rig, (first, second) = PicoRig(rom := typed_rom("small")), phrase_takes("train")[:2]
+
+    def taught(takes, slots):
+        audio = pcm(noise(1.5, 23), *(np.r_[take, noise(0.5, 23)] for take in takes[:3]))
+        run = rig.compare(audio, handling=Handling([(15, 0.1, 0.3)], slots=slots))
+        assert (run.words, run.printed[-1]) == ([], "# Saved.")
+        assert np.count_nonzero(np.diff(run.led)) == 6
+        return run.flashing
+
+    def woken(slots):
+        enroller = Enroller(rom)
+        for slot in slots[:12288], slots[12288:]:  # the older first; a torn one changes nothing
+            with suppress(RomError):
+                enroller.restore(slot)
+        return [bool(enroller.recognize(takes[3])) for takes in (first, second)]
+
+    before = taught(first, b"")
+    writes = taught(second, flash_after(before))
+    cuts = [woken(flash_after(before + writes[:end])) for end in range(len(writes) + 1)]
+    assert cuts == [[True, False]] * len(writes) + [[False, True]]
+    restarted = Handling(slots=flash_after(before + writes[:-1]))
+    assert rig.compare(first[3], handling=restarted).words == ["own phrase"]
 
 
 def test_real_speech_gives_the_hosts_answers(corpora):
@@ -115,17 +199,13 @@ def test_what_does_not_fit_or_apply_is_refused(rom, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(
-    ("command", "package"),
-    [
-        (["export", ROM, "--format", "uf2", "-o", "a"], "gcc-arm-none-eabi"),
-        (["export", ROM, "--format", "web", "-o", "a"], "clang lld"),
-        (["hil", ROM, path_of("stop"), "--board", "pico"], "nodejs npm"),
-    ],
-)
-def test_a_missing_tool_names_its_package(tmp_path, command, package):
-    bare = os.environ | {"PATH": str(tmp_path)}
-    assert f"install {package}" in popword(*command, status=1, env=bare, cwd=tmp_path).stderr
+def test_exports_need_no_compiler_and_hil_names_what_it_needs(tmp_path):
+    bare = {"env": os.environ | {"PATH": str(tmp_path)}, "cwd": tmp_path}
+    for kind in "uf2", "web":
+        popword("export", ROM, "--format", kind, "-o", kind, **bare)
+        assert (tmp_path / kind).stat().st_size > ROM.stat().st_size
+    done = popword("hil", ROM, path_of("stop"), "--board", "pico", status=1, **bare)
+    assert "install nodejs npm" in done.stderr
 
 
 def test_a_missing_emulator_names_its_package(tmp_path):

@@ -5,7 +5,7 @@
  * moment leaves either the words from before or those from after. */
 #include "pico.h"
 
-enum { SLOT_BYTES = 12288, TAKES = POPWORD_SPOT_WAKE_TAKES, MOST_REFUSALS = 3 };
+enum { TAKES = POPWORD_SPOT_WAKE_TAKES, MOST_REFUSALS = 3 };
 /* In blocks of 16 ms. */
 enum { SETTLING = 3, DOUBLE_PRESS = 40, LONG_PRESS = 190, SIGNAL = 40, PATIENCE = 940 };
 
@@ -24,9 +24,9 @@ static popword_status restore(void) {
 }
 
 void start_enrolling(popword_spotter *own, uint8_t *buffer, size_t bytes) {
-    size_t most = SLOT_BYTES * 4 / 3 + POPWORD_SPOT_BUFFER_BYTES(0, 0, 0) / 2;
     if (own->phrases &&
-        popword_spot_attach(own, buffer, bytes < most ? bytes : most) == POPWORD_OK) {
+        popword_spot_attach(own, buffer, bytes < ENROLLING_BYTES ? bytes : ENROLLING_BYTES) ==
+            POPWORD_OK) {
         spotter = own;
         slots[0] = slots_start;
         slots[1] = slots_start + SLOT_BYTES;
@@ -34,6 +34,8 @@ void start_enrolling(popword_spotter *own, uint8_t *buffer, size_t bytes) {
         if (status == POPWORD_ERROR_MISMATCH || status == POPWORD_ERROR_FULL) {
             print_line("# The saved words do not fit this ROM. Hold the button to forget them.");
         }
+    } else if (own->phrases) {
+        print_line("# This ROM leaves no RAM to enrol words in.");
     }
 }
 
@@ -65,6 +67,12 @@ static void save(const char *message) {
         return;
     }
     write_flash(slots[target], spotter->engine.enrolment, (uint32_t)bytes);
+    while (bytes--) {
+        if (((const volatile uint8_t *)slots[target])[bytes] != spotter->engine.enrolment[bytes]) {
+            give_up("# The flash did not take it.");
+            return;
+        }
+    }
     finish(message, false);
 }
 
@@ -82,6 +90,10 @@ static void begin(void) {
     char *digit = name + sizeof name - 2;
     for (*digit = '1'; *digit < '9' && popword_find_word(engine, name) != POPWORD_NO_WORD;) {
         ++*digit;
+    }
+    if (!wake && popword_find_word(engine, name) != POPWORD_NO_WORD) {
+        finish("# There are nine commands already. Hold the button to forget them.", true);
+        return;
     }
     popword_enrolment_remove(engine, popword_find_word(engine, word_name()));
     print_line(wake ? "# Say your wake phrase three times." : "# Say your command three times.");

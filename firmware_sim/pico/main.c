@@ -111,7 +111,7 @@ static bool open_rom(void) {
     }
     size_t used = ears.spotting ? popword_spot_memory_bytes(&ears.spotter) : 0;
     uint8_t *copy = arena_start + used;
-    if (used + exported.rom_bytes + POPWORD_SPOT_BUFFER_BYTES(3, 3, 12) <= room || !ears.spotting) {
+    if (used + exported.rom_bytes + ENROLLING_BYTES <= room || !ears.spotting) {
         for (uint32_t at = 0; at < exported.rom_bytes; at++) {
             ((volatile uint8_t *)copy)[at] = rom[at];
         }

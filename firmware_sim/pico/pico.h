@@ -54,6 +54,9 @@ void convert_block(int16_t *samples, void *block);
 /* flash.c. `to` is the start of a sector of the flash's own addresses. */
 void write_flash(const uint8_t *to, const uint8_t *bytes, uint32_t count);
 
+enum { SLOT_BYTES = 12288 };
+enum { ENROLLING_BYTES = SLOT_BYTES * 4 / 3 + POPWORD_SPOT_BUFFER_BYTES(0, 0, 0) / 2 };
+
 /* enrolling.c. `follow` comes after each block, and returns whether it has the LED. */
 void start_enrolling(popword_spotter *spotter, uint8_t *buffer, size_t bytes);
 bool follow_enrolling(void);

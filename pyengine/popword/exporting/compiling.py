@@ -13,7 +13,14 @@ from pathlib import Path
 
 PROGRAMS = "pico-adc.bin", "pico-pdm.bin", "web.wasm"
 _COMMON = "-std=c99", "-g0", "-ffreestanding", "-nostdlib", "-ffunction-sections", "-fdata-sections"
-_PICO = "-target", "thumb-freestanding-eabi", "-mcpu=cortex_m0plus", "-Os", "-fno-unwind-tables"
+_PICO: tuple[str, ...] = (
+    "-target",
+    "thumb-freestanding-eabi",
+    "-mcpu=cortex_m0plus",
+    "-Os",
+    "-fno-unwind-tables",
+)
+_PICO += ("-fno-jump-tables",)  # rp2040js carries out their `add r0, pc` wrongly
 _WEB = "-target", "wasm32-freestanding", "-O2", "-mbulk-memory", "-s", "-Wl,--no-entry"
 
 
