@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from popword import Rom, build, read_audio
+from popword import Rom, build, load_corpus, read_audio
 from popword.hil import Board
 
 REPOSITORY = Path(__file__).parent.parent
@@ -80,6 +80,17 @@ def strict_wake_rom():
 def typed_rom(size=None, wake="brighter"):
     """Of the example corpus's five words."""
     return build(say=WORDS, wake=[wake] * bool(wake), size=size).rom
+
+
+@cache
+def coffee_rom(corpora, size=None):
+    return build(grammar=corpora / "orders" / "coffee.yaml", size=size).rom
+
+
+def order(corpora, row):
+    """One of the rows that the corpus gives for tuning."""
+    clip = load_corpus(corpora / "orders" / "test.csv")[row]
+    return read_audio(clip.path).samples, {k: v for k, v in clip.columns.items() if v}
 
 
 def run(*command, status=0, **options):

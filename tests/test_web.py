@@ -8,9 +8,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from popword import Recognizer, Rom, build, export, load_corpus, read_audio, write_wav
-from support import ROM, WAKE_ROM, WORDS, need, popword, say, spoken
+from support import ROM, WAKE_ROM, WORDS, coffee_rom, need, order, popword, say, spoken
+from tools.benchmarks.own_phrases import phrase_takes
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\">{{ 1 }}"
+FAKE = "--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"
 ROWS = "[...heard.rows].map(row => [...row.cells].map(cell => cell.textContent))"
 DROP = """async ([name, content]) => {
     const dataTransfer = new DataTransfer();
@@ -35,12 +37,6 @@ def opened(path, *flags):
         assert faults == []
 
 
-@pytest.fixture
-def folder(tmp_path):
-    need("clang", "clang lld")
-    return tmp_path
-
-
 def rows_of(utterances):
     return [
         [
@@ -57,48 +53,47 @@ def drop(page, path):
 
 
 @pytest.mark.parametrize("name", ["english", "computer", "typed"])
-def test_real_speech_gives_the_hosts_answers_at_each_sensitivity(corpora, folder, name):
+def test_real_speech_gives_the_hosts_answers_at_each_sensitivity(corpora, tmp_path, name):
     if name == "typed":
-        build(wake="computer", say=Rom.load("english").words).rom.save(name := folder / "a.rom")
+        build(wake="computer", say=Rom.load("english").words).rom.save(name := tmp_path / "a.rom")
     clips = load_corpus(corpora / "commands/test.csv")[::20]
     clips[::5] = [c for c in load_corpus(corpora / "wake/test.csv") if c.word == "computer"][:11]
     write_wav(
-        folder / "a.wav", audio := np.concatenate([read_audio(c.path).samples for c in clips])
+        tmp_path / "a.wav", audio := np.concatenate([read_audio(c.path).samples for c in clips])
     )
-    popword("export", name, "--format", "web", "-o", folder / "a.html")
+    popword("export", name, "--format", "web", "-o", tmp_path / "a.html")
     answers = [rows_of(Recognizer(name, each).recognize(audio)) for each in (50, 35)]
     assert len(answers[0]) > 15 and answers[0] != answers[1]
-    with opened(folder / "a.html") as page:
-        page.set_input_files("#file", folder / "a.wav")
+    with opened(tmp_path / "a.html") as page:
+        page.set_input_files("#file", tmp_path / "a.wav")
         expect(page.locator("#status")).to_contain_text("accepted")
         assert page.evaluate(ROWS) == answers[0]
         page.fill("#sensitivity", "35")
         assert page.evaluate(ROWS) == answers[1]
 
 
-def test_names_stay_text_and_a_bad_file_is_told(rom, folder):
+def test_names_stay_text_and_a_bad_file_is_told(rom, tmp_path):
     named = replace(rom, words=(*WORDS[:3], "نعم", MARKUP), credit=MARKUP)
-    export(named, "web", folder / "a.html", sensitivity=45)
-    write_wav(folder / "a.wav", audio := np.r_[spoken(*WORDS), say("stop")[::-1]])
-    (folder / "<b>.wav").write_text("not audio")
-    with opened(folder / "a.html") as page:
-        drop(page, folder / "a.wav")
+    export(named, "web", tmp_path / "a.html", sensitivity=45)
+    write_wav(tmp_path / "a.wav", audio := np.r_[spoken(*WORDS), say("stop")[::-1]])
+    (tmp_path / "<b>.wav").write_text("not audio")
+    with opened(tmp_path / "a.html") as page:
+        drop(page, tmp_path / "a.wav")
         expect(page.locator("#status")).to_contain_text("5 accepted, 1 rejected")
         assert page.evaluate(ROWS) == rows_of(Recognizer(named, 45).recognize(audio))
         assert page.inner_text("body").count(MARKUP) >= 3
         assert (page.title(), page.locator("img").count()) == ("Try these words", 0)
-        drop(page, folder / "<b>.wav")
+        drop(page, tmp_path / "<b>.wav")
         expect(page.locator("#status")).to_contain_text("<b>.wav cannot be read")
         assert page.evaluate(ROWS) == []
 
 
 @pytest.mark.parametrize("source", [ROM, WAKE_ROM], ids=["pauses", "wake"])
-def test_the_microphone_is_heard_and_metered(folder, source):
-    export(source, "web", folder / "a.html")
-    write_wav(folder / "a.wav", spoken("brighter", "stop", pause=0.8))
-    fake = "--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"
+def test_the_microphone_is_heard_and_metered(tmp_path, source):
+    export(source, "web", tmp_path / "a.html")
+    write_wav(tmp_path / "a.wav", spoken("brighter", "stop", pause=0.8))
     with opened(
-        folder / "a.html", *fake, f"--use-file-for-fake-audio-capture={folder}/a.wav"
+        tmp_path / "a.html", *FAKE, f"--use-file-for-fake-audio-capture={tmp_path}/a.wav"
     ) as page:
         page.click("#listen")
         page.wait_for_function("() => level.value > -30")
@@ -109,8 +104,42 @@ def test_the_microphone_is_heard_and_metered(folder, source):
         expect(page.locator("#status")).to_have_text("The microphone is off.")
 
 
-def test_a_refused_microphone_is_told(folder):
-    export(ROM, "web", folder / "a.html")
-    with opened(folder / "a.html", "--deny-permission-prompts") as page:
+def test_a_silent_microphone_is_not_called_listening(tmp_path):
+    export(ROM, "web", tmp_path / "a.html")
+    write_wav(tmp_path / "a.wav", np.zeros(16000, np.int16))
+    audio = f"--use-file-for-fake-audio-capture={tmp_path}/a.wav"
+    with opened(tmp_path / "a.html", *FAKE, audio) as page:
+        page.click("#listen")
+        expect(page.locator("#status")).to_contain_text("No sound comes", timeout=30000)
+
+
+def test_a_sentence_shows_its_slots_and_its_words(corpora, tmp_path):
+    export(rom := coffee_rom(corpora), "web", tmp_path / "a.html")
+    write_wav(tmp_path / "a.wav", audio := order(corpora, 1)[0])
+    with opened(tmp_path / "a.html") as page:
+        drop(page, tmp_path / "a.wav")
+        expect(page.locator("#status")).to_contain_text("1 accepted")
+        for part in "coffeeDrink = mocha", Recognizer(rom).recognize(audio)[0].text:
+            assert part in page.inner_text("#heard")
+
+
+def test_three_takes_enrol_a_wake_phrase(corpora, tmp_path):
+    export("large", "web", tmp_path / "a.html")
+    write_wav(tmp_path / "a.wav", np.concatenate((takes := phrase_takes("train")[0])[:3]))
+    write_wav(tmp_path / "b.wav", takes[3])
+    with opened(tmp_path / "a.html") as page:
+        page.click("summary")
+        page.fill("#name", "<b>لي")
+        page.click("#enrol")
+        drop(page, tmp_path / "a.wav")
+        expect(page.locator("#teaching")).to_have_text("“<b>لي” is enrolled.")
+        drop(page, tmp_path / "b.wav")
+        expect(page.locator("#status")).to_contain_text("b.wav: 1 accepted")
+        assert page.evaluate(ROWS)[0][1] == "<b>لي"
+
+
+def test_a_refused_microphone_is_told(tmp_path):
+    export(ROM, "web", tmp_path / "a.html")
+    with opened(tmp_path / "a.html", "--deny-permission-prompts") as page:
         page.click("#listen")
         expect(page.locator("#status")).to_contain_text("The microphone did not open")

@@ -12,6 +12,7 @@ import numpy as np
 
 from popword import Rom
 from popword.hil.link import Request
+from popword.rom.grammar import NONE, Ending, Grammar, SentenceRules
 from popword.rom.phrases import ENDS_WORD, GROUP_STATES, Phrase, Rules
 from tools.corpora import REPOSITORY
 
@@ -45,6 +46,23 @@ def tiny_typed() -> Rom:
     )
 
 
+def tiny_grammar() -> Rom:
+    """The same with sentences: the first word, a slot's list, and the second word or not."""
+    rng, rom = np.random.default_rng(1), tiny_typed()
+    grammar = Grammar(
+        SentenceRules(pool_bytes=300, threshold=255, least_evidence=0, wait=4, hesitation=8),
+        words=(("x", 3), ("y", 3)),
+        nodes=((0, NONE), (1, NONE), (2, 0), (3, 0), (3, NONE), (5, 0), (5, 1)),
+        arcs=((0, 1), (2, 2), (1, 3), (0, 5), (1, 6)),
+        calls=((4, 0),),
+        endings=(Ending(2, 1, 0, 0),),
+        values=('"v"', "20.5"),
+        slots=("s", "t"),
+        layers=rng.bytes(len(rom.phrases[1].layers) * -(-10 // GROUP_STATES)),
+    )
+    return replace(rom, words=(*rom.words, "c"), grammar=grammar)
+
+
 def seeds(target: str) -> list[bytes]:
     rom = Rom.load(RELEASED / "format-1.rom")
     learned = replace(rom, templates=rom.templates[::12], credit="", training_marks=b"")
@@ -52,10 +70,10 @@ def seeds(target: str) -> list[bytes]:
     if target == "rom":
         return [learned.image, fixed.image]
     if target == "spotter":
-        return [tiny_spotter().image, tiny_typed().image]
+        return [each().image for each in (tiny_spotter, tiny_typed, tiny_grammar)]
     if target == "enrolment":
         return [(RELEASED / "format-1.enrolment").read_bytes()]
-    return [session_with(each) for each in (fixed, tiny_spotter(), tiny_typed())]
+    return [session_with(each) for each in (fixed, tiny_spotter(), tiny_grammar())]
 
 
 def session_with(rom: Rom) -> bytes:

@@ -21,11 +21,11 @@ class SentenceRules:
     """The fields after the section's counts, in its order."""
 
     pool_bytes: int
-    threshold: int = 186
+    threshold: int = 190
     beam: int = 130
-    word_cost: int = 0
+    word_cost: int = 30
     gap_cost_q4: int = 32
-    misfit_q6: int = 10
+    misfit_q6: int = 7
     least_evidence: int = 30
     cut_off: int = 25
     wait: int = 26
