@@ -8,7 +8,7 @@ PARTS = (
     "wake_peers",
     "typed_costs",
     "sentences",
-    "spotting",
+    "recorded",
     "own_phrases",
     "accuracy",
     "shipped",

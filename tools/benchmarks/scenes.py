@@ -1,4 +1,4 @@
-"""The scenes that wake phrases are scored on, and the ROMs that are scored there."""
+"""The scenes that wake phrases are scored on, and their words."""
 
 import csv
 import subprocess
@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from popword import Rom, load_corpus
+from popword import load_corpus
 from tools.corpora import corpora
-from tools.measuring import OUT, Run, built_from
+from tools.measuring import OUT
 
 SCENES = "quiet", "noise", "talk", "inside"
 PHRASES = "alexa", "computer", "smart mirror", "view glass"
@@ -17,7 +17,6 @@ ARABIC = (
     *("zero=صفر", "one=واحد", "two=اثنان", "three=ثلاثة", "four=أربعة", "five=خمسة", "six=ستة"),
     *("seven=سبعة", "eight=ثمانية", "nine=تسعة", "yes=نعم", "no=لا", "stop=توقف"),
 )
-WAKE_OPTIONS = [part for phrase in PHRASES for part in ("--wake", phrase)]
 
 
 def scene(name: str, with_commands: bool = False) -> Path:
@@ -45,9 +44,3 @@ def joined_list(names: Sequence[str]) -> Path:
         rows = ((clip.path.resolve(), clip.word, clip.speaker) for clip in clips)
         csv.writer(file).writerows([("path", "word", "speaker"), *rows])
     return path
-
-
-def wake_rom(kind: str, seed: int = 0) -> tuple[Rom, Run]:
-    corpus = joined_list(["wake", "commands"] if kind == "commands" else ["wake"])
-    small = ["--max-bytes", 12000] if kind == "small" else []
-    return built_from(f"wake-{kind}-{seed}", corpus, *WAKE_OPTIONS, *small, "--seed", seed)

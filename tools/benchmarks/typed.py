@@ -1,6 +1,6 @@
 """ROMs from typed words, on real voices that no encoder has heard, at the default thresholds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
@@ -29,7 +29,7 @@ def hits(scene: Scene, heard: Sequence[Utterance]) -> float:
     return 100 * float(np.mean(pair_up(scene.labels, heard)[0]))
 
 
-def _hits_of(rom: Rom, scene: Scene) -> float:
+def hits_of(rom: Rom, scene: Scene) -> float:
     return hits(scene, Recognizer(rom).recognize(scene.samples))
 
 
@@ -45,7 +45,7 @@ def _after_wakes(heard: Sequence[Utterance]) -> float:
     return 100 * float(np.mean(np.append(~wakes[1:], False)[wakes]))
 
 
-def _command_figures(rom: Rom, name: str) -> tuple[float, float, float]:
+def command_figures(rom: Rom, name: str) -> tuple[float, float, float]:
     """Of all phrases with their commands, and of those that woke: right, and other commands."""
     scene = Scene.named(name, with_commands=True)
     heard, spare = pair_up(scene.labels, Recognizer(rom).recognize(scene.samples))
@@ -54,14 +54,15 @@ def _command_figures(rom: Rom, name: str) -> tuple[float, float, float]:
     return 100 * np.mean(woke & right), 100 * np.mean(right[woke]), 100 * wrong / woke.sum()
 
 
+def joined(values: Iterable[float]) -> str:
+    return " / ".join(f"{each:.1f}" for each in values)
+
+
 def size_figures(size: Size) -> dict[str, object]:
     roms = typed_rom(size), typed_rom(size, rate=STRICT), typed_rom(size, commands=True)
     scenes = list(map(Scene.named, SCENES))
     heard = map_threads(lambda each: _heard_by(roms, each.samples), scenes)
-    commands = map_threads(lambda name: _command_figures(roms[2], name), SCENES[:3])
-
-    def joined(values: object) -> str:
-        return " / ".join(f"{each:.1f}" for each in np.ravel(values))  # type: ignore[call-overload]
+    commands = map_threads(lambda name: command_figures(roms[2], name), SCENES[:3])
 
     pairs = list(zip(scenes, heard, strict=True))
     figures: dict[str, object] = {
@@ -94,7 +95,7 @@ def print_conditions(rom: Rom) -> None:
     cases |= {f"At tempo {tempo}": conditions.at_tempo(quiet, tempo) for tempo in (0.65, 1.4)}
     cases["Only the first 60%"] = conditions.in_part(quiet, 0, 0.6)
     cases["Only the last 60%"] = conditions.in_part(quiet, 0.4, 1)
-    figures = map_threads(lambda scene: _hits_of(rom, scene), list(cases.values()))
+    figures = map_threads(lambda scene: hits_of(rom, scene), list(cases.values()))
     print_table("The quiet scene, changed", ["", "Wakes, %"], zip(cases, figures, strict=True))
 
 

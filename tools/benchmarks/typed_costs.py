@@ -5,27 +5,43 @@ import tempfile
 from functools import partial
 from unittest.mock import patch
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
-from popword import Recognizer
+from popword import Recognizer, read_audio
+from popword.audio.reading import Samples
 from popword.building.streaming.encoders import SIZES, Size
 from popword.hil import BOARDS, Board, connect
 from popword.rom.format import SAMPLE_RATE
+from tools.benchmarks.accuracy import test_noises
 from tools.benchmarks.conditions import negatives
 from tools.benchmarks.scenes import ENGLISH
-from tools.benchmarks.spotting import quiet_room, unbroken_speech
 from tools.benchmarks.typed import typed_rom
 from tools.benchmarks.wake_peers import PEERS
+from tools.corpora import corpora
 from tools.measuring import POPWORD, best_seconds, print_table, run
 
 _NAMES = dict(zip(BOARDS[1:], ("Cortex-M0", "Cortex-M4", "RV32IMAC"), strict=True))
+_ROOM_RMS = 23  # as in the scenes
+
+
+def unbroken_speech(seconds: int) -> Samples:
+    """Two readers at once, so that the gate hardly ever shuts."""
+    paths = sorted(corpora().glob("speech/test/ls*"))[:2]
+    first, second = (read_audio(path).samples[: seconds * SAMPLE_RATE] for path in paths)
+    return first // 2 + second // 2
+
+
+def quiet_room(seconds: int) -> Samples:
+    noise = test_noises()[0][: seconds * SAMPLE_RATE].astype(float)
+    return np.rint((noise - noise.mean()) * _ROOM_RMS / noise.std()).astype(np.int16)
 
 
 def device_costs(size: Size) -> dict[str, object]:
     figures: dict[str, object] = {"ROM with four phrases, bytes": len(typed_rom(size).image)}
     for board, name in _NAMES.items():
         with connect(typed_rom(size), board=board, semihosting=True) as rig:
-            runs = [rig.compare(each) for each in (unbroken_speech(10), *quiet_room(10)[:1])]
+            runs = [rig.compare(each) for each in (unbroken_speech(10), quiet_room(10))]
             if differences := [str(each.difference) for each in runs if each.difference]:
                 raise SystemExit(f"{board}: {differences[0]}")
             speech, quiet = (rig.summarise([each]) for each in runs)

@@ -1,0 +1,54 @@
+"""ROMs of format 3 from recordings, on the scenes and at the default thresholds."""
+
+import numpy as np
+
+from popword import Recognizer, evaluate
+from popword.building.streaming.encoders import SIZES, Size
+from popword.rom.format import SAMPLE_RATE
+from popword.work import map_threads
+from tools.benchmarks import conditions
+from tools.benchmarks.conditions import Scene
+from tools.benchmarks.scenes import PHRASES, SCENES, joined_list
+from tools.benchmarks.typed import command_figures, hits_of, joined
+from tools.corpora import corpora
+from tools.measuring import built_from, print_table
+
+
+def size_figures(size: Size) -> dict[str, object]:
+    options = "--size", size, *(part for phrase in PHRASES for part in ("--wake", phrase))
+    rom, cost = built_from(f"wake-{size}", joined_list(["wake"]), *options)
+    both, _ = built_from(f"wake-and-commands-{size}", joined_list(["wake", "commands"]), *options)
+    commands = map_threads(lambda name: command_figures(both, name), SCENES[:3])
+
+    def false_wakes(kind: str) -> str:
+        hours = len(audio := conditions.negatives(kind)) / SAMPLE_RATE / 3600
+        return f"{len(Recognizer(rom).recognize(audio)) / hours / len(PHRASES):.2f}"
+
+    def nearest(name: str) -> float:
+        own, _ = built_from(f"{name}-{size}", corpora() / name / "train.csv", "--size", size)
+        return 100 * evaluate(own, corpora() / name / "test.csv").accuracy.value
+
+    rates = map_threads(false_wakes, conditions.NEGATIVES)
+    return {
+        "Hits, %": joined(map_threads(lambda name: hits_of(rom, Scene.named(name)), SCENES)),
+        "The right command after a wake, %": joined(np.array(commands)[:, 1]),
+        "Other commands for 100 wakes": joined(np.array(commands)[:, 2]),
+        **{
+            f"False wakes an hour a phrase: {kind}": rate
+            for kind, rate in zip(conditions.NEGATIVES, rates, strict=True)
+        },
+        "With no wake phrase, the nearest word: commands, %": nearest("commands"),
+        "... arabic, %": nearest("arabic"),
+        "ROM with four phrases, bytes": f"{len(rom.image):,}",
+        "Its build from 1,004 takes, s": round(cost.seconds),
+    }
+
+
+def main() -> None:
+    columns = list(map(size_figures, SIZES))
+    rows = ([name, *(each[name] for each in columns)] for name in columns[0])
+    print_table("Recorded phrases: " + " / ".join(SCENES), ["", *SIZES], rows)
+
+
+if __name__ == "__main__":
+    main()
