@@ -29,6 +29,8 @@ class _Takes(NamedTuple):
 
     Another word in a long phrase adds little to its distance, so a threshold lies at most `reach`
     over the number of states above the median, and a little more.
+
+    A single word's median is hard to foresee, so its outlook is drawn towards the `usual` one.
     """
 
     offset: float
@@ -36,12 +38,14 @@ class _Takes(NamedTuple):
     noise: float
     tail: float
     reach: float
+    usual: float
 
 
-_WAKES, _COMMANDS = _Takes(-7, 15, 9, 12, 1000), _Takes(-15, 25, 10, 22, 750)
+_WAKES, _COMMANDS = _Takes(-7, 15, 9, 10, 1000, 114), _Takes(-15, 25, 14, 22, 750, 140)
 _LEAST_MARGIN, _HIGHEST_THRESHOLD = 12, 182
 _SLOWER = 1.3  # than read speech, is a phrase that is said to a device
 _GAP_FRAMES = 24
+_DOUBT = 0.6
 _LEAD_SPREAD = 26  # nats by which one command's lead over another varies
 _WORTH_TELLING = 0.04
 
@@ -84,6 +88,7 @@ class Forecast:
 
     def outlook(self, word: int, threshold: int) -> Outlook:
         takes, median = self._takes(word)
+        median += _DOUBT * (takes.usual + takes.foreign * (not self._english) - median)
 
         def heard(margin: float) -> float:
             beyond = math.exp(-abs(margin) / takes.tail) / 2
