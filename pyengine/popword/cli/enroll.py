@@ -6,7 +6,7 @@ from typer import Argument, BadParameter, Option
 
 import popword
 from popword.cli import options
-from popword.cli.output import progress_bars, say, warn
+from popword.cli.output import counted, progress_bars, say, warn
 from popword.cli.summaries import announce, say_size
 from popword.files import check_output
 
@@ -51,4 +51,5 @@ def enroll(
     warn(enrolment.warnings)
     say_size(output, enrolment.rom)
     if recordings:
-        say(f"Enrolled {sum(enrolment.enrolled.values())} takes; {len(enrolment.refused)} refused")
+        takes = counted(sum(enrolment.enrolled.values()), "take")
+        say(f"Enrolled {takes}; {len(enrolment.refused)} refused")

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from popword.audio.simulation import FrontEnd
 
 RomPath = Annotated[
-    str, Argument(metavar="ROM", help="A ROM file, or: computer, english, arabic, starting, large.")
+    str,
+    Argument(
+        metavar="ROM", help="A file, or: computer, english, arabic, starting, large, medium, small."
+    ),
 ]
 AudioFiles = Annotated[
     list[str], Argument(metavar="AUDIO...", help="Recordings; - is standard input.")

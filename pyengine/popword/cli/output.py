@@ -31,6 +31,10 @@ def _print(line: str, stream: TextIO) -> bool:
     return True
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
 def say(text: object) -> None:
     _print(_plain(text), sys.stdout)
 

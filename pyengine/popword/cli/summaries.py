@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from popword.cli.output import note, say, warn, warn_of_some
+from popword.cli.output import counted, note, say, warn, warn_of_some
 
 if TYPE_CHECKING:
     from popword import Build, Rom
@@ -15,10 +15,10 @@ def announce(word: str, pronunciation: object) -> None:
 
 
 def say_size(path: str, rom: "Rom") -> None:
-    parts = f"{len(rom.words)} words, {len(rom.references)} templates"
+    parts = f"{counted(len(rom.words), 'word')}, {counted(len(rom.references), 'template')}"
     if grammar := rom.grammar:
-        others = f"{len(rom.words) - len(rom.intents)} other words"
-        parts = f"{len(rom.intents)} intents in {len(grammar.arcs)} arcs, {others}"
+        others = counted(len(rom.words) - len(rom.intents), "other word")
+        parts = f"{counted(len(rom.intents), 'intent')} in {len(grammar.arcs)} arcs, {others}"
     say(f"{path}: {parts}, {len(rom.image)} bytes")
 
 

@@ -10,7 +10,7 @@ from popword.errors import PopwordError
 Matrix = NDArray[np.float64]
 Partition = NDArray[np.int64]
 
-DEFAULT_CRITERION = "FB22"  # the best in docs/clustering.md's cross-validation
+DEFAULT_CRITERION = "FB22"  # the best in docs/papers/clustering.md's cross-validation
 ORDERS = (1, 2, np.inf)
 
 

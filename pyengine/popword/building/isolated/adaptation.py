@@ -1,4 +1,4 @@
-"""A personal ROM from a few takes of one speaker. docs/adaptation.md compares the ways."""
+"""A personal ROM from a few takes of one speaker. docs/papers/adaptation.md compares the ways."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
