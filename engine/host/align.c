@@ -45,7 +45,7 @@ bool popword_batch_align(const float *scores, size_t states, const int64_t *star
     for (; windows; windows--, starts++) {
         size_t frames = (size_t)(starts[1] - starts[0]);
         uint8_t *steps =
-            states && states <= POPWORD_SPOT_MOST_UNITS ? malloc(frames * states + 1) : NULL;
+            states && states <= POPWORD_SPOT_MOST_UNITS ? calloc(frames * states + 1, 1) : NULL;
         if (!steps) {
             return false;
         }

@@ -90,7 +90,7 @@ void popword_spot_replay_phrase(popword_spotter *spotter, size_t index, const ui
     popword_spot_walk walk = walk_to(spotter, index);
     const uint8_t *phrase = walk.phrase;
     popword_spot_restart(spotter);
-    for (size_t at = 0; at < frames; at++) {
+    for (size_t at = 0; phrase && at < frames; at++) {
         rows = read_row(spotter, rows);
         distances[at] = POPWORD_SPOT_FAR;
         lengths[at] = 0;

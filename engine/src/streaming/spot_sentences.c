@@ -88,7 +88,8 @@ bool popword_spot_await_sentence(popword_spotter *spotter) {
     if (!waiting) {
         return false;
     }
-    if (self->idle_frames < (outgrown(spotter, self->best) ? hesitation : GROWING_FRAMES) &&
+    if (self->idle_frames <
+            (outgrown(spotter, self->best) ? hesitation : (unsigned)GROWING_FRAMES) &&
         self->best > spotter->candidate_evidence) {
         return true;
     }
@@ -194,7 +195,7 @@ static uint32_t said_slot(const popword_sentences *self, unsigned at, uint32_t *
     }
     uint32_t call = field_of(self, ARCS, link->call, ARC_LABEL) - (rows_in(self, WORDS) - 1);
     *value = field_of(self, NODES, field_of(self, ARCS, link->arc, ARC_TARGET), NODE_END);
-    return *value < rows_in(self, VALUES) ? field_of(self, CALLS, call, CALL_SLOT) : NONE;
+    return *value < rows_in(self, VALUES) ? field_of(self, CALLS, call, CALL_SLOT) : (uint32_t)NONE;
 }
 
 bool popword_spot_slot(const popword_spotter *spotter, unsigned index, popword_slot *slot) {

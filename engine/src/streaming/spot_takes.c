@@ -72,7 +72,8 @@ static uint8_t *ring_row(const popword_spotter *spotter, uint32_t frame) {
 void popword_spot_note_direction(popword_spotter *spotter) {
     uint32_t frame = spotter->engine.endpointer.frame;
     uint8_t *row = ring_row(spotter, frame);
-    blend(row, frame / 2 & 1, popword_spot_direction(spotter), spotter->encoder.outputs, row);
+    blend(row, (int)(frame / 2 & 1), popword_spot_direction(spotter), spotter->encoder.outputs,
+          row);
 }
 
 bool popword_spot_keep_directions(popword_spotter *spotter) {
@@ -172,7 +173,7 @@ static unsigned count_sounds(const popword_spotter *spotter) {
 }
 
 popword_status popword_spot_judge_take(const popword_spotter *spotter, bool wake) {
-    if (spotter->take_rows < (wake ? LEAST_WAKE_ROWS : LEAST_ROWS)) {
+    if (spotter->take_rows < (wake ? (int)LEAST_WAKE_ROWS : (int)LEAST_ROWS)) {
         return POPWORD_REFUSED_SHORT;
     }
     return wake && count_sounds(spotter) < LEAST_WAKE_SOUNDS ? POPWORD_REFUSED_COMMON : POPWORD_OK;
