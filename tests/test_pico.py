@@ -174,7 +174,7 @@ def test_real_speech_gives_the_hosts_answers(corpora):
 
 def test_the_lowest_clock_loses_nothing_and_a_lower_one_says_what_it_lost():
     rig, audio = PicoRig(ROM), spoken("stop", "dimmer")
-    lowest = lowest_clock_hz(rig.compare(audio).cycles)
+    lowest = lowest_clock_hz(rig.compare(audio))
     assert rig.compare(audio, clock_hz=lowest).difference is None
     slow = rig.compare(audio, clock_hz=lowest * 85 // 100)
     assert (slow.difference.stage, "! audio was lost" in slow.printed) == ("samples", True)

@@ -99,7 +99,7 @@ const ram = (address, size) => Buffer.from(chip.sram.subarray(address - 0x200000
 function run() {
   const { core } = chip;
   const limit = (2 * job.blocks * 16 + 2000) * 1e6;
-  let [cycles, instructions] = [0, 0];
+  let [cycles, instructions, interrupted] = [0, 0, 0];
   while (seen.blocks.length <= job.blocks && clock.nanos < limit) {
     if (core.waiting) {
       clock.tick(clock.nanosToNextAlarm || limit);
@@ -111,13 +111,14 @@ function run() {
     if (core.PC === job.hearBlock) {
       const high = chip.gpio.reduce((mask, pin, at) => mask | ((pin.value === GPIOPinState.High) << at), 0);
       act(seen.blocks.length);
-      seen.blocks.push([cycles, instructions, high]);
+      seen.blocks.push([cycles, instructions, high, interrupted]);
       seen.samples.push(ram(core.registers[0], BLOCK_BYTES));
     } else if (core.PC === job.actOn) {
       seen.results.push(ram(core.registers[0], RESULT_BYTES).toString("hex"));
     }
     const spent = core.executeInstruction();
     cycles += spent;
+    if (core.IPSR) interrupted += spent;
     instructions++;
     clock.tick((spent * 1e9) / (job.clockHz || chip.clkSys));
   }

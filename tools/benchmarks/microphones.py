@@ -84,7 +84,7 @@ def print_pico() -> None:
         "",
         "Instructions a second",
         "Cycles a second",
-        "Asleep at 48 MHz, %",
+        "Asleep at 128 MHz, %",
         "Lowest clock, MHz",
     )
     print_table("The Pico", heading, map_threads(row, cases))

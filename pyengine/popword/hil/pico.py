@@ -55,13 +55,14 @@ Clock      no buffer is lost from {lowest_clock_hz:,} Hz on"""
 
 @dataclass(frozen=True)
 class PicoRun(Comparison):
-    """`cycles` and `instructions` were spent on each block, and `pins` has a bit for each that was
-    high after it. `printed` and `usb` are lines, and `flashing` has each write's place and bytes,
-    which for an erase are none.
+    """`cycles` and `instructions` were spent on each block, and `interrupted` of those cycles in
+    interrupts. `pins` has a bit for each that was high after it. `printed` and `usb` are lines,
+    and `flashing` has each write's place and bytes, which for an erase are none.
     """
 
     cycles: NDArray[np.int64]
     instructions: NDArray[np.int64]
+    interrupted: NDArray[np.int64]
     pins: NDArray[np.int64]
     printed: list[str]
     usb: list[str]
@@ -118,17 +119,20 @@ def node_environment() -> dict[str, str]:
     return {**os.environ, "NODE_PATH": found[0]}
 
 
-def _keeps_up(cycles: NDArray[np.int64], clock_hz: float) -> bool:
-    behind = 0.0
-    for spent in cycles / (clock_hz * _BLOCK_SECONDS):
+def _keeps_up(run: PicoRun, clock_hz: float) -> bool:
+    """Interrupts come on time, so the blocks get what they leave."""
+    spare, behind = clock_hz * _BLOCK_SECONDS - run.interrupted.mean(), 0.0
+    if (cycles := run.cycles - run.interrupted).mean() > spare:
+        return False
+    for spent in cycles / spare:
         if (behind := max(behind + spent - 1, 0)) >= _BLOCKS_OF_SLACK:
             return False
-    return bool(cycles.mean() <= clock_hz * _BLOCK_SECONDS)
+    return True
 
 
-def lowest_clock_hz(cycles: NDArray[np.int64]) -> int:
+def lowest_clock_hz(run: PicoRun) -> int:
     """At which the ring never overflows, and would not if such audio went on. To 0.1 MHz."""
-    return next(hz for hz in range(100_000, 10**10, 100_000) if _keeps_up(cycles, hz))
+    return next(hz for hz in range(100_000, 10**10, 100_000) if _keeps_up(run, hz))
 
 
 def _stimulus(samples: Samples, microphone: Microphone) -> tuple[bytes, Samples]:
@@ -252,6 +256,7 @@ class PicoRig:
             costs=Costs(),
             cycles=np.diff(marks[:, 0]),
             instructions=np.diff(marks[:, 1]),
+            interrupted=np.diff(marks[:, 3]),
             pins=marks[1:, 2],
             printed=_lines(seen["uart"]),
             usb=_lines(seen["usb"]),
@@ -288,7 +293,7 @@ class PicoRig:
             "cycles_a_second": round(cycles),
             "instructions_a_second": round(instructions),
             "asleep": 1 - cycles / CLOCK_HZ,
-            "lowest_clock_hz": max(lowest_clock_hz(each.cycles) for each in runs),
+            "lowest_clock_hz": max(map(lowest_clock_hz, runs)),
         }
 
     def describe_costs(self, comparisons: Sequence[Comparison]) -> str:
