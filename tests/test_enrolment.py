@@ -153,7 +153,9 @@ def test_takes_saved_under_an_earlier_edition_of_a_shipped_rom_still_load(name, 
     assert new.rom == Rom.load(name) != old.rom
     new.restore(old.save())
     assert (new.rom, new.save(), new.sensitivity) == (old.rom, old.save(), 60)
-    assert new.recognize(say("dimmer"))[0].word == "dimmer"
+    if new.rom.wake_phrases:
+        new.open_commands()
+    assert next(new.stream([say("dimmer"), say("dimmer") * 0])).word == "dimmer"
     assert (0 in new.inactive) == bool(old.rom.words)
 
 

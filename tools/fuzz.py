@@ -58,7 +58,7 @@ def tiny_grammar() -> Rom:
         endings=(Ending(2, 1, 0, 0),),
         values=('"v"', "20.5"),
         slots=("s", "t"),
-        layers=rng.bytes(len(rom.phrases[1].layers) * -(-10 // GROUP_STATES)),
+        layers=rng.bytes(len(rom.phrases[1].layer) * -(-10 // GROUP_STATES)),
     )
     return replace(rom, words=(*rom.words, "c"), grammar=grammar)
 

@@ -75,8 +75,8 @@ def _say_worst(title: str, rates: "dict[str, Rate]", highest: bool) -> None:
 def _say_clips(evaluation: "Evaluation") -> None:
     _say_headlines(evaluation.headlines)
     say(f"{'Unusable':17}{len(evaluation.unusable)} recordings")
-    wrong = {slot: rate for slot, rate in evaluation.slot_errors.items() if rate.count}
-    _say_worst("Wrong slots", wrong, highest=True)
+    mistaken = {slot: rate for slot, rate in evaluation.slot_errors.items() if rate.count}
+    _say_worst("Wrong slots", mistaken, highest=True)
     if evaluation.orders and len(evaluation.orders) == len(evaluation.spoken):
         return
     if confusions := evaluation.confusions.most_common(_CONFUSIONS_SHOWN):
