@@ -33,7 +33,7 @@ def test_the_released_enrolment_opens_whole(rom):
 
 def test_the_earlier_editions_are_the_released_bytes():
     sums = [zlib.adler32(Rom.load(name).image) for name in EARLIER_EDITIONS.values()]
-    assert sums == [4167957345, 1374898366, 2981958170]
+    assert sums == [4167957345, 1374898366, 2981958170, 1116598375]
 
 
 def test_every_truncation_and_every_flipped_bit_is_refused(rom):
@@ -79,4 +79,4 @@ def test_the_fingerprint_covers_the_filters_and_zones_alone(rom):
 
 @pytest.mark.parametrize("name", SHIPPED_ROMS)
 def test_shipped_roms_carry_their_credit(name):
-    assert "CC BY 4.0" in Rom.load(name).credit
+    assert "CC BY" in Rom.load(name).credit

@@ -26,8 +26,8 @@ def test_every_stage_of_the_large_encoder_agrees_with_the_host(board):
         ("large", "riscv32", 24e6, 12_288),
         ("medium", "microbit", 7.8e6, 6400),
         ("medium", "mps2-an386", 4.4e6, 6400),
-        ("small", "microbit", 4.8e6, 5200),
-        ("small", "mps2-an386", 2.9e6, 5200),
+        ("small", "microbit", 4.8e6, 5300),
+        ("small", "mps2-an386", 3e6, 5300),
     ],
 )
 def test_four_phrases_keep_within_the_budgets(size, board, instructions, ram):

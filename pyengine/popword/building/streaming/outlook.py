@@ -45,7 +45,7 @@ _WAKES, _COMMANDS = _Takes(-7, 15, 9, 10, 1000, 114), _Takes(-15, 25, 14, 22, 75
 _LEAST_MARGIN, _HIGHEST_THRESHOLD = 12, 182
 _SLOWER = 1.3  # than read speech, is a phrase that is said to a device
 _GAP_FRAMES = 24
-_DOUBT = 0.6
+_DOUBT, _MOST_LENIENCY = 0.6, 6
 _LEAD_SPREAD = 26  # nats by which one command's lead over another varies
 _WORTH_TELLING = 0.04
 
@@ -88,7 +88,8 @@ class Forecast:
 
     def outlook(self, word: int, threshold: int) -> Outlook:
         takes, median = self._takes(word)
-        median += _DOUBT * (takes.usual + takes.foreign * (not self._english) - median)
+        usual = takes.usual + takes.foreign * (not self._english)
+        median += max(_DOUBT * (usual - median), -_MOST_LENIENCY)
 
         def heard(margin: float) -> float:
             beyond = math.exp(-abs(margin) / takes.tail) / 2
