@@ -16,6 +16,7 @@ PARTS = (
     "peers",
     "devices",
     "microphones",
+    "serving",
     "speed",
 )
 

@@ -15,6 +15,7 @@ from popword.errors import PopwordError
 
 _COMMANDS = """
     demo record split build enroll adapt calibrate tune listen recognize why eval inspect export hil
+    serve
 """
 app = typer.Typer(
     no_args_is_help=True,

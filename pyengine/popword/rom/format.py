@@ -53,6 +53,7 @@ _SECTION = struct.Struct("<4sI")
 _SPOTTING = struct.Struct("<BH7B")
 _MOST_ENCODER_MEMORY = 1 << 18
 _MAX_IMAGE_BYTES = 1 << 23
+LANGUAGE = b"lang"
 RECORD = struct.Struct(f"<BBH{lib.POPWORD_TEMPLATE_BYTES}s")
 _FAULTS = {
     lib.POPWORD_ERROR_MAGIC: "not a popword ROM",
@@ -211,6 +212,11 @@ class Rom:
     rules: Rules | None = field(default=None, repr=False)
     phrases: tuple[Phrase, ...] = field(default=(), repr=False)
     grammar: Grammar | None = field(default=None, repr=False)
+
+    @property
+    def language(self) -> str:
+        """Of its sentences, as their file has it."""
+        return dict(self.other_sections).get(LANGUAGE, b"").decode(errors="replace")
 
     @property
     def format_version(self) -> int:

@@ -20,7 +20,7 @@ from popword.building.streaming.text_network import States
 from popword.building.streaming.thresholds import Limits
 from popword.building.streaming.typed import phrase_of, states_of
 from popword.errors import PopwordError
-from popword.rom.format import ALWAYS_OPEN, Rom
+from popword.rom.format import ALWAYS_OPEN, LANGUAGE, Rom
 from popword.rom.marks import MARKS_KEPT, pack_marks
 from popword.rom.phrases import Phrase
 from popword.scoring.evaluating import evaluate
@@ -74,6 +74,7 @@ def _drafted(
         words=words,
         phrases=typed + blanks,
         grammar=pack(config.grammar, encoder.text, words) if config.grammar else None,
+        other_sections=((LANGUAGE, config.grammar.language.encode()),) if config.grammar else (),
         credit=" ".join(filter(None, [config.credit, encoder.rom.credit])),
         training_marks=pack_marks((take.mark for take in config.takes), MARKS_KEPT // 2),
         spotting=replace(encoder.rom.spotting, wake_count=wakes),

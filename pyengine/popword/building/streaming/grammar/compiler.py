@@ -39,6 +39,7 @@ class Compiled:
     words: Mapping[str, Pronunciation]
     phrases: Mapping[str, Mapping[str, str]]
     warnings: list[str]
+    language: str
 
 
 class _Unheard(Exception):
@@ -221,4 +222,6 @@ def compile_grammar(source: Source, language: str) -> Compiled:
         raise source.error(None, "; ".join(["no sentence can be said", *warnings]))
     intents = tuple(dict.fromkeys(name for name, _ in blocks))
     warnings += [f"no sentence of {name} can be said" for name in intents if name not in heard]
-    return Compiled(nodes, start, intents, compiler.words, compiler.phrases, warnings)
+    return Compiled(
+        nodes, start, intents, compiler.words, compiler.phrases, warnings, source.intents.language
+    )

@@ -1,0 +1,108 @@
+"""The Wyoming service on loopback, through that package's own client."""
+
+import asyncio
+import re
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+import soxr
+from wyoming.asr import Transcribe
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
+from wyoming.client import AsyncTcpClient
+from wyoming.info import Describe, Info
+from wyoming.wake import Detect
+
+from popword import Recognizer, build
+from popword.serving.server import start
+from support import POPWORD, REPOSITORY, ROM, WAKE_ROM, popword, spoken
+
+
+@pytest.fixture(scope="module")
+def port(tmp_path_factory):
+    rom = build(grammar=REPOSITORY / "examples/lamp.yaml", wake="lights on").rom
+    rom.save(lamp := tmp_path_factory.mktemp("serving") / "lamp.rom")
+    command = POPWORD, "serve", WAKE_ROM, lamp, "--uri", "tcp://:0"
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            yield int(re.match(r"Serving on 127.0.0.1, port (\d+)", server.stderr.readline())[1])
+        finally:
+            server.send_signal(signal.SIGINT)
+        assert "Traceback" not in server.communicate(timeout=20)[1]
+
+
+async def exchange(port, request, audio, rate=16000, channels=1):
+    """As Home Assistant does it. The answer to `describe` marks the end of the others."""
+    audio = np.repeat(soxr.resample(audio, 16000, rate), channels)
+    async with AsyncTcpClient("127.0.0.1", port) as client:
+        size, answers = rate // 50 * channels, []
+        chunks = (
+            AudioChunk(rate, 2, channels, audio[at : at + size].tobytes(), 20 * at // size)
+            for at in range(0, len(audio), size)
+        )
+        for each in request, AudioStart(rate, 2, channels), *chunks, AudioStop(), Describe():
+            await client.write_event(each.event())
+            await asyncio.sleep(0)
+        while (event := await client.read_event()).type != "info":
+            answers.append(event)
+        return answers, Info.from_event(event)
+
+
+def test_it_describes_its_phrases_and_its_grammars_language(port):
+    answers, info = asyncio.run(exchange(port, Detect(), spoken("stop")))
+    assert [each.type for each in answers] == ["not-detected"]
+    assert [each.phrase for each in info.wake[0].models] == ["brighter", "lights on"]
+    assert [(each.name, each.languages) for each in info.asr[0].models] == [("lamp", ["en"])]
+
+
+def test_clients_at_once_get_their_own_names_at_their_own_rates(port):
+    audio = spoken("brighter", "stop", "lights on")
+
+    async def all_three():
+        return await asyncio.gather(
+            exchange(port, Detect(), audio),
+            exchange(port, Detect(["lights on"]), audio, 48000, 2),
+            exchange(port, Detect(["brighter"]), audio, 22050),
+        )
+
+    found = [answers for answers, _ in asyncio.run(all_three())]
+    names = [[each.data.get("name") for each in own] for own in found]
+    assert names == [["brighter", "lights on"], ["lights on"], ["brighter"]]
+    said = Recognizer(WAKE_ROM).recognize(audio)[0]
+    assert 0 < found[0][0].data["timestamp"] / 1000 - said.end < 0.4
+
+
+@pytest.mark.parametrize(("said", "text"), [("lights off", "lights off"), ("brighter", "")])
+def test_a_sentence_is_transcribed_with_no_wake_phrase(port, said, text):
+    (answer,), _ = asyncio.run(exchange(port, Transcribe(language="en-GB"), spoken(said)))
+    assert (answer.type, answer.data["text"]) == ("transcript", text)
+
+
+@pytest.mark.parametrize(
+    ("sent", "cause"),
+    [
+        (b'{"type": "audio-chunk", "payload_length": 9}\n1', "stalled"),
+        (b'{"type": "audio-chunk", "payload_length": 9999999999}\n', "at most 1 MB"),
+        (b'{"type": "audio-chunk", "data": {"rate": 1, "width": 2, "channels": 1}}\n', "192 kHz"),
+        (b"[]\n", "AttributeError"),
+    ],
+)
+def test_a_bad_client_is_dropped_and_the_next_is_served(sent, cause):
+    async def both():
+        async with await start({"a": Recognizer(WAKE_ROM)}, "tcp://:0", told.append, 2) as server:
+            reader, writer = await asyncio.open_connection(*server.sockets[0].getsockname())
+            writer.write(sent)
+            answers, _ = await exchange(server.sockets[0].getsockname()[1], Detect(), audio)
+            assert await reader.read() == b""
+            writer.close()
+            return [each.type for each in answers]
+
+    told, audio = [], spoken("brighter")
+    assert asyncio.run(both()) == ["detection"]
+    assert cause in told[0]
+
+
+def test_what_cannot_be_served_is_refused():
+    assert "nothing to serve" in popword("serve", ROM, status=1).stderr
+    assert "is not like tcp" in popword("serve", WAKE_ROM, "--uri", "10400", status=1).stderr
