@@ -7,7 +7,7 @@ import pytest
 
 from popword import Enroller, Recognizer, Rom, RomError
 from popword.rom.format import EARLIER_EDITIONS, SHIPPED_ROMS
-from support import RELEASED, ROM, WORDS, say
+from support import RELEASED, ROM, WORDS, say, spoken
 
 
 def resealed(image, at, content):
@@ -29,6 +29,15 @@ def test_the_released_enrolment_opens_whole(rom):
     enroller.restore((RELEASED / "format-1.enrolment").read_bytes())
     assert enroller.enrolled() == {"stop": 1, "héllo": 1}
     assert enroller.save() == (RELEASED / "format-1.enrolment").read_bytes()
+
+
+def test_the_sample_of_format_3_opens_whole_with_its_grammar_and_its_enrolment():
+    enroller, saved = Enroller(RELEASED / "format-3.rom"), RELEASED / "format-3.enrolment"
+    enroller.restore(saved.read_bytes())
+    assert enroller.rom.image == (RELEASED / "format-3.rom").read_bytes()
+    assert enroller.save() == saved.read_bytes()
+    heard = [enroller.recognize(spoken("brighter", w))[1] for w in ("stop", "dimmer", "lights on")]
+    assert [each.word for each in heard] == ["stop", "dimmer", "TurnOn"]
 
 
 def test_the_earlier_editions_are_the_released_bytes():
