@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,6 +21,8 @@ CREDIT = "Trained on LibriSpeech, speechocean762, ESC-10, Freesound (CC BY) and 
 _CALIBRATING_BATCHES, _WHITENING_BATCHES = 8, 60
 _ENROLMENT = {"enrol_threshold": 160, "enrol_spread": 30, "enrol_handicap": 24}
 _SMALL_CUT_Q4 = 10  # its scores are lower, so less of a surplus need be cut
+# With fewer numbers, talk lies near an enrolled phrase more often.
+_SMALL_NEED: dict[str, Any] = {"wake_need": 205, "wake_need_q2": 14}
 
 
 def ship_encoder(model: Model, name: str, sampler: Sampler, folder: Path) -> None:
@@ -31,7 +34,9 @@ def ship_encoder(model: Model, name: str, sampler: Sampler, folder: Path) -> Non
     silence = network.states(np.array([[ANY, SILENCE, ANY]], np.int32))
     rules = Rules(pause=scoring_layer(silence.weights[:1], silence.biases[:1], PAUSE_ZERO))
     if name == "small":
-        rules = replace(rules, wakes=rules.wakes._replace(surplus_cut_q4=_SMALL_CUT_Q4))
+        rules = replace(
+            rules, wakes=rules.wakes._replace(surplus_cut_q4=_SMALL_CUT_Q4), **_SMALL_NEED
+        )
     rom_path, text_path = files_of(name, folder)
     replace(
         front_end(),
