@@ -83,14 +83,15 @@ def main() -> None:
         align_by_earlier(store, earlier) if earlier else align_anew(store, work, arguments.length)
     )
     for name in names:
-        size = scaled(SIZES[name], SIZES[name].steps, arguments.length)
+        size = scaled(SIZES[name], SIZES[name].steps, arguments.length or 1)
         sampler = sampler_of(store, aligned, size)
         start = None
         if earlier:
             inputs = sampler.batch(np.random.default_rng(0), harsh=True).inputs
             start = dequantise(load_encoder(name, earlier), size, torch.from_numpy(inputs))
         checkpoint = work / f"{name}{'-further' * bool(earlier)}.pt"
-        ship_encoder(train(checkpoint, size, sampler, start), name, sampler, arguments.output)
+        model = start if start and not arguments.length else train(checkpoint, size, sampler, start)
+        ship_encoder(model, name, sampler, arguments.output)
     if not earlier:
         held = ([*map(Shard.load, store[f"held-{kind}"])] for kind in ("english", "other", "music"))
         with replacing(arguments.output / bank.PATH.name) as file:
