@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from importlib.metadata import version
 
 import numpy as np
 import soxr
@@ -12,7 +13,6 @@ from wyoming.info import AsrModel, AsrProgram, Attribution, Describe, Info, Wake
 from wyoming.ping import Ping, Pong
 from wyoming.wake import Detect, Detection, NotDetected
 
-from popword import __version__
 from popword.audio.reading import Samples
 from popword.rom.format import SAMPLE_RATE
 from popword.runtime.recognizer import Recognizer, Utterance
@@ -20,6 +20,7 @@ from popword.runtime.recognizer import Recognizer, Utterance
 Models = Mapping[str, Recognizer]
 
 _RATES, _MOST_CHANNELS = range(8000, 192_001), 16
+_VERSION = version("popword")
 _NO_SAMPLES = np.zeros(0, np.int16)
 
 
@@ -27,7 +28,7 @@ def info_of(models: Models) -> Info:
     """Home Assistant reads only the first program of each kind."""
 
     def about(name: str) -> tuple[str, Attribution, bool, str, str]:
-        return name, Attribution("popword", ""), True, name, __version__
+        return name, Attribution("popword", ""), True, name, _VERSION
 
     roms = {name: each.rom for name, each in models.items()}
     phrases = dict.fromkeys(phrase for rom in roms.values() for phrase in rom.wake_phrases)
