@@ -16,6 +16,7 @@ from popword.audio.reading import Samples
 from popword.exporting.listening import FIRMWARE
 from popword.hil import connect
 from popword.rom.format import SAMPLE_RATE
+from popword.rom.grammar import NONE
 from popword.runtime.recognizer import FRAME_RATE, in_frames
 from popword.scoring.sentences import Order
 from tools.benchmarks.conditions import measuring
@@ -73,7 +74,7 @@ def _pocketsphinx(rom: Rom) -> Callable[[Samples], str]:
     for start, (call, node) in enumerate(reached):
         if node < 0:
             continue
-        if grammar.nodes[node][1] < 0xFFFF:
+        if grammar.nodes[node][1] != NONE:
             move(start, (-1, grammar.arcs[call][1] if call >= 0 else -1))
         for arc, (label, to) in enumerate(
             grammar.arcs[firsts[node] : firsts[node + 1]], firsts[node]
