@@ -5,7 +5,7 @@ COMPILED := pyproject.toml CMakeLists.txt $(wildcard pyengine/*.*) \
 C_FILES = $(shell git ls-files '*.c' '*.h')
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint
+.PHONY: demo test lint esphome
 
 demo: .venv/installed
 	$(BIN)/popword demo
@@ -22,6 +22,14 @@ lint: .venv/installed-lint
 	clang-tidy --quiet $(filter-out %/semihosting.c,$(filter %.c,$(C_FILES))) -- -std=c99 \
 		-Iengine/include -Iengine/host -Ifirmware_sim -Ifirmware_sim/boards/shared \
 		-Ifirmware_sim/listener
+
+# For its tests. It needs a newer Python than ours, and pins libraries that we share.
+esphome: .venv/bin/esphome
+
+.venv/bin/esphome: | .venv/bin/pip
+	micromamba create --quiet --yes --prefix $(CURDIR)/.venv/esphome --channel conda-forge python=3.13 pip
+	.venv/esphome/bin/pip install --quiet 'esphome==2026.10.*'
+	ln -s ../esphome/bin/esphome $@
 
 .venv/bin/pip:
 	$(PYTHON) -m venv .venv

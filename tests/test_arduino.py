@@ -8,16 +8,22 @@ from popword import export
 from support import REPOSITORY, ROM, WAKE_ROM, WORDS, need, popword, run, spoken
 
 STAND_INS = REPOSITORY / "tests" / "arduino"
-DRIVERS = [("ListenPDM", 512), ("ListenPDM", 128), ("ListenI2S", 0)]  # nRF52840, RP2040, ESP32
+# Each with the bytes that its driver hands over at once, or else the version of the ESP32 core.
+DRIVERS = [
+    ("ListenPDM", 512, 0),  # nRF52840
+    ("ListenPDM", 128, 0),  # RP2040
+    *((name, 0, core) for name in ("ListenI2S", "ListenESP32PDM") for core in (2, 3)),
+]
 
 
-def sketch_in(library, name):
+def sketch_in(library, name, core=0):
     need("c++", "build-essential")
     run("cc", "-c", *library.glob("src/*.c"), cwd=library)
     options = (
         "-Wall",
         "-Wextra",
         "-Werror",
+        f"-DESP_ARDUINO_VERSION_MAJOR={core}",
         "-Isrc",
         "-I.",
         f"-I{STAND_INS}",
@@ -44,19 +50,19 @@ def test_the_serial_sketch_finds_its_step_again(tmp_path):
     assert "stop" in lines((spoken(*WORDS) & -256).tobytes())
 
 
-@pytest.mark.parametrize(("name", "block"), DRIVERS)
-def test_a_sketch_outlasts_slow_deciding_and_recovers_from_lost_audio(tmp_path, name, block):
+@pytest.mark.parametrize(("name", "block", "core"), DRIVERS)
+def test_a_sketch_outlasts_slow_deciding_and_recovers_from_lost_audio(tmp_path, name, block, core):
     export(ROM, "arduino", tmp_path)
-    lines, audio = sketch_in(tmp_path, name), spoken(*WORDS, pause=1).tobytes()
+    lines, audio = sketch_in(tmp_path, name, core), spoken(*WORDS, pause=1).tobytes()
     assert lines(audio, BLOCK_BYTES=block, DECIDING_MS=50, PRINTING_MS=5) == list(WORDS)
     stalled = lines(audio, BLOCK_BYTES=block, PRINTING_MS=500)
     assert [line for line in stalled if line[0] != "!"] == list(WORDS)
     assert ("! audio was lost" in stalled) == bool(block)
 
 
-@pytest.mark.parametrize(("name", "block"), [*DRIVERS[1:], ("Listen", 0)])
-def test_each_sketch_follows_a_rom_with_wake_phrases(tmp_path, name, block):
+@pytest.mark.parametrize(("name", "block", "core"), [*DRIVERS[1::2], ("Listen", 0, 0)])
+def test_each_sketch_follows_a_rom_with_wake_phrases(tmp_path, name, block, core):
     export(ROM, "arduino", tmp_path)
     export(WAKE_ROM, "arduino", tmp_path)
     audio = spoken("dimmer", "brighter", "stop").tobytes()
-    assert sketch_in(tmp_path, name)(audio, BLOCK_BYTES=block) == ["brighter", "stop"]
+    assert sketch_in(tmp_path, name, core)(audio, BLOCK_BYTES=block) == ["brighter", "stop"]

@@ -13,11 +13,11 @@ def export(
     rom: options.RomPath,
     output: options.Output,
     format_: Annotated[
-        Literal["c", "arduino", "uf2", "web", "firmware", "ihex", "srec"],
+        Literal["c", "arduino", "esphome", "uf2", "web", "firmware", "ihex", "srec"],
         Option(
             "--format",
-            help="uf2 is for a Raspberry Pi Pico, web is a page to try the ROM on, and firmware "
-            "is for `hil` on your own board.",
+            help="esphome is also for ESP-IDF and PlatformIO, uf2 is for a Raspberry Pi Pico, web "
+            "is a page to try the ROM on, and firmware is for `hil` on your own board.",
         ),
     ] = "c",
     address: Annotated[
@@ -33,7 +33,7 @@ def export(
     ] = None,
     microphone: options.PicoMicrophone = None,
     sensitivity: Annotated[
-        int | None, Option(min=0, max=100, help="For uf2 and web; 50 unless given.")
+        int | None, Option(min=0, max=100, help="For uf2, web and esphome; 50 unless given.")
     ] = None,
     pin: Annotated[
         list[str] | None,
@@ -47,7 +47,7 @@ def export(
         Option(metavar="FOLDER", help="For uf2 and web: compile the firmware of this clone."),
     ] = None,
 ) -> None:
-    """Write a ROM as C sources, an Arduino library, a Pico's firmware, a page or flash records."""
+    """Write a ROM as C, for Arduino or ESPHome, or as a Pico's firmware, a page or hex records."""
     warn(
         popword.export(
             rom,

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 import bincopy
 
 from popword.errors import PopwordError
+from popword.exporting.esphome import write_component
 from popword.exporting.listening import ENGINE, FIRMWARE
 from popword.exporting.pico import Microphone, pico_firmware
 from popword.exporting.sources import write_firmware, write_library
@@ -17,13 +18,13 @@ from popword.rom.format import RomLike, as_rom
 from popword.rom.tuning import checked_sensitivity
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY
 
-Format = Literal["c", "arduino", "ihex", "srec", "uf2", "web", "firmware"]
+Format = Literal["c", "arduino", "esphome", "ihex", "srec", "uf2", "web", "firmware"]
 
 _APPLIES_TO = {
     "an address": ("ihex", "srec"),
     "a name": ("c", "arduino"),
     "a microphone": ("uf2",),
-    "a sensitivity": ("uf2", "web"),
+    "a sensitivity": ("uf2", "web", "esphome"),
     "a pin": ("uf2",),
     "a folder of sources": ("uf2", "web"),
 }
@@ -52,7 +53,7 @@ def export(
     pins: Iterable[str] = (),
     sources: PathLike | None = None,
 ) -> list[str]:
-    """Write a folder for "c", "arduino" and "firmware", and otherwise a file. Returns any warnings.
+    """Write a folder for "c", "arduino", "esphome" and "firmware", else a file. Returns warnings.
 
     `name` goes into the ROM's file names and identifiers, so that a program can hold several.
     `pins` are WORD=PIN or WORD=PIN:ACTION. `sources` is a clone whose firmware is to be compiled.
@@ -79,11 +80,17 @@ def export(
     if format == "firmware":
         write_firmware(Path(path), rom)
         return []
+    # The Pico and the page can enrol words under a bare encoder, but ESPHome cannot.
+    if format in ("uf2", "web", "esphome") and not (
+        rom.words if format == "esphome" else rom.templates or rom.rules
+    ):
+        raise PopwordError("the ROM has no words to listen for")
+    if format == "esphome":
+        write_component(Path(path), rom, level)
+        return []
     check_output(path)
     if format in ("ihex", "srec"):
         write_atomically(path, _records(rom.flash_image, format, address))
-    elif not (rom.templates or rom.rules):
-        raise PopwordError("the ROM has no words to listen for")
     elif format == "uf2":
         write_atomically(path, pico_firmware(rom, microphone or "adc", level, *folders, tied).uf2)
     else:

@@ -11,7 +11,7 @@ from popword.exporting.rendering import render
 from popword.files import make_folder, write_together
 from popword.rom.format import BUNDLED, Rom, Spotting
 
-_SKETCHES = "Listen", "ListenPDM", "ListenI2S"
+_SKETCHES = "Listen", "ListenPDM", "ListenI2S", "ListenESP32PDM"
 _BOARD_FILES = "board.c", "board.toml", "link.ld", "Makefile"
 
 
@@ -37,7 +37,7 @@ def _flat_engine() -> dict[Path, bytes]:
     }
 
 
-def _library(rom: Rom, prefix: str, spotting: bool) -> dict[str, bytes]:
+def library_files(rom: Rom, prefix: str, spotting: bool) -> dict[str, bytes]:
     """Every name starts with "popword", so that none replaces a file of the user's project."""
     files = {
         "popword_license.txt": (BUNDLED / "LICENSE").read_bytes(),
@@ -50,7 +50,7 @@ def _library(rom: Rom, prefix: str, spotting: bool) -> dict[str, bytes]:
     return files
 
 
-def _write_all(files: dict[Path, bytes]) -> None:
+def write_all(files: dict[Path, bytes]) -> None:
     for path in files:
         make_folder(path.parent)
     write_together(files)
@@ -60,7 +60,7 @@ def write_library(folder: Path, arduino: bool, rom: Rom, prefix: str) -> list[st
     """The examples are the user's to edit or delete, so only the first export writes them."""
     sources = folder / "src" if arduino else folder
     spotting = bool(rom.spotting) or (sources / "popword_spot.h").exists()  # for another ROM there
-    files = {sources / name: text for name, text in _library(rom, prefix, spotting).items()}
+    files = {sources / name: text for name, text in library_files(rom, prefix, spotting).items()}
     starters, warnings = [folder / "library.properties"] * arduino, []
     other_kind = replace(rom, spotting=None if rom.spotting else Spotting())
     for name in [f"{each}/{each}.ino" for each in _SKETCHES] if arduino else ["example.c"]:
@@ -77,7 +77,7 @@ def write_library(folder: Path, arduino: bool, rom: Rom, prefix: str) -> list[st
             warnings.append(
                 f"{example} was edited, so it stays. This ROM must be opened with {call}"
             )
-    _write_all(
+    write_all(
         files | {path: _render(path.name, rom, prefix) for path in starters if not path.exists()}
     )
     return warnings
@@ -89,7 +89,7 @@ def write_firmware(folder: Path, rom: Rom) -> None:
     copies = {folder / "popword_reference" / path.name: path for path in reference}
     copies[folder / "popword_license.txt"] = BUNDLED / "LICENSE"
     own = (folder / name for name in _BOARD_FILES if not (folder / name).exists())
-    _write_all(
+    write_all(
         {path: source.read_bytes() for path, source in copies.items()}
         | {folder / "popword_engine" / path: text for path, text in _flat_engine().items()}
         | {path: render(path.name, rom=rom) for path in own}

@@ -1,0 +1,250 @@
+#define POPWORD_INSIDE // ESPHome includes every header everywhere, so the inner ones hide
+#include "popword_esphome.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <utility>
+
+#include "esphome/core/helpers.h"
+#include "esphome/core/log.h"
+#include "popword_image.h"
+#include "popword_listener.h"
+
+#ifdef USE_ESP32
+#include <freertos/FreeRTOS.h>
+#include <freertos/task.h>
+#else
+#include <thread>
+#endif
+
+#ifndef POPWORD_MEMORY_BYTES
+#define POPWORD_MEMORY_BYTES 1 // a ROM for words between pauses needs none
+#endif
+
+namespace esphome::popword {
+
+static const char *const TAG = "popword";
+static constexpr size_t BUFFERED_SAMPLES = 4096;
+
+static listener ears;
+static uint8_t memory[POPWORD_MEMORY_BYTES];
+
+static const Slot *find(const Slots &slots, const std::string &name) {
+    auto found = std::find_if(slots.begin(), slots.end(),
+                              [&name](const Slot &slot) { return slot.name == name; });
+    return found == slots.end() ? nullptr : &*found;
+}
+
+bool Slots::has(const std::string &name) const {
+    return find(*this, name);
+}
+
+std::string Slots::text(const std::string &name) const {
+    const Slot *slot = find(*this, name);
+    return slot ? slot->text : "";
+}
+
+float Slots::number(const std::string &name, float otherwise) const {
+    const Slot *slot = find(*this, name);
+    return slot && !slot->is_text ? slot->number : otherwise;
+}
+
+static std::string quoted(const std::string &text) {
+    std::string out = "\"";
+    for (unsigned char each : text) {
+        char escape[7];
+        snprintf(escape, sizeof escape, "\\u%04x", each);
+        out += each < ' ' || each == '"' || each == '\\' ? escape : std::string(1, each);
+    }
+    return out + '"';
+}
+
+std::string Slots::json() const {
+    std::string out;
+    for (const Slot &slot : *this) {
+        out += (out.empty() ? "" : ", ") + quoted(slot.name) + ": ";
+        out += slot.is_text ? quoted(slot.text) : slot.text;
+    }
+    return "{" + out + "}";
+}
+
+// A sentence's slots and words last only until the engine's next call.
+static Heard copy_of(const popword_result &result) {
+    Heard heard{result.word, popword_word_name(&ears.spotter.engine, result.word), {}, {}};
+    popword_slot slot;
+    for (unsigned at = 0; ears.spotting && popword_spot_slot(&ears.spotter, at, &slot); at++) {
+        float number = float(slot.number) + float(slot.thousandths) / 1000;
+        heard.slots.push_back({slot.name, slot.text, number, slot.is_text});
+    }
+    popword_sentence_word word;
+    for (unsigned at = 0; ears.spotting && popword_spot_sentence_word(&ears.spotter, at, &word);
+         at++) {
+        heard.sentence.append(at ? " " : "").append(word.text);
+    }
+    return heard;
+}
+
+// Each frame reads the whole encoder, which is more than the flash's cache holds.
+static void move_encoder_to_psram() {
+    size_t bytes = ears.spotter.zones_bytes;
+    if (uint8_t *room = RAMAllocator<uint8_t>(RAMAllocator<uint8_t>::ALLOC_EXTERNAL).allocate(bytes)) {
+        popword_spot_cache_encoder(&ears.spotter, room, bytes);
+    }
+}
+
+void Popword::setup() {
+    if (!listener_open(&ears, popword_image, sizeof popword_image, memory, sizeof memory)) {
+        mark_failed(LOG_STR("The ROM is damaged"));
+        return;
+    }
+    if (ears.spotting) {
+        move_encoder_to_psram();
+    }
+    audio_.reserve(BUFFERED_SAMPLES);
+    if (!start_task_()) {
+        mark_failed(LOG_STR("There is no memory for the task"));
+        return;
+    }
+    source_->add_data_callback([this](const std::vector<uint8_t> &bytes) { take_audio_(bytes); });
+    start();
+}
+
+bool Popword::start_task_() {
+    auto run = [](void *self) { static_cast<Popword *>(self)->recognize_forever_(); };
+#ifdef USE_ESP32
+    // The main loop's priority, so that a chip that is too slow loses audio and nothing else.
+    constexpr unsigned STACK_BYTES = 4096, PRIORITY = 1;
+    return xTaskCreate(run, "popword", STACK_BYTES, this, PRIORITY, nullptr) == pdPASS;
+#else
+    std::thread(run, this).detach();
+    return true;
+#endif
+}
+
+void Popword::dump_config() {
+    ESP_LOGCONFIG(TAG, "popword: a ROM of %u bytes, with these words:",
+                  unsigned(sizeof popword_image));
+    for (unsigned word = 0; word < ears.spotter.rom.word_count; word++) {
+        ESP_LOGCONFIG(TAG, "  %s", popword_word_name(&ears.spotter.engine, word));
+    }
+}
+
+void Popword::take_audio_(const std::vector<uint8_t> &bytes) {
+    std::lock_guard lock(mutex_);
+    size_t held = audio_.size(), given = bytes.size() / sizeof(int16_t);
+    size_t taken = std::min(given, BUFFERED_SAMPLES - held);
+    lost_ |= taken < given;
+    audio_.resize(held + taken);
+    std::memcpy(audio_.data() + held, bytes.data(), taken * sizeof(int16_t));
+    audio_came_.notify_one();
+}
+
+void Popword::carry_out_(const Requests &requests) {
+    popword_spotter *spotter = &ears.spotter;
+    popword_result dropped;
+    if (requests.new_stream && ears.spotting) {
+        while (popword_spot_flush(spotter, &dropped)) {
+        }
+    } else if (requests.new_stream) {
+        popword_init(&spotter->engine, &spotter->rom);
+    }
+    popword_set_sensitivity(&spotter->engine, requests.sensitivity);
+    if (ears.spotting && requests.commands == Commands::OPEN) {
+        popword_spot_open_commands(spotter);
+    } else if (ears.spotting && requests.commands == Commands::CLOSE) {
+        popword_spot_close_commands(spotter);
+    }
+}
+
+void Popword::recognize_forever_() {
+    std::vector<int16_t> block;
+    block.reserve(BUFFERED_SAMPLES);
+    for (std::unique_lock lock(mutex_);;) {
+        audio_came_.wait(lock, [this] { return !audio_.empty(); });
+        block.swap(audio_);
+        audio_.clear();
+        Requests requests = std::exchange(requests_, Requests{requests_.sensitivity});
+        lock.unlock();
+
+        carry_out_(requests);
+        std::vector<Heard> found;
+        const int16_t *samples = block.data();
+        size_t count = block.size();
+        for (popword_result result; listener_hear(&ears, &samples, &count, &result);) {
+            if (result.word != POPWORD_NO_WORD) {
+                found.push_back(copy_of(result));
+            }
+        }
+
+        lock.lock();
+        if (!requests_.new_stream) { // or it was stopped meanwhile
+            heard_.insert(heard_.end(), found.begin(), found.end());
+        }
+    }
+}
+
+void Popword::loop() {
+    std::unique_lock lock(mutex_);
+    std::vector<Heard> found = std::exchange(heard_, {});
+    bool lost = std::exchange(lost_, false);
+    lock.unlock();
+    if (lost) {
+        ESP_LOGW(TAG, "Audio was lost. If that goes on, build the ROM with a smaller --size.");
+    }
+    for (const Heard &heard : found) {
+        ESP_LOGD(TAG, "Heard '%s'", heard.name.c_str());
+        for (auto [word, trigger] : triggers_) {
+            if (word == heard.word) {
+                trigger->hear(heard);
+            }
+        }
+    }
+}
+
+void Popword::start() {
+    if (!running_ && !is_failed()) {
+        running_ = true;
+        source_->start();
+    }
+}
+
+void Popword::stop() {
+    running_ = false;
+    source_->stop();
+    std::lock_guard lock(mutex_);
+    audio_.clear();
+    heard_.clear();
+    requests_ = {requests_.sensitivity, Commands::AS_THEY_ARE, true};
+}
+
+void Popword::open_commands() {
+    std::lock_guard lock(mutex_);
+    requests_.commands = Commands::OPEN;
+}
+
+void Popword::close_commands() {
+    std::lock_guard lock(mutex_);
+    requests_.commands = Commands::CLOSE;
+}
+
+void Popword::set_sensitivity(unsigned sensitivity) {
+    std::lock_guard lock(mutex_);
+    requests_.sensitivity = sensitivity;
+}
+
+void Sensitivity::setup() {
+    stored_ = make_entity_preference<float>();
+    float value = initial_;
+    stored_.load(&value);
+    parent_->set_sensitivity(unsigned(value));
+    publish_state(value);
+}
+
+void Sensitivity::control(float value) {
+    stored_.save(&value);
+    parent_->set_sensitivity(unsigned(value));
+    publish_state(value);
+}
+
+} // namespace esphome::popword
