@@ -221,7 +221,7 @@ def test_a_port_behind_an_rfc2217_server(firmware):
         def relay():
             with server.accept()[0] as host, suppress(OSError):
                 host.settimeout(0.001)
-                settings = serial.serial_for_url("loop://")  # a pseudo-terminal has no modem lines
+                settings = serial.serial_for_url("loop://")  # the firmware has no modem lines
                 manager = rfc2217.PortManager(settings, SimpleNamespace(write=host.sendall))
                 while True:
                     with suppress(TimeoutError):

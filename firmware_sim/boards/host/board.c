@@ -3,10 +3,18 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
 
 const char board_name[] = "host";
 
 void board_init(void) {
+#ifdef _WIN32
+    _setmode(_fileno(stdin), _O_BINARY); /* text mode would change line ends, and stop at 0x1A */
+    _setmode(_fileno(stdout), _O_BINARY);
+#endif
     (void)setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
 }
 

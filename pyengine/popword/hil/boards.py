@@ -1,13 +1,11 @@
-"""Builds the reference firmware for a board, and runs it behind a pseudo-terminal."""
+"""Builds the reference firmware for a board, and runs it behind a serial port."""
 
-import os
 import re
-import subprocess
 import tempfile
 import time
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +16,7 @@ from popword import toolchain
 from popword.errors import DeviceError
 from popword.exporting.listening import ENGINE, FIRMWARE, SHARED, engine_sources
 from popword.files import PathLike
+from popword.hil.ports import over_qemu_uart, over_standard_streams
 
 BOARDS = ("host", "microbit", "mps2-an386", "riscv32")
 PICO = "pico"  # it has firmware of its own, which listens to a microphone
@@ -32,7 +31,6 @@ _QEMU = [
 _BETWEEN_PAUSES = {
     f"popword_{name}" for name in ("rom_open", "hear", "listen", "flush", "decide", "decide_step")
 }
-_OVER_UART = ["-chardev", "stdio,id=link,signal=off", "-serial", "chardev:link"]
 _OVER_SEMIHOSTING = ["-semihosting-config", "enable=on,target=native"]
 
 
@@ -108,7 +106,9 @@ class Board:
     def missing_tools(self) -> str | None:
         """What to install before this board can run, if anything."""
         programs = self.compiler[0], *self.emulator[:1], *self.flash[:1]
-        located = (str(self.folder / each) if os.sep in each else each for each in programs)
+        located = (
+            str(self.folder / each) if Path(each).name != each else each for each in programs
+        )
         return toolchain.missing(self.name, located, self.packages)
 
     @property
@@ -149,7 +149,7 @@ class Board:
         tool, options = self.compiler[0].removesuffix("gcc"), ["-Wl,--entry=popword_listen"]
         if spotting:
             names = "popword.h", "popword_spot.h"
-            headers = "".join((self.engine / "include" / name).read_text() for name in names)
+            headers = "".join((self.engine / "include" / name).read_text("utf-8") for name in names)
             calls = sorted(set(re.findall(r"(popword_\w+)\(", headers)) - _BETWEEN_PAUSES)
             options = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
             options += ["-Wl,--entry=popword_spot", *(f"-Wl,--undefined={each}" for each in calls)]
@@ -182,25 +182,10 @@ class Board:
             raise DeviceError(
                 f"{self.name} has a link.ld, so it needs an emulator or a flash command"
             )
-        with ExitStack() as stack:
-            image = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "firmware.elf"
-            self.build(image)
-            board_end, host_end = os.openpty()
-            try:
-                port = stack.enter_context(serial.Serial(os.ttyname(host_end)))
-                link = _OVER_SEMIHOSTING if self.semihosting else _OVER_UART
-                launcher = [*self.emulator, *_QEMU, *link, "-kernel"] if self.emulator else []
-                command = [*launcher, str(image)]
-                process = subprocess.Popen(
-                    command,
-                    stdin=board_end,
-                    stdout=board_end,
-                    stderr=subprocess.DEVNULL,
-                    cwd=self.folder,
-                )
-            finally:
-                os.close(board_end)
-                os.close(host_end)
-            stack.callback(process.wait)
-            stack.callback(process.kill)
-            yield port
+        with tempfile.TemporaryDirectory() as folder:
+            self.build(image := Path(folder) / "firmware.elf")
+            link = _OVER_SEMIHOSTING if self.semihosting else []
+            launcher = [*self.emulator, *_QEMU, *link, "-kernel"] if self.emulator else []
+            start = over_qemu_uart if self.emulator and not link else over_standard_streams
+            with start([*launcher, str(image)], self.folder) as port:
+                yield port
