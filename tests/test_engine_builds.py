@@ -1,5 +1,7 @@
 """The C tests under sanitizers and on other processors, and a short run of each fuzzer."""
 
+import re
+
 import pytest
 
 from support import REPOSITORY, need, run, tool
@@ -52,6 +54,17 @@ def test_the_engine_calls_no_c_library_whatever_the_flags(tmp_path, compiler, le
     flags = level, "-fno-stack-protector", "-fno-pie", "-I", engine / "include", "-r", "-nostdlib"
     run(*compiler.split(), *flags, *engine.glob("src/**/*.c"), "-o", tmp_path / "engine.o")
     assert run("nm", "--undefined-only", tmp_path / "engine.o").stdout == ""
+
+
+@pytest.mark.parametrize("target", ["x86_64-pc-windows-msvc", "arm64-apple-macos11"])
+def test_the_hosts_sources_compile_for_windows_and_macos(tmp_path, target):
+    """As far as they need no C library, of which this machine has only its own."""
+    need("clang", "clang")
+    engine = REPOSITORY / "engine"
+    host = (each for each in engine.glob("host/*.c") if not re.search("<st[dr]", each.read_text()))
+    flags = "-target", target, "-ffreestanding", "-Wall", "-Werror", "-I", engine / "include"
+    run("clang", *flags, "-c", *engine.glob("src/**/*.c"), *host, cwd=tmp_path)
+    assert (tmp_path / "spot_neon.o").exists()
 
 
 @pytest.mark.parametrize("target", ["rom", "spotter", "enrolment", "protocol"])

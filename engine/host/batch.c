@@ -1,9 +1,17 @@
 #include "kernels.h"
 
+#ifdef POPWORD_AVX2_BY_ZIG
+__declspec(dllimport) int IsProcessorFeaturePresent(unsigned long feature);
+#endif
+
 enum { FRAMES = POPWORD_PATTERN_FRAMES };
 
 popword_kernel popword_best_kernel(void) {
-#if defined(POPWORD_HAS_AVX2)
+#if defined(POPWORD_AVX2_BY_ZIG)
+    enum { AVX2_AVAILABLE = 40 };
+    return IsProcessorFeaturePresent(AVX2_AVAILABLE) ? POPWORD_KERNEL_AVX2
+                                                     : POPWORD_KERNEL_PORTABLE;
+#elif defined(POPWORD_HAS_AVX2)
     return __builtin_cpu_supports("avx2") ? POPWORD_KERNEL_AVX2 : POPWORD_KERNEL_PORTABLE;
 #elif defined(POPWORD_HAS_NEON)
     return POPWORD_KERNEL_NEON;

@@ -4,7 +4,8 @@
 #include "../src/streaming/spot_stages.h"
 #include "popword_host.h"
 
-#if defined(__x86_64__) && defined(__GNUC__)
+/* For Windows, pyengine/extension.cmake has Zig compile the AVX2 kernels, and says so. */
+#if defined(POPWORD_AVX2_BY_ZIG) || (defined(__x86_64__) && defined(__GNUC__) && !defined(_WIN32))
 #define POPWORD_HAS_AVX2
 #elif defined(__aarch64__) && defined(__GNUC__)
 #define POPWORD_HAS_NEON
