@@ -9,7 +9,7 @@ from cffi import FFI
 
 def declarations(header: Path) -> str:
     """The header without the preprocessor lines that cffi cannot read."""
-    text = re.sub(r"#ifdef __cplusplus.*?#endif", "", header.read_text(), flags=re.DOTALL)
+    text = re.sub(r"#ifdef __cplusplus.*?#endif", "", header.read_text("utf-8"), flags=re.DOTALL)
     return re.sub(r"^#(?!define \w+ \d+$)(.*\\\n)*.*", "", text, flags=re.MULTILINE)
 
 

@@ -1,6 +1,8 @@
 """Files and pipes to blocks of floats, through FFmpeg."""
 
 import io
+import os
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, groupby
@@ -36,7 +38,8 @@ def decode(path: PathLike | int, raw: RawFormat | None) -> Iterator[Decoded]:
             file = stack.enter_context(io.FileIO(path, closefd=not isinstance(path, int)))
         except OSError as error:
             raise AudioError(error.strerror) from error
-        source, size = (file, _FILE_BLOCK) if file.seekable() else (Pipe(file), _PIPE_BLOCK)
+        regular = stat.S_ISREG(os.fstat(file.fileno()).st_mode)  # Windows calls a pipe seekable
+        source, size = (file, _FILE_BLOCK) if regular else (Pipe(file), _PIPE_BLOCK)
         named_raw = not isinstance(path, int) and Path(path).suffix.lower() in HEADERLESS_SUFFIXES
         container = stack.enter_context(_open(source, raw, named_raw, size))
         if not container.streams.audio or not container.streams.audio[0].codec_context:

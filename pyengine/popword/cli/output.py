@@ -25,7 +25,9 @@ def _print(line: str, stream: TextIO) -> bool:
     """False once the reader has left, as `head` does. The command may still have files to write."""
     try:
         print(line, file=stream, flush=True)
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows' word for it
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         return False
     return True

@@ -4,8 +4,10 @@ Importing Piper loads onnxruntime, which is slow to start and reports to Microso
 to. So it is imported only through `load_piper`, and pronouncing does without it where it can.
 """
 
+import ctypes
 import os
 import re
+import sys
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -17,6 +19,7 @@ from typing import Any
 
 from popword.errors import PopwordError
 
+_LONGEST_PATH = 260
 _LOCK = threading.Lock()  # espeak-ng has one voice for the whole process
 
 
@@ -32,6 +35,21 @@ def _piper_folder() -> Path:
     return Path(spec.origin).parent
 
 
+def _data_folder() -> str:
+    """espeak-ng ends the process if it cannot open this, and on Windows it opens only ASCII."""
+    folder = str(_piper_folder() / "espeak-ng-data")
+    if sys.platform == "win32" and not folder.isascii():
+        short = ctypes.create_unicode_buffer(_LONGEST_PATH)
+        ctypes.windll.kernel32.GetShortPathNameW(folder, short, _LONGEST_PATH)
+        if not (short.value and short.value.isascii()):
+            raise PopwordError(
+                f"espeak-ng cannot read {folder}: install popword under a path of plain English "
+                "letters, such as C:\\popword"
+            )
+        return short.value
+    return folder
+
+
 @cache
 def _bridge() -> Any:
     """Piper's binding of espeak-ng, loaded without the package around it."""
@@ -39,7 +57,7 @@ def _bridge() -> Any:
     if not spec or not spec.loader:
         raise PopwordError("this release of piper-tts has no espeak-ng that popword can load")
     spec.loader.exec_module(bridge := module_from_spec(spec))
-    bridge.initialize(str(_piper_folder() / "espeak-ng-data"))
+    bridge.initialize(_data_folder())
     return bridge
 
 
