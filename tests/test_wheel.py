@@ -1,7 +1,12 @@
+import os
+import re
+import shlex
+import shutil
 import sys
 import zipfile
 
-from support import REPOSITORY, path_of, run
+from popword import write_wav
+from support import REPOSITORY, need, path_of, run, spoken
 
 
 def test_a_wheel_made_from_the_sdist_works_outside_the_checkout(tmp_path):
@@ -30,3 +35,19 @@ def test_a_wheel_made_from_the_sdist_works_outside_the_checkout(tmp_path):
     assert "Wrote" in popword("why", "demo.rom", path_of("stop"))
     assert "Accuracy" in popword("eval", "demo.rom", corpus, "--report", "report.html")
     assert "  stop  " in popword("hil", "demo.rom", path_of("stop"), "--board", "host")
+
+    # The README's first example, with no compiler of any kind on the PATH.
+    need("node", "nodejs")
+    (bare := tmp_path / "bin").mkdir()
+    for name in "node", "npm":
+        (bare / name).symlink_to(shutil.which(name))
+    places = {"PATH": str(bare), "NODE_PATH": run("npm", "root", "--global").stdout.strip()}
+    write_wav(tmp_path / "said.wav", spoken("brighter", "lights on"))
+    for command in (
+        "build --wake brighter --say 'lights on' --say 'lights off' -o lamp.rom",
+        "export lamp.rom --format uf2 -o lamp.uf2",
+        "hil lamp.rom said.wav --board pico",
+    ):
+        program = tmp_path / "new/bin/popword"
+        done = run(program, *shlex.split(command), cwd=tmp_path, env=os.environ | places)
+    assert re.findall(" s  (.*)  distance", done.stdout) == ["brighter", "lights on"]
