@@ -25,13 +25,21 @@ from support import (
 )
 
 STAND_INS = REPOSITORY / "tests" / "esphome"
-SECRETS = f"wifi_ssid: home\nwifi_password: password\napi_key: {'A' * 42}E=\n"
+SECRETS = f"wifi_ssid: home\nwifi_password: password\nota_password: other\napi_key: {'A' * 42}E=\n"
 ON_THE_HOST = """
 esphome: {name: test}
 host:
 logger: {level: INFO}
 external_components: [source: components]
 microphone: [{platform: recording, id: mic}]
+switch:
+  - platform: template
+    name: Listening
+    id: popword_status  # a name that the engine has too
+    optimistic: true
+    restore_mode: RESTORE_DEFAULT_ON
+    turn_on_action: [popword.start: ]
+    turn_off_action: [popword.stop: ]
 popword:
   microphone: mic
   sensitivity: {name: Sensitivity, id: knob, initial_value: 60}
@@ -81,7 +89,7 @@ def test_wakes_commands_and_orders_run_their_automations(tmp_path, corpora):
         - popword.open_commands:
     - command: dimmer
       then:
-        - popword.stop:
+        - switch.turn_off: popword_status
         - lambda: puts("=> stopped");
   on_intent:
     - lambda: printf("=> %s|%s|%s\n", intent.c_str(), slots.json().c_str(), sentence.c_str());
@@ -92,14 +100,16 @@ def test_wakes_commands_and_orders_run_their_automations(tmp_path, corpora):
     )
     said, _ = order(corpora, 1)
     expected = Recognizer(rom, 55).recognize(pcm(spoken("brighter"), said))[-1]
+    assert lines(spoken("brighter", "stop")) == ["brighter at 60", "stop"]
     stopping = spoken("brighter", "dimmer", "brighter")
     heard = lines(pcm(spoken("dimmer", "brighter", "stop"), said, said[:3000], stopping))
     intent, slots, sentence = heard.pop(2).split("|")
     assert (intent, json.loads(slots), sentence) == (expected.word, expected.slots, expected.text)
-    assert heard == ["brighter at 60", "stop", "mocha|0|7", "brighter at 55", "dimmer", "stopped"]
-    assert lines(spoken("brighter")) == ["brighter at 55"]
+    assert heard == ["brighter at 55", "stop", "mocha|0|7", "brighter at 55", "dimmer", "stopped"]
+    assert lines(spoken("brighter")) == []
 
-    # Only the ROM's files are compiled again.
+    # With the settings forgotten, another ROM in the same folder.
+    next(tmp_path.glob("*.prefs")).unlink()
     lines = on_the_host(
         tmp_path,
         ROM,
@@ -136,11 +146,29 @@ def test_the_example_is_valid_for_an_esp32_s3_and_its_words_stay_text(tmp_path, 
     assert sorted(tied) == sorted([*rom.words, *[word] * (kind == "all")])
 
 
-def test_a_word_that_the_rom_lacks_is_named_and_the_example_is_kept(tmp_path):
-    popword("export", ROM, "--format", "esphome", "-o", tmp_path)
+def test_the_manuals_snippets_are_valid(tmp_path):
+    words = {"wake": "hey lamp", "say": ["lights on", "lights off"]}
+    export(build(**words, grammar=REPOSITORY / "examples/timer.yaml").rom, "esphome", tmp_path)
+    board = (tmp_path / "popword.yaml").read_text().partition("\npopword:")[0]
+    board += "\nlight: [{platform: status_led, id: lamp, pin: GPIO7}]\n"
+    snippets = re.findall(r"(?s)```yaml\n(.*?)```", (REPOSITORY / "docs/esphome.md").read_text())
+    assert len(snippets) == 2
+    for snippet in snippets:
+        (tmp_path / "popword.yaml").write_text(board + snippet)
+        assert "Configuration is valid" in esphome("config", "popword.yaml", folder=tmp_path)
+
+
+def test_the_example_follows_the_rom_until_it_is_edited(tmp_path):
+    export(typed_rom(), "esphome", tmp_path)
+    (stale := tmp_path / "components/popword/popword_renamed.c").touch()
+    assert not popword("export", ROM, "--format", "esphome", "-o", tmp_path).stderr
+    assert not stale.exists()
     example = (tmp_path / "popword.yaml").read_text().replace('"brighter"', "brihgter")
+    assert "on_wake" not in example
     (tmp_path / "popword.yaml").write_text(example)
-    export(typed_rom(wake="stop"), "esphome", tmp_path)
+    assert export(ROM, "esphome", tmp_path) == []
+    (warning,) = export(typed_rom(wake="stop"), "esphome", tmp_path)
+    assert "was edited, so it stays" in warning
     assert (tmp_path / "popword.yaml").read_text() == example
     refusal = esphome("config", "popword.yaml", folder=tmp_path, status=2)
     assert "Unknown value 'brihgter', did you mean 'brighter'" in refusal
@@ -184,3 +212,5 @@ def test_platformio_reads_the_folder_as_a_library_of_the_c_alone(tmp_path):
     python, folder = Path(shutil.which("esphome")).resolve(), tmp_path / "components" / "popword"
     chosen = run(python.with_name("python"), "-c", script, cwd=folder).stdout.split()
     assert sorted(chosen) == sorted(each.name for each in folder.glob("*.c")) != []
+    sketch = b'#include "popword_image.h"\nint word = POPWORD_WORD_STOP;\n'
+    run("c++", "-fsyntax-only", "-x", "c++", "-I.", "-", input=sketch, cwd=folder)

@@ -1,4 +1,4 @@
-#define POPWORD_INSIDE // ESPHome includes every header everywhere, so the inner ones hide
+#define POPWORD_INSIDE // ESPHome includes every header everywhere, so the engine's hide
 #include "popword_esphome.h"
 
 #include <algorithm>
@@ -107,7 +107,6 @@ void Popword::setup() {
         return;
     }
     source_->add_data_callback([this](const std::vector<uint8_t> &bytes) { take_audio_(bytes); });
-    start();
 }
 
 bool Popword::start_task_() {
@@ -132,6 +131,9 @@ void Popword::dump_config() {
 
 void Popword::take_audio_(const std::vector<uint8_t> &bytes) {
     std::lock_guard lock(mutex_);
+    if (!running_) {
+        return;
+    }
     size_t held = audio_.size(), given = bytes.size() / sizeof(int16_t);
     size_t taken = std::min(given, BUFFERED_SAMPLES - held);
     lost_ |= taken < given;
@@ -149,7 +151,8 @@ void Popword::carry_out_(const Requests &requests) {
     } else if (requests.new_stream) {
         popword_init(&spotter->engine, &spotter->rom);
     }
-    popword_set_sensitivity(&spotter->engine, requests.sensitivity);
+    popword_set_sensitivity(&spotter->engine,
+                            requests.sensitivity.value_or(POPWORD_DEFAULT_SENSITIVITY));
     if (ears.spotting && requests.commands == Commands::OPEN) {
         popword_spot_open_commands(spotter);
     } else if (ears.spotting && requests.commands == Commands::CLOSE) {
@@ -184,7 +187,19 @@ void Popword::recognize_forever_() {
     }
 }
 
+// Not in start and stop, which a restored switch calls before the microphone is set up.
+void Popword::hold_or_free_microphone_() {
+    if (running_ && !holds_microphone_) {
+        source_->start();
+        holds_microphone_ = true;
+    } else if (!running_ && holds_microphone_ && source_->is_running()) {
+        source_->stop(); // which an I2S microphone ignores until it has started
+        holds_microphone_ = false;
+    }
+}
+
 void Popword::loop() {
+    hold_or_free_microphone_();
     std::unique_lock lock(mutex_);
     std::vector<Heard> found = std::exchange(heard_, {});
     bool lost = std::exchange(lost_, false);
@@ -193,6 +208,9 @@ void Popword::loop() {
         ESP_LOGW(TAG, "Audio was lost. If that goes on, build the ROM with a smaller --size.");
     }
     for (const Heard &heard : found) {
+        if (!running_) { // an automation has just stopped it
+            return;
+        }
         ESP_LOGD(TAG, "Heard '%s'", heard.name.c_str());
         for (auto [word, trigger] : triggers_) {
             if (word == heard.word) {
@@ -203,15 +221,11 @@ void Popword::loop() {
 }
 
 void Popword::start() {
-    if (!running_ && !is_failed()) {
-        running_ = true;
-        source_->start();
-    }
+    running_ = true;
 }
 
 void Popword::stop() {
     running_ = false;
-    source_->stop();
     std::lock_guard lock(mutex_);
     audio_.clear();
     heard_.clear();

@@ -2,8 +2,10 @@
 // and the main loop runs the automations.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,7 +14,6 @@
 #include "esphome/core/automation.h"
 #include "esphome/core/component.h"
 #include "esphome/core/preferences.h"
-#include "popword.h"
 
 namespace esphome::popword {
 
@@ -80,19 +81,21 @@ class Popword : public Component {
     enum class Commands : uint8_t { AS_THEY_ARE, OPEN, CLOSE };
     // What the main loop wants of the engine, which only our task touches.
     struct Requests {
-        unsigned sensitivity = POPWORD_DEFAULT_SENSITIVITY;
+        std::optional<unsigned> sensitivity;
         Commands commands = Commands::AS_THEY_ARE;
         bool new_stream = false;
     };
 
     bool start_task_();
+    void hold_or_free_microphone_();
     void take_audio_(const std::vector<uint8_t> &bytes);
     void recognize_forever_();
     static void carry_out_(const Requests &requests);
 
     microphone::MicrophoneSource *source_;
     std::vector<std::pair<unsigned, Listening *>> triggers_;
-    bool running_ = false;
+    std::atomic<bool> running_ = true;
+    bool holds_microphone_ = false;
 
     std::mutex mutex_; // guards the rest
     std::condition_variable audio_came_;

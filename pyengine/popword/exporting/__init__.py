@@ -86,8 +86,7 @@ def export(
     ):
         raise PopwordError("the ROM has no words to listen for")
     if format == "esphome":
-        write_component(Path(path), rom, level)
-        return []
+        return write_component(Path(path), rom, level)
     check_output(path)
     if format in ("ihex", "srec"):
         write_atomically(path, _records(rom.flash_image, format, address))

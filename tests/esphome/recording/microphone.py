@@ -5,7 +5,9 @@ import esphome.config_validation as cv
 from esphome.components import audio, microphone
 from esphome.const import CONF_ID
 
-Recording = cg.esphome_ns.namespace("recording").class_("Recording", microphone.Microphone)
+Recording = cg.esphome_ns.namespace("recording").class_(
+    "Recording", microphone.Microphone, cg.Component
+)
 
 # `microphone` loads `audio`, which is for the ESP32 alone, but needs only its plain C++.
 audio.CONFIG_SCHEMA, audio.AUTO_LOAD, audio.to_code = cv.Schema({}), [], None
@@ -22,4 +24,6 @@ CONFIG_SCHEMA = cv.All(
 
 
 async def to_code(config):
-    await microphone.register_microphone(cg.new_Pvariable(config[CONF_ID]), config)
+    recording = cg.new_Pvariable(config[CONF_ID])
+    await cg.register_component(recording, config)
+    await microphone.register_microphone(recording, config)
