@@ -24,6 +24,7 @@ def sketch_in(library, name, core=0):
         "-Wextra",
         "-Werror",
         f"-DESP_ARDUINO_VERSION_MAJOR={core}",
+        "-DCONFIG_IDF_TARGET_ESP32" + "S3" * (core == 3),
         "-Isrc",
         "-I.",
         f"-I{STAND_INS}",
