@@ -3,10 +3,11 @@
 import socket
 import subprocess
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 import serial
@@ -14,7 +15,7 @@ import serial
 from popword.errors import DeviceError
 
 _BLOCK = 1 << 16
-_POLL_SECONDS = 0.05
+_POLL_SECONDS, _SECONDS_TO_START = 0.05, 60
 
 
 class _StreamPort(serial.SerialBase):  # type: ignore[misc]
@@ -22,9 +23,15 @@ class _StreamPort(serial.SerialBase):  # type: ignore[misc]
 
     def __init__(self, receive: Callable[[int], bytes], send: Callable[[bytes], object]) -> None:
         super().__init__()
-        self._send, self._sender = send, ThreadPoolExecutor(1)
+        self._outgoing = SimpleQueue[bytes | None]()
         self._arrived, self._ended, self._changed = bytearray(), False, threading.Condition()
         threading.Thread(target=self._gather, args=(receive,), daemon=True).start()
+        threading.Thread(target=self._deliver, args=(send,), daemon=True).start()
+
+    def _deliver(self, send: Callable[[bytes], object]) -> None:
+        with suppress(OSError, ValueError):  # `read` tells of it
+            for data in iter(self._outgoing.get, None):
+                send(data)
 
     def _gather(self, receive: Callable[[int], bytes]) -> None:
         with suppress(OSError, ValueError):  # the other end has gone, or we have closed ours
@@ -49,11 +56,11 @@ class _StreamPort(serial.SerialBase):  # type: ignore[misc]
             return data
 
     def write(self, data: bytes) -> int:
-        self._sender.submit(self._send, data)
+        self._outgoing.put(data)
         return len(data)
 
     def close(self) -> None:
-        self._sender.shutdown(wait=False, cancel_futures=True)
+        self._outgoing.put(None)
 
 
 def _start(stack: ExitStack, command: Sequence[str], cwd: Path) -> Any:
@@ -81,10 +88,10 @@ def over_qemu_uart(command: Sequence[str], cwd: Path) -> Iterator[serial.Serial]
             link = f"socket,id=link,host=127.0.0.1,port={server.getsockname()[1]},nodelay=on"
             process = _start(stack, [*command, "-chardev", link, "-serial", "chardev:link"], cwd)
             server.settimeout(_POLL_SECONDS)
-            line = None
+            line, deadline = None, time.monotonic() + _SECONDS_TO_START
             while not line:
-                if process.poll() is not None:
-                    raise DeviceError(f"{command[0]} ended at once: check its options")
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise DeviceError(f"{command[0]} did not start: check its options")
                 with suppress(TimeoutError):
                     line = stack.enter_context(server.accept()[0])
         line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
