@@ -4,7 +4,7 @@ import os
 import pytest
 
 from popword import __version__
-from support import ROM, TEST, TRAIN, WAKE_ROM, WORDS, copy_takes, path_of, popword
+from support import POPWORD, ROM, TEST, TRAIN, WAKE_ROM, WORDS, copy_takes, path_of, popword, run
 
 
 def test_recognize_prints_a_json_line_for_each_utterance_rejected_ones_too():
@@ -82,3 +82,7 @@ def test_tune_stores_a_bare_sensitivity_as_recognize_applies_it(tmp_path):
     popword("tune", WAKE_ROM, 53, "stop=40", "dimmer=99", "-o", tmp_path / "a.rom")
     stored = json.loads(popword("inspect", tmp_path / "a.rom", "--json").stdout)["sensitivities"]
     assert (stored["brighter"], stored["stop"], stored["dimmer"]) == (53, 43, 100)
+
+
+def test_a_closed_standard_error_does_no_harm():
+    assert "stop" in run("sh", "-c", '"$0" inspect english 2>&-', POPWORD).stdout

@@ -48,7 +48,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its threads delays every command
     for variable, library in ("NUMBA_CACHE_DIR", "numba"), ("MPLCONFIGDIR", "matplotlib"):
         os.environ.setdefault(variable, str(cache_folder() / library))
-    for stream in sys.stdout, sys.stderr:
+    for stream in filter(None, [sys.stdout, sys.stderr]):  # a closed one is None
         # Windows would write a file or a pipe in its old code page, which lacks most scripts.
         encoding = "utf-8" if sys.platform == "win32" else None
         stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
