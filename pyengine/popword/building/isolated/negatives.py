@@ -63,13 +63,16 @@ def _sayings(bank: Bank, vocabulary: tuple[str, ...], held: bool) -> Indices:
     return np.concatenate(spans)
 
 
-def _found_in(store: FeatureStore, spans: Spans, front: Rom) -> tuple[Patterns, NDArray[np.bool_]]:
-    """The utterances, and which came amid a din."""
-    found = map_threads(
-        lambda span: matching.sounds(front, store.energies(*span), span - span[0]), list(spans.rows)
-    )
-    patterns, places = map(np.concatenate, zip(*found, strict=True))
-    return patterns, places[:, 3] > 0
+def _found_in(store: FeatureStore, spans: Spans, front: Rom) -> tuple[Patterns, Indices]:
+    """The utterances, and for each its first frame in the store, its end, its level and its din."""
+
+    def find(span: Indices) -> tuple[Patterns, Indices]:
+        patterns, places = matching.sounds(front, store.energies(*span), span - span[0])
+        places[:, :2] += span[0]
+        return patterns, places
+
+    patterns, places = map(np.concatenate, zip(*map_threads(find, list(spans.rows)), strict=True))
+    return patterns, places
 
 
 def _note(rng: np.random.Generator) -> NDArray[np.int16]:
@@ -99,7 +102,6 @@ def make_negatives(start: Rom, count: int, seed: int) -> Negatives | None:
     )
     firsts = store.sounds.draw(count // 8, rng)
     sounds = np.c_[firsts, firsts + rng.integers(*_WORD_FRAMES, len(firsts))]
-    labels = np.repeat([BANK_SPEECH, NOISE], [len(sayings), len(sounds)])
     notes = [spotting.energies(front, _note(rng)) for _ in range(min(count // 50, _MOST_NOTES))]
     played, _ = matching.sounds(front, np.concatenate(notes), np.cumsum([0, *map(len, notes)]))
     # Short pauses cut running speech into many more pieces that are as long as a word.
@@ -111,6 +113,10 @@ def make_negatives(start: Rom, count: int, seed: int) -> Negatives | None:
         for pause, trigger in _HASTY_ENDPOINTS
     ]
     reading = Spans(store.speech.rows[:: max(_COUNT_FOR_ALL_SPEECH // count, 1)])
+    # Few stretches of a sound are like a word, so barks, sneezes and knocks are picked out too.
+    events = np.concatenate([_found_in(store, store.sounds, f)[1] for f in (front, *hasty)])
+    sounds = np.r_[sounds, rng.choice(events[:, :2], count // 4)]
+    labels = np.repeat([BANK_SPEECH, NOISE], [len(sayings), len(sounds)])
     examples = [
         heard_alone(store, np.r_[sayings, sounds], labels, jittered_front_ends(front, rng), rng),
         *(_labelled(_found_in(store, reading, each)[0], BANK_SPEECH) for each in (front, *hasty)),
@@ -118,5 +124,5 @@ def make_negatives(start: Rom, count: int, seed: int) -> Negatives | None:
     ]
     held = rng.choice(_sayings(store.bank, start.words, held=True), _HELD_WORDS, replace=False)
     words = heard_alone(store, held, np.zeros(len(held), int), [front], rng, MILD).patterns
-    speech = _found_in(store, store.held, front)
-    return Negatives(Examples.joined(examples), words, *speech, store.held.hours)
+    speech, places = _found_in(store, store.held, front)
+    return Negatives(Examples.joined(examples), words, speech, places[:, 3] > 0, store.held.hours)

@@ -39,7 +39,7 @@ class Kind(IntEnum):
 
 
 _RECORDED = {Kind.UNKNOWN: UNKNOWN_WORD, Kind.JUNK: NOISE, Kind.SPEECH: BANK_SPEECH}
-_SHARES = np.array([0.72, 0.05, 0.03, 0.1, 0.012, 0.03, 0.02, 0.04, 0.012, 0.025])
+_SHARES = np.array([0.72, 0.05, 0.08, 0.1, 0.012, 0.03, 0.02, 0.04, 0.012, 0.025])
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -148,8 +148,8 @@ class Sampler:
             shares[kind] *= self._counts[label - NOISE] > 0
         self._shares = np.cumsum(shares / shares.sum())
         self._foreign_share = bool(shares[Kind.SPEECH]) * max(_FOREIGN_SHARE, 1 / len(self._words))
-        self._hard = deque[int](maxlen=_HARD_KEPT)
-        self._speech = np.empty(0, np.int64)
+        self._hard = {kind: deque[int](maxlen=_HARD_KEPT) for kind in (Kind.JUNK, Kind.SPEECH)}
+        self._kinds = self._picks = np.empty(0, np.int64)
         self._noise = rng.normal(0, _CELL_NOISE_STEPS, (1024, FRAMES, BANDS)).astype(np.float32)
 
     def draw(self, size: int) -> tuple[Patterns, Indices]:
@@ -157,8 +157,9 @@ class Sampler:
         return self._make(self._shares[:-1].searchsorted(self._rng.random(size)))
 
     def note_near(self, near: NDArray[np.bool_]) -> None:
-        """Those of the last batch came near a word. Little speech does, so it is drawn again."""
-        self._hard.extend(self._speech[near & (self._speech >= 0)].tolist())
+        """Those of the last batch came near a word. Few rejects do, so they are drawn again."""
+        for kind, hard in self._hard.items():
+            hard.extend(self._picks[near & (self._kinds == kind)].tolist())
 
     def draw_kinds(self, size: int, *kinds: Kind) -> tuple[Patterns, Indices]:
         return self._make(np.resize(np.array(kinds, np.int64), size))
@@ -178,12 +179,11 @@ class Sampler:
         for kind, label in _RECORDED.items():
             labels[0, kinds == kind] = label
         picks = self._starts[labels - NOISE] + rng.integers(self._counts[labels - NOISE])
-        if self._hard:
-            again = np.flatnonzero((kinds == Kind.SPEECH) & (rng.random(size) < _HARD_SHARE))
-            picks[0, again] = [
-                self._hard[i] for i in rng.integers(len(self._hard), size=len(again))
-            ]
-        self._speech = np.where(kinds == Kind.SPEECH, picks[0], -1)
+        for kind, hard in self._hard.items():
+            if hard:
+                again = np.flatnonzero((kinds == kind) & (rng.random(size) < _HARD_SHARE))
+                picks[0, again] = [hard[i] for i in rng.integers(len(hard), size=len(again))]
+        self._kinds, self._picks = kinds, picks[0]
         drawn = self._patterns.take(self._order[picks])
         noise = self._noise[rng.integers(len(self._noise), size=size)]
         return _bent(drawn, kinds, dice, noise), np.where(kinds == Kind.WORD, labels[0], REJECT)
