@@ -12,7 +12,7 @@ from popword.audio.reading import Samples
 from popword.rom.format import SAMPLE_RATE
 from popword.rom.marks import mark_of
 from popword.scoring.evaluating import Channel
-from tools.corpora import corpora, numbered_takes
+from tools.corpora import corpora, numbered_takes, word_in_name
 from tools.measuring import built, print_table
 
 SEEDS = 0, 1, 2
@@ -74,6 +74,23 @@ def print_builds(title: str, kind: str, seeds: tuple[int, ...]) -> None:
             )
             rows[figure].append(f"{np.mean(values):.{digits}f}{spread}".replace("nan", ""))
     print_table(title, ["", *NAMES], ([figure, *cells] for figure, cells in rows.items()))
+
+
+def print_unseen_words() -> None:
+    """Each build lacks two of arabic's six unknown train words, and a third of its speakers."""
+    takes, unknown = (load_corpus(corpora() / f"arabic/train{end}.csv") for end in ("", "-unknown"))
+    speakers, words = sorted({c.speaker for c in takes}), sorted(set(map(word_in_name, unknown)))
+    rows = []
+    for fold in range(3):
+        strangers, unseen = speakers[fold::3], words[fold::3]
+        hidden = [clip for clip in unknown if word_in_name(clip) in unseen]
+        given = [c for c in takes + unknown if c.speaker not in strangers and c not in hidden]
+        theirs = [clip for clip in takes + hidden if clip.speaker in strangers]
+        scored = evaluate(rom := build(given).rom, theirs)
+        rates = scored.correct_accepts, scored.false_accepts, evaluate(rom, hidden).false_accepts
+        rows.append([", ".join(unseen), *(100 * each.value for each in rates)])
+    heading = "Not shown", "Correct accepts, %", "False accepts, %", "... from all 18 speakers"
+    print_table("Unknown words that a build was not shown", heading, rows)
 
 
 def print_plain_accuracy() -> None:
@@ -160,6 +177,7 @@ def print_false_accepts_an_hour() -> None:
 def main() -> None:
     print_builds("Default builds with `--unknown`: mean and range of three seeds", "default", SEEDS)
     print_builds("Built with no `--unknown`, one seed", "no-unknown", SEEDS[:1])
+    print_unseen_words()
     print_plain_accuracy()
     print_three_takes()
     print_false_accepts_an_hour()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from popword import clustering, matching
+from popword import matching
 from popword.building.estimates import ENOUGH_SPEAKERS, Mask
 from popword.building.isolated.examples import Examples
 from popword.building.isolated.negatives import Negatives
@@ -16,7 +16,7 @@ from popword.corpus.takes import Take, patterns_of
 from popword.rom.format import Patterns, Rom
 from popword.scoring.rates import Rate
 
-_FEWEST_UNKNOWN = 30
+_FEWEST_UNKNOWN, _FEWEST_TAKES = 30, 100
 _UNKNOWN_ACCEPTED = 0.1
 _MADE_UP_ACCEPTED = 0.07
 _BANK_WORDS_ACCEPTED = 0.02  # they are other voices in other rooms, and so easier
@@ -25,18 +25,14 @@ _HIGHEST_FOR_ONE_WORD = 212  # no rival word claims what is only half like it
 _HIGHEST_THRESHOLD = 230  # training pushes what it rejects only a little farther
 
 
-def hold_out_unknown(
-    patterns: Patterns, marks: Sequence[int], rom: Rom, heard: frozenset[int], seed: int
-) -> Mask:
-    """Half of the unknown words. They have no names, so clusters stand in for them.
+def hold_out_unknown(marks: Sequence[int], heard: frozenset[int]) -> Mask:
+    """Every unknown word that the zones have not heard, if they are enough to measure with.
 
-    Holding out takes would not do: a word that training has seen is far easier to reject.
+    A word that training has seen is far easier to reject, and one word differs so much from the
+    next that any part of them would be a matter of luck.
     """
-    if len(patterns) < 2 * _FEWEST_UNKNOWN:
-        return np.zeros(len(patterns), bool)
-    bits = matching.quantise(rom, patterns)
-    held = clustering.cex(matching.distances(bits, bits, rom.settings), 4, seed=seed) < 2
-    return held & ~np.isin(marks, list(heard))
+    held = ~np.isin(marks, list(heard))
+    return held & (held.sum() >= _FEWEST_UNKNOWN)
 
 
 def with_threshold(rom: Rom, threshold: int) -> Rom:
@@ -58,21 +54,48 @@ class Impostors:
         return Rate.of((self.distances <= threshold).tolist(), [""] * len(self.distances))
 
 
+@dataclass(frozen=True)
+class Limit:
+    """Few other words in the corpus's own voices lie within `distance`.
+
+    The threshold may pass it, but never the `ceiling`.
+    """
+
+    distance: float
+    ceiling: float
+    impostors: Impostors
+
+
+def _equal_error(rom: Rom, takes: Examples, made_up: Impostors) -> int:
+    """The distance at which as many made-up words are accepted as takes are missed."""
+    distances = matching.word_distances(rom, matching.quantise(rom, takes.patterns))
+    right = np.sort(distances.min(axis=1)[distances.argmin(axis=1) == takes.labels])
+    tried = np.arange(_HIGHEST_THRESHOLD + 1)
+    missed = 1 - right.searchsorted(tried, "right") / len(distances)
+    accepted = np.sort(made_up.distances).searchsorted(tried, "right") / len(made_up.distances)
+    return int(tried[accepted <= np.maximum(missed, _MADE_UP_ACCEPTED)].max(initial=0))
+
+
 def own_limit(
-    rom: Rom, takes: Sequence[Take], unknown: Patterns, seed: int
-) -> tuple[float, Impostors]:
-    """The distance within which few other words in the corpus's own voices lie."""
+    rom: Rom, takes: Sequence[Take], held_out: bool, unknown: Patterns, seed: int
+) -> Limit:
+    """`rom` was trained without the `unknown` words and, if they are `held_out`, the `takes`."""
     labels = np.array([rom.words.index(take.clip.word) for take in takes])
     examples = Examples(patterns_of(take.utterance for take in takes), labels, labels)
     kinds = Kind.REVERSED, Kind.SPLICED, Kind.JOINED, Kind.PATCHED
     patterns, _ = Sampler(examples, np.random.default_rng([seed, 5])).draw_kinds(2000, *kinds)
     made_up = Impostors(_nearest(rom, patterns), "made-up words, which are easier than real ones")
-    limit = float(np.quantile(made_up.distances, _MADE_UP_ACCEPTED))
-    if len(unknown) < _FEWEST_UNKNOWN:
-        return limit, made_up
-    # A few unknown words are a noisy measure, and the made-up ones steady it.
+    guess = float(np.quantile(made_up.distances, _MADE_UP_ACCEPTED))
+    # Some real word is always as near as the made-up ones, so takes get only the room they need.
+    enough = held_out and len(takes) >= _FEWEST_TAKES
+    ceiling = _equal_error(rom, examples, made_up) if enough else np.inf
+    if not len(unknown):
+        return Limit(guess, ceiling, made_up)
     real = Impostors(_nearest(rom, unknown), "unknown words not in training")
-    return (limit + float(np.quantile(real.distances, _UNKNOWN_ACCEPTED))) / 2, real
+    doubt = np.sqrt(_UNKNOWN_ACCEPTED * (1 - _UNKNOWN_ACCEPTED) / len(unknown))  # a standard error
+    found, most = np.quantile(real.distances, [_UNKNOWN_ACCEPTED, _UNKNOWN_ACCEPTED + doubt])
+    # A few words may all be easy by luck, and the made-up ones steady the measure.
+    return Limit((found + guess) / 2, min(ceiling, most), real)
 
 
 def _speech_limit(rom: Rom, negatives: Negatives) -> int:
@@ -81,15 +104,16 @@ def _speech_limit(rom: Rom, negatives: Negatives) -> int:
     return int(np.sort(needed)[int(_SPEECH_ACCEPTS_AN_HOUR * negatives.hours)]) - 1
 
 
-def threshold_for(rom: Rom, takes: Sequence[Take], own: float, negatives: Negatives | None) -> int:
+def threshold_for(rom: Rom, takes: Sequence[Take], own: Limit, negatives: Negatives | None) -> int:
     """Between the corpus's `own` limit and that of the bank's words.
 
     A ROM for the recorded voices mostly hears other words in those voices, so `own` counts more.
     """
     highest = _HIGHEST_THRESHOLD if len(rom.words) > 1 else _HIGHEST_FOR_ONE_WORD
+    highest = int(min(highest, own.ceiling))
     if not negatives:
-        return min(int(own), highest)
+        return min(int(own.distance), highest)
     for_strangers = len({person_of(take.clip) for take in takes} - {""}) >= ENOUGH_SPEAKERS
     banks = np.quantile(_nearest(rom, negatives.words), _BANK_WORDS_ACCEPTED)
-    between = int(own + (banks - own) * (0.5 if for_strangers else 0.4))
+    between = int(own.distance + (banks - own.distance) * (0.5 if for_strangers else 0.4))
     return min(between, _speech_limit(rom, negatives), highest)

@@ -102,8 +102,7 @@ def learn(
     unknown = patterns_of(each.utterance for each in rejects.spoken)
     heard = frozenset() if plan.shape else marks_in(plan.start)
     held, held_out = hold_out(takes, labels, heard, plan.seed)
-    unknown_marks = [each.mark for each in rejects.spoken]
-    held_unknown = thresholds.hold_out_unknown(unknown, unknown_marks, plan.start, heard, plan.seed)
+    held_unknown = thresholds.hold_out_unknown([each.mark for each in rejects.spoken], heard)
     recipe = plan.recipe(len(takes))
 
     with training_pool(len(takes)) as pool:
@@ -117,8 +116,9 @@ def learn(
         rom = plan.train(examples, patterns, labels, recipe, progress)
         validation_model = pending.result() if held_out else None
     tested = list(compress(takes, held)) if validation_model else takes
-    limit, impostors = thresholds.own_limit(
-        validation_model or rom, tested, unknown[held_unknown & bool(validation_model)], plan.seed
+    validated = validation_model is not None
+    limit = thresholds.own_limit(
+        validation_model or rom, tested, validated, unknown[held_unknown & validated], plan.seed
     )
     threshold = thresholds.threshold_for(rom, takes, limit, negatives)
     rom = thresholds.with_threshold(rom, threshold)
@@ -126,4 +126,5 @@ def learn(
         return rom, None
     validation_model = thresholds.with_threshold(validation_model, threshold)
     evaluation = evaluate(validation_model, [take.clip for take in tested], channel=channel)
+    impostors = limit.impostors
     return rom, Estimate(evaluation, held_out, impostors.accepted(threshold), impostors.kind)
