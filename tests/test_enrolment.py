@@ -143,7 +143,7 @@ def test_a_phrase_that_differs_in_one_part_is_rejected_whatever_its_name(takes, 
             assert {each.word for each in chain(*heard)} == {answer}
 
 
-@pytest.mark.parametrize(("name", "earlier"), EARLIER_EDITIONS.items())
+@pytest.mark.parametrize(("earlier", "name"), EARLIER_EDITIONS.items())
 def test_takes_saved_under_an_earlier_edition_of_a_shipped_rom_still_load(name, earlier):
     old, new = Enroller(earlier), Enroller(name, sensitivity=60)
     old.enrol("dimmer", say("dimmer"))

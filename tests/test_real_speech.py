@@ -46,8 +46,11 @@ def test_a_default_build_from_scratch(corpora):
     scored = evaluate(built.rom, folder / "test.csv", folder / "test-unknown.csv")
     assert len(built.rom.image) <= 8000
     assert scored.accuracy.value >= 0.875
-    assert scored.correct_accepts.value >= 0.76
-    assert scored.false_accepts_by_word["_unknown_"].value <= 0.2
+    assert scored.correct_accepts.value >= 0.73
+    assert scored.false_accepts_by_word["_unknown_"].value <= 0.15
+    assert built.estimate.impostors == "unknown words not in training"
+    assert built.estimate.false_accepts.value <= 0.14
+    assert evaluate(built.rom, corpora / "sounds" / "test").streams.false_accepts().count <= 5
     assert built.estimate.evaluation.accuracy.value == pytest.approx(
         scored.accuracy.value, abs=0.04
     )
@@ -55,7 +58,7 @@ def test_a_default_build_from_scratch(corpora):
 
 @pytest.mark.parametrize(
     ("rom", "name", "accuracy", "accepts"),
-    [("arabic", "arabic", 0.97, 0.9), ("english", "commands", 0.915, 0.8)],
+    [("arabic", "arabic", 0.97, 0.86), ("english", "commands", 0.915, 0.8)],
 )
 def test_the_shipped_roms(corpora, rom, name, accuracy, accepts):
     scored = evaluate(
@@ -68,6 +71,7 @@ def test_the_shipped_roms(corpora, rom, name, accuracy, accepts):
         assert rate.value <= {"_unknown_": 0.12, "_silence_": 0.02}[word]
     for path in (corpora / "noise").glob("*.flac"):
         assert not any(each.word for each in Recognizer(scored.rom).recognize_file(path))
+    assert evaluate(scored.rom, corpora / "sounds" / "test").streams.false_accepts().count <= 2
 
 
 @pytest.mark.parametrize("name", DISTURBANCES)

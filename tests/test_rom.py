@@ -41,8 +41,8 @@ def test_the_sample_of_format_3_opens_whole_with_its_grammar_and_its_enrolment()
 
 
 def test_the_earlier_editions_are_the_released_bytes():
-    sums = [zlib.adler32(Rom.load(name).image) for name in EARLIER_EDITIONS.values()]
-    assert sums == [4167957345, 1374898366, 2981958170, 1116598375]
+    sums = [zlib.adler32(Rom.load(name).image) for name in EARLIER_EDITIONS]
+    assert sums == [4167957345, 1374898366, 2981958170, 1116598375, 1723573794, 485662711]
 
 
 def test_every_truncation_and_every_flipped_bit_is_refused(rom):

@@ -32,9 +32,16 @@ ALWAYS_OPEN: int = lib.POPWORD_SPOT_ALWAYS_OPEN
 DATA = Path(__file__).parent.parent / "data"
 BUNDLED = Path(inspect.getfile(sys.modules["popword._native"])).parent / "bundled"
 EXAMPLE_CORPUS = BUNDLED / "examples" / "corpus"
-EARLIER_EDITIONS = {name: f"{name}-0.1" for name in ("english", "arabic", "starting", "computer")}
+EARLIER_EDITIONS = {
+    "english-0.1": "english",
+    "arabic-0.1": "arabic",
+    "starting-0.1": "starting",
+    "computer-0.1": "computer",
+    "english-0.2": "english",
+    "arabic-0.2": "arabic",
+}
 """Shipped ROMs as they were before they were made again, for saved enrolments."""
-_SHIPPED_FILES = {name: name for pair in EARLIER_EDITIONS.items() for name in pair} | {
+_SHIPPED_FILES = {name: name for name in (*EARLIER_EDITIONS.values(), *EARLIER_EDITIONS)} | {
     size: f"encoder-{size}" for size in ("large", "medium", "small")
 }
 SHIPPED_ROMS = tuple(_SHIPPED_FILES)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from popword.rom.format import DATA, EARLIER_EDITIONS, Rom
+from popword.rom.format import DATA, Rom
 
 MARKS_KEPT = 48
 
@@ -38,5 +38,5 @@ def marks_in(rom: Rom) -> frozenset[int]:
 
 def marks_behind(rom: Rom) -> frozenset[int]:
     """Its own marks and, where its credit shows that it began from them, the starting zones'."""
-    editions = Rom.load_starting(), Rom.load(DATA / f"{EARLIER_EDITIONS['starting']}.rom")
+    editions = Rom.load_starting(), Rom.load(DATA / "starting-0.1.rom")
     return marks_in(rom).union(*(marks_in(each) for each in editions if each.credit in rom.credit))

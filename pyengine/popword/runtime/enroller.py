@@ -60,7 +60,7 @@ def _edition_for(rom: Rom, saved: bytes) -> Rom | None:
     if fingerprint == rom.fingerprint:
         return None
     for names in EARLIER_EDITIONS.items():
-        shipped, earlier = (Rom.load(DATA / f"{name}.rom") for name in names)
+        earlier, shipped = (Rom.load(DATA / f"{name}.rom") for name in names)
         if rom.flash_image == shipped.flash_image and earlier.fingerprint == fingerprint:
             return earlier
     return None
