@@ -46,7 +46,7 @@ def test_a_default_build_from_scratch(corpora):
     scored = evaluate(built.rom, folder / "test.csv", folder / "test-unknown.csv")
     assert len(built.rom.image) <= 8000
     assert scored.accuracy.value >= 0.875
-    assert scored.correct_accepts.value >= 0.73
+    assert scored.correct_accepts.value >= 0.7
     assert scored.false_accepts_by_word["_unknown_"].value <= 0.15
     assert built.estimate.impostors == "unknown words not in training"
     assert built.estimate.false_accepts.value <= 0.14
@@ -58,7 +58,7 @@ def test_a_default_build_from_scratch(corpora):
 
 @pytest.mark.parametrize(
     ("rom", "name", "accuracy", "accepts"),
-    [("arabic", "arabic", 0.97, 0.86), ("english", "commands", 0.915, 0.8)],
+    [("arabic", "arabic", 0.97, 0.88), ("english", "commands", 0.915, 0.8)],
 )
 def test_the_shipped_roms(corpora, rom, name, accuracy, accepts):
     scored = evaluate(

@@ -73,7 +73,7 @@ def _equal_error(rom: Rom, takes: Examples, made_up: Impostors) -> int:
     tried = np.arange(_HIGHEST_THRESHOLD + 1)
     missed = 1 - right.searchsorted(tried, "right") / len(distances)
     accepted = np.sort(made_up.distances).searchsorted(tried, "right") / len(made_up.distances)
-    return int(tried[accepted <= np.maximum(missed, _MADE_UP_ACCEPTED)].max(initial=0))
+    return int(tried[accepted <= np.maximum(missed, _UNKNOWN_ACCEPTED)].max(initial=0))
 
 
 def own_limit(
