@@ -24,6 +24,8 @@ extern "C" {
 /* An enrolled wake phrase listens once it has this many takes. */
 #define POPWORD_SPOT_WAKE_TAKES 3
 #define POPWORD_SPOT_MOST_SENTENCE_WORDS 48
+/* Arcs from a grammar's node, with the first ones of the lists that it calls. */
+#define POPWORD_SPOT_MOST_FAN_OUT 4096
 #define POPWORD_SPOT_FAR 255
 #define POPWORD_SPOT_DRAINED_FRAMES 32
 /* In place of a frame's code, where the room was too quiet to compute it. */

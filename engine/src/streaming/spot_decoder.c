@@ -7,7 +7,6 @@
 #include "spot_grammar.h"
 
 enum { NARROWEST_BEAM = 48, SURE_FILLER = ZERO_GAIN + 32, FILLER_COST = 4 };
-enum { MOST_FAN_OUT = 4096 }; /* arcs from a node, with the first ones of the lists that it calls */
 
 static popword_path *paths_in(popword_active *active) {
     return (popword_path *)(void *)(active + 1);
@@ -126,7 +125,7 @@ static int gap_cost(popword_spotter *spotter) {
 static void leave_nodes(popword_spotter *spotter, int32_t least) {
     popword_sentences *self = spotter->sentences;
     int cost = gap_cost(spotter);
-    self->budget = 4 * MOST_FAN_OUT;
+    self->budget = 4 * POPWORD_SPOT_MOST_FAN_OUT;
     for (unsigned at = 0; at < self->tokens;) {
         popword_token *token = self->token + at;
         if (token->evidence >= least) {
@@ -138,7 +137,7 @@ static void leave_nodes(popword_spotter *spotter, int32_t least) {
         }
     }
     static const popword_token start = {NONE, 0, NONE, 0, NONE, NONE, 0};
-    self->budget = 2 * MOST_FAN_OUT;
+    self->budget = 2 * POPWORD_SPOT_MOST_FAN_OUT;
     leave_node(spotter, &start, least);
 }
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from popword._native import lib
 from popword.building.streaming.grammar.compiler import Compiled
 from popword.building.streaming.grammar.graphs import Call
 from popword.building.streaming.text_network import TextNetwork
@@ -24,7 +25,7 @@ Key = TypeVar("Key", bound=Hashable)
 _POOL_BYTES, _POOL_BYTES_AN_ARC, _LARGEST_POOL = 13_000, 3, 40_000
 _ACTIVE_BYTES, _PATH_BYTES = 10, 6
 _MOST_SLOTS, _MOST_TOLD = 255, 5
-_MOST_FAN_OUT = 4096  # as the decoder has it
+_MOST_FAN_OUT = lib.POPWORD_SPOT_MOST_FAN_OUT
 
 
 def _numbered(numbers: dict[Key, int], key: Key) -> int:
