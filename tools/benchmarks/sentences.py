@@ -63,7 +63,7 @@ def _pocketsphinx(rom: Rom) -> Callable[[Samples], str]:
     from pocketsphinx import Decoder
 
     assert (grammar := rom.grammar)  # noqa: RUF018
-    firsts, states = [first for first, _ in grammar.nodes] + [len(grammar.arcs)], {(-1, 0): 0}
+    states = {(-1, 0): 0}
     moves, reached = list[tuple[Any, ...]](), [(-1, 0)]
 
     def move(start: int, to: tuple[int, int], *word: str) -> None:
@@ -76,9 +76,8 @@ def _pocketsphinx(rom: Rom) -> Callable[[Samples], str]:
             continue
         if grammar.nodes[node][1] != NONE:
             move(start, (-1, grammar.arcs[call][1] if call >= 0 else -1))
-        for arc, (label, to) in enumerate(
-            grammar.arcs[firsts[node] : firsts[node + 1]], firsts[node]
-        ):
+        for arc in grammar.arcs_from(node):
+            label, to = grammar.arcs[arc]
             if label < len(grammar.words):
                 move(start, (call, to), grammar.words[label][0].lower())
             else:

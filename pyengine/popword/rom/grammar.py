@@ -60,6 +60,11 @@ class Grammar:
     def intents(self) -> set[int]:
         return {each.word for each in self.endings} - {NONE}
 
+    def arcs_from(self, node: int) -> range:
+        """Their numbers."""
+        last = node + 1 == len(self.nodes)
+        return range(self.nodes[node][0], len(self.arcs) if last else self.nodes[node + 1][0])
+
     def renumbered(self, numbers: dict[int, int]) -> "Grammar":
         """The sentences of a word that has no new number are refused."""
         endings = (each._replace(word=numbers.get(each.word, NONE)) for each in self.endings)
