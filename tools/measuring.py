@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -79,6 +79,14 @@ def print_table(title: str, heading: Sequence[object], rows: Iterable[Sequence[o
     for row in heading, ["---"] * len(heading), *rows:
         cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row)
         print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_columns(
+    title: str, heading: Iterable[object], columns: Sequence[Mapping[str, object]]
+) -> None:
+    """Each column has a figure for every row's name."""
+    rows = ([name, *(each[name] for each in columns)] for name in columns[0])
+    print_table(title, ["", *heading], rows)
 
 
 def mean_and_deviation(values: ArrayLike) -> str:

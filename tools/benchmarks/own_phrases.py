@@ -74,12 +74,11 @@ def figures(size: str, phrases: list[list[Samples]]) -> dict[str, object]:
 
 
 def main() -> None:
-    from tools.measuring import print_table
+    from tools.measuring import print_columns
 
     phrases = phrase_takes("test")
     columns = [figures(size, phrases) for size in SIZES]
-    rows = ([name, *(each[name] for each in columns)] for name in columns[0])
-    print_table("Enrolled wake phrases", ["", *SIZES], rows)
+    print_columns("Enrolled wake phrases", SIZES, columns)
 
 
 if __name__ == "__main__":

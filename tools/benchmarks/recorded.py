@@ -11,7 +11,7 @@ from tools.benchmarks.conditions import Scene
 from tools.benchmarks.scenes import PHRASES, SCENES, joined_list
 from tools.benchmarks.typed import command_figures, hits_of, joined
 from tools.corpora import corpora
-from tools.measuring import built_from, print_table
+from tools.measuring import built_from, print_columns
 
 
 def size_figures(size: Size) -> dict[str, object]:
@@ -46,8 +46,7 @@ def size_figures(size: Size) -> dict[str, object]:
 
 def main() -> None:
     columns = list(map(size_figures, SIZES))
-    rows = ([name, *(each[name] for each in columns)] for name in columns[0])
-    print_table("Recorded phrases: " + " / ".join(SCENES), ["", *SIZES], rows)
+    print_columns("Recorded phrases: " + " / ".join(SCENES), SIZES, columns)
 
 
 if __name__ == "__main__":

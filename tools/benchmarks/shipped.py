@@ -13,7 +13,7 @@ from popword.work import map_threads
 from tools.benchmarks.accuracy import figures
 from tools.benchmarks.scenes import command_scene
 from tools.corpora import corpora
-from tools.measuring import built_from, print_table
+from tools.measuring import built_from, print_columns, print_table
 
 Signal = NDArray[np.float64]
 Change = Callable[[Signal], Signal]
@@ -126,9 +126,7 @@ def main() -> None:
         ),
     }
     columns = [figures(name, rom) | among_others(rom) for name, rom in roms.values()]
-    print_table(
-        "Shipped ROMs", ["", *roms], ([key, *(each[key] for each in columns)] for key in columns[0])
-    )
+    print_columns("Shipped ROMs", roms, columns)
 
 
 if __name__ == "__main__":

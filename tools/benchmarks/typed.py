@@ -15,7 +15,7 @@ from tools.benchmarks import conditions
 from tools.benchmarks.conditions import NEGATIVES, Scene
 from tools.benchmarks.scenes import ARABIC, ENGLISH, PHRASES, SCENES
 from tools.corpora import corpora
-from tools.measuring import print_table
+from tools.measuring import print_columns, print_table
 
 STRICT = 0.1  # false wakes an hour
 
@@ -114,8 +114,7 @@ def print_always_open() -> None:
 
 def main() -> None:
     columns = list(map(size_figures, SIZES))
-    rows = ([name, *(each[name] for each in columns)] for name in columns[0])
-    print_table("Typed phrases: " + " / ".join(SCENES), ["", *SIZES], rows)
+    print_columns("Typed phrases: " + " / ".join(SCENES), SIZES, columns)
     print_conditions(typed_rom("large"))
     print_always_open()
 

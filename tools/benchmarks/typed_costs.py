@@ -19,7 +19,7 @@ from tools.benchmarks.scenes import ENGLISH
 from tools.benchmarks.typed import typed_rom
 from tools.benchmarks.wake_peers import PEERS
 from tools.corpora import corpora
-from tools.measuring import POPWORD, best_seconds, print_table, run
+from tools.measuring import POPWORD, best_seconds, print_columns, print_table, run
 
 _NAMES = dict(zip(BOARDS[1:], ("Cortex-M0", "Cortex-M4", "RV32IMAC"), strict=True))
 _ROOM_RMS = 23  # as in the scenes
@@ -89,8 +89,7 @@ def main() -> None:
     print_builds()
     print_host()
     columns = list(map(device_costs, SIZES))
-    rows = ([name, *(each[name] for each in columns)] for name in columns[0])
-    print_table("On a device", ["", *SIZES], rows)
+    print_columns("On a device", SIZES, columns)
 
 
 if __name__ == "__main__":
