@@ -6,7 +6,7 @@ import sys
 import zipfile
 
 from popword import write_wav
-from support import REPOSITORY, need, path_of, run, spoken
+from support import REPOSITORY, need, noise, path_of, pcm, run, spoken
 
 
 def test_a_wheel_made_from_the_sdist_works_outside_the_checkout(tmp_path):
@@ -42,7 +42,8 @@ def test_a_wheel_made_from_the_sdist_works_outside_the_checkout(tmp_path):
     for name in "node", "npm":
         (bare / name).symlink_to(shutil.which(name))
     places = {"PATH": str(bare), "NODE_PATH": run("npm", "root", "--global").stdout.strip()}
-    write_wav(tmp_path / "said.wav", spoken("brighter", "lights on"))
+    said = spoken("brighter", "lights on")  # with hiss, or 12 bits would leave its pauses at 0
+    write_wav(tmp_path / "said.wav", pcm(said + noise(len(said) / 16000, seed=1)))
     for command in (
         "build --wake brighter --say 'lights on' --say 'lights off' -o lamp.rom",
         "export lamp.rom --format uf2 -o lamp.uf2",
