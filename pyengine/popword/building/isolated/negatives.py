@@ -114,13 +114,14 @@ def make_negatives(start: Rom, count: int, seed: int) -> Negatives | None:
     ]
     reading = Spans(store.speech.rows[:: max(_COUNT_FOR_ALL_SPEECH // count, 1)])
     # Few stretches of a sound are like a word, so barks, sneezes and knocks are picked out too.
-    events = np.concatenate([_found_in(store, store.sounds, f)[1] for f in (front, *hasty)])
+    in_sounds = [_found_in(store, store.sounds, each) for each in (front, *hasty)]
+    events = np.concatenate([places for _, places in in_sounds])
     sounds = np.r_[sounds, rng.choice(events[:, :2], count // 4)]
     labels = np.repeat([BANK_SPEECH, NOISE], [len(sayings), len(sounds)])
     examples = [
         heard_alone(store, np.r_[sayings, sounds], labels, jittered_front_ends(front, rng), rng),
         *(_labelled(_found_in(store, reading, each)[0], BANK_SPEECH) for each in (front, *hasty)),
-        _labelled(np.r_[_found_in(store, store.sounds, front)[0], played], NOISE),
+        _labelled(np.r_[in_sounds[0][0], played], NOISE),
     ]
     held = rng.choice(_sayings(store.bank, start.words, held=True), _HELD_WORDS, replace=False)
     words = heard_alone(store, held, np.zeros(len(held), int), [front], rng, MILD).patterns
