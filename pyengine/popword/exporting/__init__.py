@@ -20,6 +20,7 @@ from popword.runtime.recognizer import DEFAULT_SENSITIVITY
 
 Format = Literal["c", "arduino", "esphome", "ihex", "srec", "uf2", "web", "firmware"]
 
+_NO_WORDS = "the ROM has no words to listen for"
 _APPLIES_TO = {
     "an address": ("ihex", "srec"),
     "a name": ("c", "arduino"),
@@ -80,16 +81,15 @@ def export(
     if format == "firmware":
         write_firmware(Path(path), rom)
         return []
-    # The Pico and the page can enrol words under a bare encoder, but ESPHome cannot.
-    if format in ("uf2", "web", "esphome") and not (
-        rom.words if format == "esphome" else rom.templates or rom.rules
-    ):
-        raise PopwordError("the ROM has no words to listen for")
     if format == "esphome":
+        if not rom.words:  # the Pico and the page can enrol under a bare encoder, but this cannot
+            raise PopwordError(_NO_WORDS)
         return write_component(Path(path), rom, level)
     check_output(path)
     if format in ("ihex", "srec"):
         write_atomically(path, _records(rom.flash_image, format, address))
+    elif not (rom.templates or rom.rules):
+        raise PopwordError(_NO_WORDS)
     elif format == "uf2":
         write_atomically(path, pico_firmware(rom, microphone or "adc", level, *folders, tied).uf2)
     else:
