@@ -1,5 +1,6 @@
 """Where the tools find the real corpora, and whose they are."""
 
+import hashlib
 import os
 import re
 import sys
@@ -15,6 +16,12 @@ CREDITS = {
     "commands": "Speech Commands v0.02 (Warden)",
     "arabic": "Arabic Speech Commands (Ghandoura, Hjabo, Al Dakkak)",
 }
+TRAIN_BUCKETS = 56
+
+
+def bucket_of(speaker: str) -> int:
+    """Of 100, for Speech Commands. Its speakers from TRAIN_BUCKETS on are never trained on."""
+    return int(hashlib.sha1(speaker.encode()).hexdigest(), 16) % 100
 
 
 def corpora() -> Path:

@@ -11,6 +11,7 @@ from typing import Literal
 
 from popword.files import RECORDING_SUFFIXES
 from popword.text.espeak import languages
+from tools.corpora import TRAIN_BUCKETS, bucket_of
 
 Part = Literal["seed", "train", "held", "test"]
 """The seed trains the first aligner. What is held goes into the bank, and is never trained on."""
@@ -19,6 +20,7 @@ TEST_LANGUAGES = frozenset({"cs", "et", "eu", "hu", "ka", "lt", "lv", "mt", "ro"
 # espeak-ng reads these badly, so they are held, like those that it does not know.
 _HELD_LANGUAGES = frozenset({"ab", "ja", "th", "zh-hk", "zh-tw"})
 _HELD_SPEAKERS = 0.08
+_SINGLE_WORDS = "bed", "cat", "happy"  # of Speech Commands, whose other words are measured on
 _BRITISH_ACCENTS = "england", "australia", "newzealand", "new zealand", "african", "indian"
 
 
@@ -93,6 +95,15 @@ def _lj_speech(table: Path, language: str) -> Iterator[Recording]:
             yield Recording(audio[name], language, "train", ((0, 0, text),))
 
 
+def _speech_commands(root: Path, corpora: Path) -> Iterator[Recording]:
+    tested = {path.stem for path in corpora.glob("commands/_unknown_/*")}
+    for path in sorted(root.rglob("*_nohash_*.wav")):
+        word, speaker = path.parent.name, path.name.partition("_")[0]
+        unheard = bucket_of(speaker) >= TRAIN_BUCKETS or f"{word}_{path.stem}" in tested
+        if word in _SINGLE_WORDS and not unheard:
+            yield Recording(path, "en-us", "train", ((0, 0, word),))
+
+
 def _sentences(rows: list[dict[str, str]]) -> Iterator[tuple[int, int, str]]:
     """Runs of labelled phones, cut at a pause once they have lasted 5 s."""
     run: list[dict[str, str]] = []
@@ -125,7 +136,7 @@ def audio_under(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.suffix.lower() in RECORDING_SUFFIXES)
 
 
-def find_speech(root: Path) -> list[Recording]:
+def find_speech(root: Path, corpora: Path) -> list[Recording]:
     """A corpus in LJ Speech's layout lies under a folder that is named after its language."""
     found = list[Recording]()
     for path in sorted(root.rglob("*.trans.txt")):
@@ -138,4 +149,5 @@ def find_speech(root: Path) -> list[Recording]:
         if (language := path.relative_to(root).parts[0]) not in languages():
             raise SystemExit(f"Move {path.parent} under a folder such as {root / 'de'}.")
         found += _lj_speech(path, language)
+    found += _speech_commands(root, corpora)
     return [each for each in found if each.path.exists()]

@@ -105,7 +105,7 @@ def prepare(root: Path, corpora: Path, work: Path, music_hours: float, anew: boo
                 jobs.append(delayed(make)(path, own, np.random.default_rng(seed)))
 
     groups = defaultdict[str, list[Recording]](list)
-    for each in *labelled_speech(corpora / "speech"), *find_speech(root):
+    for each in *labelled_speech(corpora / "speech"), *find_speech(root, corpora):
         language = "english" if each.language.partition("-")[0] == "en" else "other"
         groups[f"{each.part}-{language}"].append(each)
     plan("seed", _prepare_speech, groups["seed-english"], 60)

@@ -2,12 +2,13 @@
 
 import argparse
 import csv
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import soundfile
+
+from tools.corpora import TRAIN_BUCKETS, bucket_of
 
 Row = tuple[Path, str, str, str, str]
 """The source file, the list it belongs in, its new path, its word and its speaker."""
@@ -32,8 +33,8 @@ def commands(root: Path) -> Iterator[Row]:
     for source in sorted(root.glob("*/*.wav")):
         word, name = source.parent.name, source.stem
         speaker = "" if word == "_silence_" else name.split("_")[-3]
-        bucket = int(hashlib.sha1((speaker or name).encode()).hexdigest(), 16) % 100
-        part = "train" if bucket < 56 else "test"
+        bucket = bucket_of(speaker or name)
+        part = "train" if bucket < TRAIN_BUCKETS else "test"
         if word == "_unknown_" and name.split("_")[0] in COMMANDS_TEST_UNKNOWN.split():
             part = "test"
         elif word == "_unknown_" and part == "test":
