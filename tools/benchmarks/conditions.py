@@ -2,14 +2,11 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import av
 import numpy as np
 from numpy.typing import NDArray
-from scipy.signal import oaconvolve
 
 from popword import AudioError, read_audio
 from popword.audio.reading import Samples
@@ -17,6 +14,7 @@ from popword.corpus.labels import Label, read_labels
 from popword.files import RECORDING_SUFFIXES
 from popword.rom.format import SAMPLE_RATE
 from popword.work import map_threads
+from tools.benchmarks import effects
 from tools.benchmarks.accuracy import an_hour_of
 from tools.benchmarks.scenes import scene
 from tools.corpora import corpora
@@ -25,7 +23,6 @@ from tools.measuring import OUT
 NEGATIVES = "English", "other languages", "radio", "music", "Arabic single words"
 _WORD_RMS, _WORD_DBFS = 0.04 * 32768, -28  # as the scenes have them
 _MARGIN = 0.06  # seconds of a label before and after its word
-_DIRECT_SAMPLES = 40
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class Scene:
         return cls(read_audio(path).samples, read_labels(path.with_suffix(".txt")))
 
     def sounding(self, signal: NDArray[np.floating]) -> "Scene":
-        return Scene(np.rint(signal).clip(-32768, 32767).astype(np.int16), self.labels)
+        return Scene(effects.rounded(signal), self.labels)
 
 
 def measuring(name: str) -> list[Path]:
@@ -78,11 +75,7 @@ def at_level(quiet: Scene, dbfs: float) -> Scene:
 
 def in_room(quiet: Scene, path: Path) -> tuple[Scene, float]:
     """With the room's ratio of direct to reverberant sound, in dB."""
-    response = read_audio(path, channel=1).samples.astype(np.float32)
-    response = response[max(int(np.abs(response).argmax()) - _DIRECT_SAMPLES, 0) :]
-    direct, rest = (np.square(each).sum() for each in np.split(response, [2 * _DIRECT_SAMPLES]))
-    heard = oaconvolve(quiet.samples.astype(np.float32), response)[: len(quiet.samples)]
-    return quiet.sounding(heard * quiet.samples.std() / heard.std()), 10 * np.log10(direct / rest)
+    return Scene(effects.in_room(quiet.samples, path), quiet.labels), effects.direct_db(path)
 
 
 def under_music(quiet: Scene, down_db: float) -> Scene:
@@ -95,24 +88,8 @@ def under_music(quiet: Scene, down_db: float) -> Scene:
 
 
 def at_tempo(quiet: Scene, tempo: float) -> Scene:
-    """By FFmpeg's atempo, which keeps the pitch."""
-    graph = av.filter.Graph()
-    source = graph.add("abuffer", f"sample_rate={SAMPLE_RATE}:sample_fmt=s16:channel_layout=mono")
-    graph.link_nodes(source, graph.add("atempo", str(tempo)), graph.add("abuffersink")).configure()
-    frame = av.AudioFrame.from_ndarray(quiet.samples[None], "s16", "mono")
-    frame.sample_rate = SAMPLE_RATE
-    graph.push(frame)
-    graph.push(None)
-
-    def pulled() -> Iterator[Samples]:
-        try:
-            while True:
-                yield graph.pull().to_ndarray()[0].astype(np.int16)
-        except av.EOFError:
-            return
-
     labels = [Label(each.start / tempo, each.end / tempo, each.word) for each in quiet.labels]
-    return Scene(np.concatenate(list(pulled())), labels)
+    return Scene(effects.at_tempo(quiet.samples, tempo), labels)
 
 
 def in_part(quiet: Scene, first: float, last: float) -> Scene:
