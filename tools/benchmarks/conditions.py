@@ -2,10 +2,13 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.format import open_memmap
 from numpy.typing import NDArray
 
 from popword import AudioError, read_audio
@@ -20,7 +23,10 @@ from tools.benchmarks.scenes import scene
 from tools.corpora import corpora
 from tools.measuring import OUT
 
-NEGATIVES = "English", "other languages", "radio", "music", "Arabic single words"
+NEGATIVES = (
+    *("English", "far talk", "talk in noise"),
+    *("other languages", "radio", "music", "Arabic single words"),
+)
 _WORD_RMS, _WORD_DBFS = 0.04 * 32768, -28  # as the scenes have them
 _MARGIN = 0.06  # seconds of a label before and after its word
 
@@ -55,18 +61,42 @@ def _samples_of(path: Path) -> Samples:
         return np.empty(0, np.int16)
 
 
+def _english_minutes() -> list[Samples]:
+    talk = negatives("English")
+    return np.array_split(talk, len(talk) // (60 * SAMPLE_RATE))
+
+
+def _parts_of(kind: str) -> Iterator[Samples]:
+    if kind == "English":
+        yield from map_threads(_samples_of, sorted(corpora().glob("speech/test/*")))
+    elif kind == "far talk":
+        # The rooms take turns, so that each has readers and learners alike.
+        yield from map(effects.in_room, _english_minutes(), cycle(measuring("rooms")))
+    elif kind == "talk in noise":
+        rng = np.random.default_rng(0)
+        for minute in _english_minutes():
+            yield effects.in_noise(minute, minute.std() * 10 ** (-10 / 20), rng)
+    elif kind == "Arabic single words":
+        yield from an_hour_of("arabic")
+    else:
+        yield from map_threads(_samples_of, measuring(kind.split()[-1]))
+
+
 def negatives(kind: str) -> Samples:
-    """Its recordings, one straight after another. They are decoded once, and kept in out/."""
+    """Its recordings, one straight after another. They are made once, and kept in out/."""
     if not (kept := OUT / "negatives" / f"{kind}.npy").exists():
         kept.parent.mkdir(parents=True, exist_ok=True)
-        if kind == NEGATIVES[-1]:
-            parts = list(an_hour_of("arabic"))
-        else:
-            english = sorted(corpora().glob("speech/test/*"))
-            files = english if kind == "English" else measuring(kind.split()[-1])
-            parts = map_threads(_samples_of, files)
-        np.save(kept, np.concatenate(parts))
+        parts, unfinished = list(_parts_of(kind)), kept.with_suffix(f".{os.getpid()}")
+        # Joined on the disk, so that hours of audio are not in memory twice.
+        whole = open_memmap(unfinished, "w+", np.int16, (sum(map(len, parts)),))
+        np.concatenate(parts, out=whole)
+        del whole
+        unfinished.replace(kept)
     return np.load(kept, mmap_mode="r")
+
+
+def hours_of(kind: str) -> float:
+    return len(negatives(kind)) / SAMPLE_RATE / 3600
 
 
 def at_level(quiet: Scene, dbfs: float) -> Scene:
