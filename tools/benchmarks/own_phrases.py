@@ -6,12 +6,13 @@ import numpy as np
 
 from popword import Enroller, Recognizer, Rom, TakeRefused, load_corpus, read_audio
 from popword.audio.reading import Samples
-from popword.building.streaming.encoders import SIZES
-from popword.rom.format import SAMPLE_RATE, SPOT_FRAME_RATE
-from popword.runtime.cached_features import CachedFeatures
-from popword.runtime.replaying import replay
+from popword.building.streaming.encoders import SIZES, Size
+from popword.rom.format import SAMPLE_RATE
 from popword.work import map_threads
+from tools.benchmarks.conditions import NEGATIVES, hours_of, negatives
+from tools.benchmarks.hearing import encoded, heard_by
 from tools.corpora import corpora, numbered_takes
+from tools.measuring import print_columns
 
 _PHRASES_A_SPEAKER = 3
 _RMS, _ROOM_RMS = 1300, 23  # as in the scenes
@@ -54,9 +55,7 @@ def _enrolled(size: str, takes: list[Samples], refused: Counter[str]) -> tuple[R
     return None
 
 
-def figures(size: str, phrases: list[list[Samples]]) -> dict[str, object]:
-    from tools.benchmarks.conditions import NEGATIVES, negatives
-
+def figures(size: Size, phrases: list[list[Samples]]) -> dict[str, object]:
     refused = Counter[str]()
     made = [(each, takes) for takes in phrases if (each := _enrolled(size, takes, refused))]
     hits = [bool(Recognizer(rom).recognize(t)) for (rom, used), own in made for t in own[used:]]
@@ -65,17 +64,15 @@ def figures(size: str, phrases: list[list[Samples]]) -> dict[str, object]:
         "Takes that were refused": ", ".join(f"{n} {why}" for why, n in refused.items()) or 0,
         "Other takes that are heard, %": 100 * float(np.mean(hits)),
     }
-    for kind in NEGATIVES[:-1]:
-        rows = CachedFeatures(Recognizer(size), [negatives(kind)]).rows
-        wakes = map_threads(lambda each: len(replay(Recognizer(each[0][0]), rows)), made)  # noqa: B023
-        rates = np.array(wakes) * 3600 * SPOT_FRAME_RATE / len(rows)
+    roms = [rom for (rom, _), _ in made]
+    false = map_threads(lambda kind: heard_by(roms, encoded(size, negatives(kind))), NEGATIVES)
+    for kind, wakes in zip(NEGATIVES, false, strict=True):
+        rates = np.array(list(map(len, wakes))) / hours_of(kind)
         found[f"False wakes an hour: {kind}"] = f"{rates.mean():.2f} ({rates.max():.1f})"
     return found
 
 
 def main() -> None:
-    from tools.measuring import print_columns
-
     phrases = phrase_takes("test")
     columns = [figures(size, phrases) for size in SIZES]
     print_columns("Enrolled wake phrases", SIZES, columns)

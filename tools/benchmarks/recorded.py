@@ -4,12 +4,12 @@ import numpy as np
 
 from popword import Recognizer, evaluate
 from popword.building.streaming.encoders import SIZES, Size
-from popword.rom.format import SAMPLE_RATE
 from popword.work import map_threads
 from tools.benchmarks import conditions
 from tools.benchmarks.conditions import Scene
+from tools.benchmarks.hearing import hits_of
 from tools.benchmarks.scenes import PHRASES, SCENES, joined_list
-from tools.benchmarks.typed import command_figures, hits_of, joined
+from tools.benchmarks.typed import command_figures, joined
 from tools.corpora import corpora
 from tools.measuring import built_from, print_columns
 
@@ -21,8 +21,8 @@ def size_figures(size: Size) -> dict[str, object]:
     commands = map_threads(lambda name: command_figures(both, name), SCENES[:3])
 
     def false_wakes(kind: str) -> str:
-        hours = len(audio := conditions.negatives(kind)) / SAMPLE_RATE / 3600
-        return f"{len(Recognizer(rom).recognize(audio)) / hours / len(PHRASES):.2f}"
+        wakes = Recognizer(rom).recognize(conditions.negatives(kind))
+        return f"{len(wakes) / conditions.hours_of(kind) / len(PHRASES):.2f}"
 
     def nearest(name: str) -> float:
         own, _ = built_from(f"{name}-{size}", corpora() / name / "train.csv", "--size", size)

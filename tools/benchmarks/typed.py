@@ -7,12 +7,11 @@ import numpy as np
 
 from popword import Recognizer, Rom, Utterance, build, evaluate
 from popword.building.streaming.encoders import SIZES, Size
-from popword.runtime.cached_features import CachedFeatures
-from popword.runtime.replaying import replay
 from popword.scoring.streams import pair_up
 from popword.work import map_threads
 from tools.benchmarks import conditions
-from tools.benchmarks.conditions import NEGATIVES, Scene
+from tools.benchmarks.conditions import NEGATIVES, Scene, hours_of
+from tools.benchmarks.hearing import encoded_negatives, encoded_scene, heard_by, hits, hits_of
 from tools.benchmarks.scenes import ARABIC, ENGLISH, PHRASES, SCENES
 from tools.corpora import corpora
 from tools.measuring import print_columns, print_table
@@ -23,20 +22,6 @@ STRICT = 0.1  # false wakes an hour
 @cache
 def typed_rom(size: Size, commands: bool = False, rate: float | None = None) -> Rom:
     return build(wake=PHRASES, say=ENGLISH * commands, size=size, false_wakes_per_hour=rate).rom
-
-
-def hits(scene: Scene, heard: Sequence[Utterance]) -> float:
-    return 100 * float(np.mean(pair_up(scene.labels, heard)[0]))
-
-
-def hits_of(rom: Rom, scene: Scene) -> float:
-    return hits(scene, Recognizer(rom).recognize(scene.samples))
-
-
-def _heard_by(roms: Sequence[Rom], samples: np.ndarray) -> list[list[Utterance]]:
-    """The ROMs share an encoder, so it runs once."""
-    rows = CachedFeatures(Recognizer(roms[0]), [samples]).rows
-    return [replay(Recognizer(rom), rows) for rom in roms]
 
 
 def _after_wakes(heard: Sequence[Utterance]) -> float:
@@ -61,7 +46,7 @@ def joined(values: Iterable[float]) -> str:
 def size_figures(size: Size) -> dict[str, object]:
     roms = typed_rom(size), typed_rom(size, rate=STRICT), typed_rom(size, commands=True)
     scenes = list(map(Scene.named, SCENES))
-    heard = map_threads(lambda each: _heard_by(roms, each.samples), scenes)
+    heard = map_threads(lambda name: heard_by(roms, encoded_scene(size, name)), SCENES)
     commands = map_threads(lambda name: command_figures(roms[2], name), SCENES[:3])
 
     pairs = list(zip(scenes, heard, strict=True))
@@ -75,12 +60,9 @@ def size_figures(size: Size) -> dict[str, object]:
         "Other commands for 100 wakes": joined([each[2] for each in commands]),
         "With no command said, one follows, %": joined([_after_wakes(own[2]) for own in heard]),
     }
-    for kind, found in zip(
-        NEGATIVES,
-        map_threads(lambda k: _heard_by(roms[:2], conditions.negatives(k)), NEGATIVES),
-        strict=True,
-    ):
-        hours = len(conditions.negatives(kind)) / 16000 / 3600
+    false = map_threads(lambda kind: heard_by(roms[:2], encoded_negatives(size, kind)), NEGATIVES)
+    for kind, found in zip(NEGATIVES, false, strict=True):
+        hours = hours_of(kind)
         rates = (f"{len(each) / hours / len(PHRASES):.2f}" for each in found)
         figures[f"False wakes an hour a phrase: {kind}, {hours:.1f} h"] = "{} ({})".format(*rates)
     return figures
@@ -105,8 +87,8 @@ def print_always_open() -> None:
         rom, test = build(say=words, language=language).rom, corpora() / name / "test.csv"
         result = evaluate(rom, test, test.with_name("test-unknown.csv"))
         rates = result.accuracy, result.correct_accepts, result.false_accepts_by_word["_unknown_"]
-        talk = conditions.negatives("English")
-        hourly = len(Recognizer(rom).recognize(talk)) * 16000 * 3600 / len(talk)
+        (heard,) = heard_by([rom], encoded_negatives("large", "English"))
+        hourly = len(heard) / hours_of("English")
         rows.append([name, *(100 * each.value for each in rates), hourly])
     heading = "", "Nearest, %", "Accepted, %", "Unknown words accepted, %", "An hour in read speech"
     print_table("With no wake phrase", heading, rows)

@@ -11,8 +11,8 @@ from popword import Recognizer, Utterance, build
 from popword.audio.reading import Samples
 from popword.rom.format import SAMPLE_RATE
 from tools.benchmarks.conditions import Scene, negatives
+from tools.benchmarks.hearing import hits
 from tools.benchmarks.scenes import SCENES
-from tools.benchmarks.typed import hits
 from tools.measuring import OUT, print_table
 
 PHRASE = "alexa"
