@@ -6,11 +6,12 @@ import numpy as np
 
 from popword import Enroller, Recognizer, Rom, TakeRefused, load_corpus, read_audio
 from popword.audio.reading import Samples
-from popword.building.streaming.encoders import SIZES, Size
+from popword.building.streaming.encoders import Size
 from popword.rom.format import SAMPLE_RATE
 from popword.work import map_threads
 from tools.benchmarks.conditions import NEGATIVES, hours_of, negatives
 from tools.benchmarks.hearing import encoded, heard_by
+from tools.benchmarks.sizes import asked_sizes
 from tools.corpora import corpora, numbered_takes
 from tools.measuring import print_columns
 
@@ -73,9 +74,9 @@ def figures(size: Size, phrases: list[list[Samples]]) -> dict[str, object]:
 
 
 def main() -> None:
-    phrases = phrase_takes("test")
-    columns = [figures(size, phrases) for size in SIZES]
-    print_columns("Enrolled wake phrases", SIZES, columns)
+    sizes, phrases = asked_sizes(), phrase_takes("test")
+    columns = [figures(size, phrases) for size in sizes]
+    print_columns("Enrolled wake phrases", sizes, columns)
 
 
 if __name__ == "__main__":

@@ -6,13 +6,14 @@ from functools import cache
 import numpy as np
 
 from popword import Recognizer, Rom, Utterance, build, evaluate
-from popword.building.streaming.encoders import SIZES, Size
+from popword.building.streaming.encoders import Size
 from popword.scoring.streams import pair_up
 from popword.work import map_threads
 from tools.benchmarks import conditions
 from tools.benchmarks.conditions import NEGATIVES, Scene, hours_of
 from tools.benchmarks.hearing import encoded_negatives, encoded_scene, heard_by, hits, hits_of
 from tools.benchmarks.scenes import ARABIC, ENGLISH, PHRASES, SCENES
+from tools.benchmarks.sizes import asked_sizes
 from tools.corpora import corpora
 from tools.measuring import print_columns, print_table
 
@@ -95,10 +96,12 @@ def print_always_open() -> None:
 
 
 def main() -> None:
-    columns = list(map(size_figures, SIZES))
-    print_columns("Typed phrases: " + " / ".join(SCENES), SIZES, columns)
-    print_conditions(typed_rom("large"))
-    print_always_open()
+    sizes = asked_sizes()
+    columns = list(map(size_figures, sizes))
+    print_columns("Typed phrases: " + " / ".join(SCENES), sizes, columns)
+    if "large" in sizes:
+        print_conditions(typed_rom("large"))
+        print_always_open()
 
 
 if __name__ == "__main__":
