@@ -4,29 +4,19 @@ from collections import Counter
 
 import numpy as np
 
-from popword import Enroller, Recognizer, Rom, TakeRefused, load_corpus, read_audio
+from popword import Enroller, Recognizer, Rom, TakeRefused, load_corpus
 from popword.audio.reading import Samples
 from popword.building.streaming.encoders import Size
 from popword.rom.format import SAMPLE_RATE
 from popword.work import map_threads
 from tools.benchmarks.conditions import NEGATIVES, hours_of, negatives
 from tools.benchmarks.hearing import encoded, heard_by
+from tools.benchmarks.joined_words import in_quiet_room, run_together
 from tools.benchmarks.sizes import asked_sizes
 from tools.corpora import corpora, numbered_takes
 from tools.measuring import print_columns
 
 _PHRASES_A_SPEAKER = 3
-_RMS, _ROOM_RMS = 1300, 23  # as in the scenes
-
-
-def _word_in(samples: Samples) -> np.ndarray:
-    frames = samples[: len(samples) // 320 * 320].reshape(-1, 320).astype(float)
-    levels = np.diff(frames).std(axis=1)
-    floor = min(3 * np.quantile(levels, 0.15), levels.max() / 2.5)
-    loud = np.flatnonzero(levels >= max(levels.max() / 25, floor))
-    run = max(np.split(loud, np.flatnonzero(np.diff(loud) > 12) + 1), key=lambda r: levels[r].sum())
-    word = frames[max(run[0] - 2, 0) : run[-1] + 3].ravel()
-    return (word - word.mean()) * _RMS / word.std()
 
 
 def phrase_takes(part: str) -> list[list[Samples]]:
@@ -34,12 +24,8 @@ def phrase_takes(part: str) -> list[list[Samples]]:
     rng, phrases = np.random.default_rng(0), []
     for rounds in numbered_takes(load_corpus(corpora() / "arabic" / f"{part}.csv")).values():
         for pair in rng.permutation(len(rounds[0]))[: 2 * _PHRASES_A_SPEAKER].reshape(-1, 2):
-            said = (
-                [_word_in(read_audio(clips[at].path).samples) for at in pair] for clips in rounds
-            )
-            padded = (np.pad(np.concatenate(each), SAMPLE_RATE * 6 // 10) for each in said)
-            heard = (each + rng.normal(0, _ROOM_RMS, len(each)) for each in padded)
-            phrases.append([each.clip(-32000, 32000).astype(np.int16) for each in heard])
+            said = (run_together(clips[at] for at in pair) for clips in rounds)
+            phrases.append([in_quiet_room(each, SAMPLE_RATE * 6 // 10, rng) for each in said])
     return phrases
 
 
