@@ -27,6 +27,7 @@ NEGATIVES = (
     *("English", "far talk", "talk in noise"),
     *("other languages", "radio", "music", "Arabic single words"),
 )
+PARTS = {"Only the first 60%": (0, 0.6), "Only the last 60%": (0.4, 1)}
 _WORD_RMS, _WORD_DBFS = 0.04 * 32768, -28  # as the scenes have them
 _MARGIN = 0.06  # seconds of a label before and after its word
 

@@ -1,6 +1,6 @@
 """ROMs from typed words, on real voices that no encoder has heard, at the default thresholds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -10,8 +10,9 @@ from popword.building.streaming.encoders import Size
 from popword.scoring.streams import pair_up
 from popword.work import map_threads
 from tools.benchmarks import conditions
-from tools.benchmarks.conditions import NEGATIVES, Scene, hours_of
+from tools.benchmarks.conditions import NEGATIVES, PARTS, Scene, hours_of
 from tools.benchmarks.hearing import encoded_negatives, encoded_scene, heard_by, hits, hits_of
+from tools.benchmarks.near_phrases import print_near_phrases
 from tools.benchmarks.scenes import ARABIC, ENGLISH, PHRASES, SCENES
 from tools.benchmarks.sizes import asked_sizes
 from tools.corpora import corpora
@@ -69,17 +70,44 @@ def size_figures(size: Size) -> dict[str, object]:
     return figures
 
 
-def print_conditions(rom: Rom) -> None:
+def heard_in_parts(rom: Rom) -> dict[str, list[Utterance]]:
+    quiet = Scene.named("quiet")
+    return {
+        name: Recognizer(rom).recognize(conditions.in_part(quiet, *shares).samples)
+        for name, shares in PARTS.items()
+    }
+
+
+def print_conditions(rom: Rom, in_parts: Mapping[str, Sequence[Utterance]]) -> None:
     quiet = Scene.named("quiet")
     rooms = {path.stem: conditions.in_room(quiet, path) for path in conditions.measuring("rooms")}
     cases = {f"{name}, direct sound at {db:.0f} dB": room for name, (room, db) in rooms.items()}
     cases["Under music, 10 dB down"] = conditions.under_music(quiet, 10)
     cases |= {f"At {db} dBFS": conditions.at_level(quiet, db) for db in (-10, -66, -70)}
     cases |= {f"At tempo {tempo}": conditions.at_tempo(quiet, tempo) for tempo in (0.65, 1.4)}
-    cases["Only the first 60%"] = conditions.in_part(quiet, 0, 0.6)
-    cases["Only the last 60%"] = conditions.in_part(quiet, 0.4, 1)
     figures = map_threads(lambda scene: hits_of(rom, scene), list(cases.values()))
-    print_table("The quiet scene, changed", ["", "Wakes, %"], zip(cases, figures, strict=True))
+    rows = [*zip(cases, figures, strict=True)]
+    rows += [(name, hits(quiet, heard)) for name, heard in in_parts.items()]
+    print_table("The quiet scene, changed", ["", "Wakes, %"], rows)
+
+
+def print_each_phrase(rom: Rom, in_parts: Mapping[str, Sequence[Utterance]]) -> None:
+    scenes = {name: Scene.named(name) for name in SCENES}
+    heard = {name: heard_by([rom], encoded_scene("large", name))[0] for name in SCENES}
+    false = {kind: heard_by([rom], encoded_negatives("large", kind))[0] for kind in NEGATIVES}
+
+    def figures(phrase: str) -> dict[str, object]:
+        own: dict[str, object] = {
+            "Hits, %": joined(hits(scenes[name], heard[name], phrase) for name in SCENES)
+        }
+        for kind, wakes in false.items():
+            rate = sum(each.word == phrase for each in wakes) / hours_of(kind)
+            own[f"False wakes an hour: {kind}"] = f"{rate:.2f}"
+        return own
+
+    print_columns("Each phrase: " + " / ".join(SCENES), PHRASES, list(map(figures, PHRASES)))
+    cases = heard["quiet"], *in_parts.values()
+    print_near_phrases({p: [hits(scenes["quiet"], each, p) for each in cases] for p in PHRASES})
 
 
 def print_always_open() -> None:
@@ -100,7 +128,9 @@ def main() -> None:
     columns = list(map(size_figures, sizes))
     print_columns("Typed phrases: " + " / ".join(SCENES), sizes, columns)
     if "large" in sizes:
-        print_conditions(typed_rom("large"))
+        in_parts = heard_in_parts(rom := typed_rom("large"))
+        print_conditions(rom, in_parts)
+        print_each_phrase(rom, in_parts)
         print_always_open()
 
 
