@@ -1,6 +1,8 @@
 """Wake phrases that are enrolled from three takes, as a device does it: with no bank."""
 
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -9,9 +11,10 @@ from popword.audio.reading import Samples
 from popword.building.streaming.encoders import Size
 from popword.rom.format import SAMPLE_RATE
 from popword.work import map_threads
-from tools.benchmarks.conditions import NEGATIVES, hours_of, negatives
+from tools.benchmarks import effects
+from tools.benchmarks.conditions import NEGATIVES, hours_of, measuring, negatives
 from tools.benchmarks.hearing import encoded, heard_by
-from tools.benchmarks.joined_words import in_quiet_room, run_together
+from tools.benchmarks.joined_words import WORD_RMS, in_quiet_room, run_together
 from tools.benchmarks.sizes import asked_sizes
 from tools.corpora import corpora, numbered_takes
 from tools.measuring import print_columns
@@ -42,16 +45,35 @@ def _enrolled(size: str, takes: list[Samples], refused: Counter[str]) -> tuple[R
     return None
 
 
+def _changes() -> dict[str, Callable[[Samples], Samples]]:
+    """A phrase is seldom said or heard as it was when it was enrolled."""
+    living_room = next(each for each in measuring("rooms") if "LivingRoom" in each.stem)
+    noise_rms, rng = WORD_RMS * 10 ** (-10 / 20), np.random.default_rng(0)
+    return {
+        "at tempo 0.75": partial(effects.at_tempo, tempo=0.75),
+        "at tempo 1.3": partial(effects.at_tempo, tempo=1.3),
+        "with the pitch 12% higher": partial(effects.higher, percent=12),
+        "in noise, 10 dB down": partial(effects.in_noise, noise_rms=noise_rms, rng=rng),
+        "in the living room": partial(effects.in_room, room=living_room),
+    }
+
+
 def figures(size: Size, phrases: list[list[Samples]]) -> dict[str, object]:
     refused = Counter[str]()
     made = [(each, takes) for takes in phrases if (each := _enrolled(size, takes, refused))]
-    hits = [bool(Recognizer(rom).recognize(t)) for (rom, used), own in made for t in own[used:]]
+    others = [(Recognizer(rom), take) for (rom, used), own in made for take in own[used:]]
+
+    def hits(change: Callable[[Samples], Samples]) -> float:
+        return 100 * float(np.mean([bool(own.recognize(change(take))) for own, take in others]))
+
     found: dict[str, object] = {
         "Phrases that were enrolled": f"{len(made)} of {len(phrases)}",
         "Takes that were refused": ", ".join(f"{n} {why}" for why, n in refused.items()) or 0,
-        "Other takes that are heard, %": 100 * float(np.mean(hits)),
+        "Other takes that are heard, %": hits(lambda take: take),
+        **{f"... {name}": hits(change) for name, change in _changes().items()},
     }
     roms = [rom for (rom, _), _ in made]
+    # The Arabic words are those of the phrases, so by chance they sometimes make one, with a pause.
     false = map_threads(lambda kind: heard_by(roms, encoded(size, negatives(kind))), NEGATIVES)
     for kind, wakes in zip(NEGATIVES, false, strict=True):
         rates = np.array(list(map(len, wakes))) / hours_of(kind)
