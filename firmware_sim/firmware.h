@@ -7,7 +7,7 @@
 #include "popword_spot.h"
 
 #ifndef FIRMWARE_MEMORY_BYTES
-#define FIRMWARE_MEMORY_BYTES 7900 /* what a micro:bit can spare */
+#define FIRMWARE_MEMORY_BYTES 7900 /* what 16 KB of RAM can spare */
 #endif
 
 typedef struct {

@@ -4,7 +4,8 @@
 
 enum { FRAME_EVENT = 'F', UTTERANCE_EVENT = 'U' };
 enum { SPOT_FRAME_EVENT = 'S', WORD_EVENT = 'W', TAKE_EVENT = 'T', SENTENCE_EVENT = 'G' };
-enum { PAINTED_WORDS = 256, MOST_SLOTS = 32 };
+enum { PAINTED_WORDS = 320, MOST_SLOTS = 32 };
+enum { SLOT_HEAD = 2 }; /* the levels before a queued frame's inputs */
 #define PAINT 0x5AC3A53CUL
 
 static void raise_to(uint32_t *largest, uint32_t value) {
@@ -135,12 +136,14 @@ static void report_word(serial_link *link, const popword_spotter *spotter,
 
 static void report_spot_frame(serial_link *link, const popword_spotter *spotter) {
     link_put(link, SPOT_FRAME_EVENT, 1);
-    size_t inputs = spotter->phrases ? POPWORD_SPOT_MOST_INPUTS : POPWORD_SPOT_INPUTS;
-    link_put_bytes(link, spotter->inputs + (POPWORD_SPOT_SPAN - 1) * inputs, inputs);
-    link_put(link, spotter->gate_frames, 1);
-    link_put(link, spotter->code, 2);
+    const popword_spot_features *features = &spotter->features;
+    size_t inputs = spotter->encoder.inputs;
+    link_put_bytes(link, features->queue + (features->newest + 1U) * (SLOT_HEAD + inputs) - inputs,
+                   inputs);
+    link_put(link, features->gate_frames, 1);
+    link_put(link, spotter->frame.code, 2);
     link_put(link, spotter->distance_sum, 2);
-    link_put(link, spotter->open_frames, 2);
+    link_put(link, spotter->decision.open_frames, 2);
 }
 
 void firmware_spot(firmware *self, const audio_block *block) {
@@ -166,7 +169,7 @@ void firmware_spot(firmware *self, const audio_block *block) {
     }
     if (spotter->takes != takes) {
         link_put(&self->link, TAKE_EVENT, 1);
-        link_put(&self->link, spotter->take_level, 4);
+        link_put(&self->link, spotter->take.level, 4);
     }
 }
 

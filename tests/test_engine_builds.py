@@ -2,9 +2,12 @@
 
 import re
 
+import numpy as np
 import pytest
 
+from popword import Rom
 from support import REPOSITORY, need, run, tool
+from tools.shipped.vectors import VECTOR, expected
 
 WARNINGS = "-Wall -Wextra -Wconversion -Wshadow -Werror -pedantic"
 
@@ -33,6 +36,13 @@ BUILDS = {
 }
 
 
+def test_the_c_tests_vector_is_this_engines_and_reaches_every_stage():
+    rom, text = Rom.load(VECTOR.with_suffix(".rom")), VECTOR.with_suffix(".txt").read_text()
+    assert expected(rom, np.fromfile(VECTOR.with_suffix(".raw"), "<i2")) == text
+    heard = [rom.words[int(line.split()[0])] for line in text.splitlines()[:-1]]
+    assert heard == ["brighter", "stop", "TurnOn"] and rom.phrases[0].term
+
+
 @pytest.mark.parametrize("name", BUILDS)
 def test_the_c_tests_pass(tmp_path, name):
     options, programs = BUILDS[name]
@@ -40,7 +50,7 @@ def test_the_c_tests_pass(tmp_path, name):
         need(program, package)
     run("cmake", "-S", REPOSITORY, "-B", tmp_path, *options)
     run("cmake", "--build", tmp_path)
-    assert "out of 7" in run("ctest", "--test-dir", tmp_path, "--output-on-failure").stdout
+    assert "out of 8" in run("ctest", "--test-dir", tmp_path, "--output-on-failure").stdout
 
 
 @pytest.mark.parametrize(

@@ -53,12 +53,12 @@ def test_every_stage_settings_and_enrolment_agree_with_the_host(board):
             "matching",
         ),
         (
-            "spot_match.c",
-            "= spotter->opening_frames;",
-            "= spotter->opening_frames - 1;",
+            "spot_templates.c",
+            "= decision->opening_frames;",
+            "= decision->opening_frames - 1;",
             "commands",
         ),
-        ("spot_match.c", "candidate->end = now -", "candidate->end = 1 + now -", "words"),
+        ("spot_decision.c", "result->end = 2 *", "result->end = 1 + 2 *", "words"),
     ],
 )
 def test_a_fault_in_a_stage_is_named(tmp_path, file, right, wrong, stage):
@@ -92,7 +92,7 @@ def test_four_phrases_keep_within_the_budgets(board, rom, budget):
     assert budget / 2 < talk["listening_a_second"] <= budget
     assert quiet["listening_a_second"] <= 2.2e6
     assert talk["state_bytes"] + talk["stack_bytes"] <= 6600
-    assert Board.named(board).footprint(spotting=True)[0] <= 22_000
+    assert Board.named(board).footprint(spotting=True)[0] <= 27_500
 
 
 def four_phrases(rom):

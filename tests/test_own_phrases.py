@@ -1,4 +1,4 @@
-"""Enrolment under ROMs of format 3, on real speakers' takes with two words joined as a phrase."""
+"""Enrolment under ROMs of format 4, on real speakers' takes with two words joined as a phrase."""
 
 from functools import cache
 

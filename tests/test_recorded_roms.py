@@ -1,4 +1,4 @@
-"""ROMs of format 3 from recordings, alone and beside typed words."""
+"""ROMs of format 4 from recordings, alone and beside typed words."""
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ def test_real_takes_give_a_wake_phrase_that_other_speakers_can_use(corpora):
     own = [each for each in clips if not each.to_reject]
     others = set(sorted({each.speaker for each in own})[::3])
     built = build([c for c in own if c.speaker not in others][::2], wake="smart mirror")
-    assert (built.rom.format_version, built.rom.fingerprint) == (3, typed_rom().fingerprint)
+    assert (built.rom.format_version, built.rom.fingerprint) == (4, typed_rom().fingerprint)
     assert "not in training" in built.estimate.held_out
     heard = evaluate(built.rom, [c for c in own if c.speaker in others])
     assert heard.correct_accepts.value >= 0.85
@@ -22,10 +22,10 @@ def test_real_takes_give_a_wake_phrase_that_other_speakers_can_use(corpora):
 
 
 def test_a_build_fits_its_size_and_does_not_depend_on_the_cores(tmp_path, monkeypatch):
-    options = {"wake": "Brighter", "max_bytes": 17_000, "templates": 2}
+    options = {"wake": "Brighter", "max_bytes": 31_000, "templates": 2}
     rom = build(copy_takes(tmp_path, ["stop", "brighter"], "*"), **options).rom
-    assert (rom.words, len(rom.phrases)) == (("brighter", "stop"), 4)
-    assert len(rom.image) <= 17_000
+    assert (rom.words, len(rom.phrases)) == (("brighter", "stop"), 6)
+    assert len(rom.image) <= 31_000
     assert "CC BY" in rom.credit
     heard = Recognizer(rom).recognize(spoken("stop", "brighter", "stop"))
     assert [each.word for each in heard] == ["brighter", "stop"]
@@ -33,10 +33,11 @@ def test_a_build_fits_its_size_and_does_not_depend_on_the_cores(tmp_path, monkey
     assert build(tmp_path, **options).rom == rom
 
 
-def test_recordings_leave_a_typed_words_templates_and_thresholds_as_they_were(tmp_path):
+def test_one_speakers_takes_cost_a_typed_word_no_other_voices(tmp_path):
     typed = typed_rom("medium")
     mixed = build(copy_takes(tmp_path), say=typed.words, wake="brighter", size="medium").rom
-    assert mixed.phrases[:5] == typed.phrases
+    assert [each.layer for each in mixed.phrases[:5]] == [each.layer for each in typed.phrases]
+    assert all(each.term for each in mixed.phrases)
     assert [each.word for each in mixed.phrases[5:]] == [0, 1, 2, 3, 4]
     assert (
         evaluate(mixed, TEST).correct_accepts.value >= evaluate(typed, TEST).correct_accepts.value
@@ -49,7 +50,18 @@ def test_a_path_finds_a_template_inside_its_window():
     frames = np.c_[np.equal.outer(said * 2, range(6)), np.ones(22)].astype(np.float32)
     windows = Windows(frames, np.array([0, 11, 22]))
     assert spotting.align(frames @ template.T, windows.bounds, 0, 1).tolist() == said * 2
-    assert windows.met_by(template).tolist() == (2 * np.c_[np.eye(6), np.ones(6)]).tolist()
+    means, frames = windows.means_along(template)
+    assert (means == np.c_[np.eye(6), np.ones(6)]).all() and frames.tolist() == [2, 4, 2, 2, 4, 2]
+
+
+def test_a_recorded_word_is_typed_too_only_if_its_name_spells_it(tmp_path):
+    copy_takes(tmp_path, ["stop", "brighter", "lights on", "dimmer"])
+    for name, other in ("stop", "halt"), ("lights on", "lights"), ("dimmer", "🙂"):
+        (tmp_path / name).rename(tmp_path / other)
+    built = build(tmp_path, wake="brighter", size="medium")
+    assert list(built.pronunciations) == ["brighter"]
+    heard = Recognizer(built.rom).recognize(spoken("brighter", "stop", "dimmer"))
+    assert [each.word for each in heard] == ["brighter", "halt", "🙂"]
 
 
 @pytest.mark.parametrize(

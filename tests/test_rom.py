@@ -7,7 +7,7 @@ import pytest
 
 from popword import Enroller, Recognizer, Rom, RomError
 from popword.rom.format import EARLIER_EDITIONS, SHIPPED_ROMS
-from support import RELEASED, ROM, WORDS, say, spoken
+from support import RELEASED, ROM, WORDS, say
 
 
 def resealed(image, at, content):
@@ -31,15 +31,6 @@ def test_the_released_enrolment_opens_whole(rom):
     assert enroller.save() == (RELEASED / "format-1.enrolment").read_bytes()
 
 
-def test_the_sample_of_format_3_opens_whole_with_its_grammar_and_its_enrolment():
-    enroller, saved = Enroller(RELEASED / "format-3.rom"), RELEASED / "format-3.enrolment"
-    enroller.restore(saved.read_bytes())
-    assert enroller.rom.image == (RELEASED / "format-3.rom").read_bytes()
-    assert enroller.save() == saved.read_bytes()
-    heard = [enroller.recognize(spoken("brighter", w))[1] for w in ("stop", "dimmer", "lights on")]
-    assert [each.word for each in heard] == ["stop", "dimmer", "TurnOn"]
-
-
 def test_the_earlier_editions_are_the_released_bytes():
     sums = [zlib.adler32(Rom.load(name).image) for name in EARLIER_EDITIONS]
     assert sums == [4167957345, 1374898366, 2981958170, 1116598375, 1723573794, 485662711]
@@ -59,7 +50,7 @@ def test_every_truncation_and_every_flipped_bit_is_refused(rom):
 
 def test_a_newer_format_says_so(rom):
     with pytest.raises(RomError, match="newer format"):
-        Rom.from_bytes(resealed(rom.image, 4, b"\4"))
+        Rom.from_bytes(resealed(rom.image, 4, b"\5"))
 
 
 @pytest.mark.parametrize(

@@ -234,8 +234,8 @@ def test_a_word_that_goes_while_it_is_the_candidate_is_not_heard(change):
     enroller, new = Enroller(strict_wake_rom()), read_audio(TEST / "_unknown_/m4_3.flac").samples
     enroller.enrol("hello", new)
     enroller.open_commands()
-    frames, engine = in_frames(pcm(new, noise(1, 3))), enroller.spotter.engine
-    while engine.result.word != enroller.word_index("hello"):
+    frames, decision = in_frames(pcm(new, noise(1, 3))), enroller.spotter.decision
+    while decision.best.word != enroller.word_index("hello"):
         assert enroller.feed(next(frames)) == []
     enroller.remove("hello") if change == "remove" else enroller.set_active(["brighter"])
     assert list(enroller.stream(frames)) == []

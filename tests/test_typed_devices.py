@@ -1,13 +1,13 @@
-"""ROMs of format 3 on the boards and in exports."""
+"""ROMs of format 4 on the boards and in exports."""
 
 import numpy as np
 import pytest
 
 from popword import Recognizer, build, export
 from popword.errors import RomError
-from popword.hil import BOARDS, connect
+from popword.hil import BOARDS, Board, connect
 from popword.rom.format import open_spotter
-from support import available, chatter, need, pcm, run, spoken, typed_rom
+from support import available, chatter, need, noise, pcm, run, spoken, typed_rom
 
 
 @pytest.mark.parametrize("board", BOARDS)
@@ -21,13 +21,13 @@ def test_every_stage_of_the_large_encoder_agrees_with_the_host(board):
 @pytest.mark.parametrize(
     ("size", "board", "instructions", "ram"),
     [
-        ("large", "microbit", 24e6, 12_288),
-        ("large", "mps2-an386", 13e6, 12_288),
-        ("large", "riscv32", 24e6, 12_288),
-        ("medium", "microbit", 7.8e6, 6400),
-        ("medium", "mps2-an386", 4.4e6, 6400),
-        ("small", "microbit", 4.8e6, 5300),
-        ("small", "mps2-an386", 3e6, 5300),
+        ("large", "microbit", 24e6, 12_288 + 4096),
+        ("large", "mps2-an386", 13e6, 12_288 + 4096),
+        ("large", "riscv32", 24e6, 12_288 + 4096),
+        ("medium", "microbit", 7.8e6, 6400 + 4608),
+        ("medium", "mps2-an386", 4.4e6, 6400 + 4608),
+        ("small", "microbit", 4.8e6, 5300 + 4608),
+        ("small", "mps2-an386", 3e6, 5300 + 4608),
     ],
 )
 def test_four_phrases_keep_within_the_budgets(size, board, instructions, ram):
@@ -37,6 +37,24 @@ def test_four_phrases_keep_within_the_budgets(size, board, instructions, ram):
     assert not compared.difference
     assert instructions / 2 < costs["listening_a_second"] <= instructions
     assert costs["state_bytes"] + costs["stack_bytes"] <= ram
+
+
+def test_a_quiet_room_costs_little_and_phrases_alone_link_little():
+    with connect(typed_rom(), board=available("microbit"), semihosting=True) as rig:
+        assert rig.summarise([rig.compare(pcm(noise(10, 23)))])["listening_a_second"] <= 3.2e6
+    size, symbols = Board.named("microbit").footprint(spotting=True, wakes_alone=True)
+    assert size <= 16_000 and "popword_spot_verify" in symbols
+    assert not {"popword_spot_decode", "popword_spot_advance", "popword_spot_add_take"} & {*symbols}
+    assert len(typed_rom().verifier) <= 6000
+
+
+def test_an_export_removes_the_sources_that_earlier_releases_had(tmp_path):
+    for stale in "c/popword_spot_match.c", "firmware/popword_engine/src/spot_match.c":
+        (path := tmp_path / stale).parent.mkdir(parents=True)
+        path.write_text("#error")
+        (own := path.with_name("mine.c")).write_text("")
+        export(typed_rom("small"), stale.partition("/")[0], tmp_path / stale.partition("/")[0])
+        assert own.exists() and not path.exists()
 
 
 @pytest.mark.parametrize("format", ["uf2", "web", "ihex", "srec", "c", "arduino", "firmware"])

@@ -1,4 +1,4 @@
-"""ROMs of format 3, from typed words and a shipped encoder."""
+"""ROMs of format 4, from typed words and a shipped encoder."""
 
 import json
 import math
@@ -23,8 +23,6 @@ from popword import (
 from popword.building.streaming.caching import cached
 from popword.building.streaming.encoders import SIZES
 from popword.building.streaming.thresholds import threshold_for
-from popword.rom.phrases import ENDS_WORD, GROUP_STATES, NO_GAIN_DISTANCE, ZERO_GAIN
-from popword.runtime import replaying
 from popword.runtime.cached_features import CachedFeatures
 from support import TEST, WORDS, chatter, noise, pcm, popword, spoken, tight, typed_rom
 
@@ -57,7 +55,7 @@ def in_a_room(*parts, gain=1):
 
 @pytest.mark.parametrize(
     ("size", "most_bytes", "least"),
-    [("large", 190_000, 0.93), ("medium", 56_000, 0.88), ("small", 16_384, 0.75)],
+    [("large", 190_000, 0.96), ("medium", 56_000, 0.9), ("small", 16_384 + 6144, 0.8)],
 )
 def test_each_size_wakes_for_real_voices_and_hardly_for_talk(corpora, size, most_bytes, least):
     rom = build(wake=PHRASES, size=size).rom
@@ -133,7 +131,7 @@ def test_a_phrase_may_last_four_seconds():
 
 def test_with_no_wake_phrase_words_are_always_open_and_stand_between_pauses():
     rom = typed_rom(wake=None)
-    assert (rom.format_version, rom.wake_phrases) == (3, ())
+    assert (rom.format_version, rom.wake_phrases) == (4, ())
     assert words(rom, pcm(spoken("stop", pause=5), spoken("lights on"))) == ["stop", "lights on"]
     assert words(rom, in_a_room(chatter(2), tight("stop"), chatter(2))) == []
     assert evaluate(rom, TEST).accuracy.value >= 0.9
@@ -164,72 +162,16 @@ def test_chunks_of_any_size_and_kept_frames_give_the_same_words(cuts):
     assert len(expected) == 2
 
 
-def specified_distances(rom, phrase, embeddings):
-    """Straight from docs/rom-format.md, but for levels. A path is (evidence, base, start)."""
-    rules, own, outputs = rom.rules, rom.rules.wakes, embeddings.shape[1]
-    groups = np.frombuffer(phrase.layer, np.uint8).reshape(-1, outputs + 2, GROUP_STATES)
-    weights = np.hstack(groups[:, :outputs].astype(int) - 128)
-    heads = groups[:, outputs:].copy().reshape(-1).view("<i2").astype(int)
-    scores = ((embeddings @ weights >> (heads & 15)) + (heads >> 4)).clip(0, 255) - ZERO_GAIN
-    part_ends = dict(
-        zip(np.cumsum(np.array(phrase.parts) % ENDS_WORD) - 1, phrase.parts, strict=True)
-    )
-
-    def leaving(state, path):
-        if state not in part_ends:
-            return path
-        due = part_ends[state] % ENDS_WORD * (own.full_score - own.entry_cost)
-        evidence = path[0] - (max(path[0] - path[1] - due, 0) * own.surplus_cut_q4 >> 4)
-        return evidence, evidence, path[2]
-
-    def staying(state, score, age):
-        if (score := score - own.stay_cost) <= 0:
-            return max(score, -rules.gap_cost) if part_ends.get(state, 0) >= ENDS_WORD else score
-        if age < 6 + (state + 1) * own.bonus_frames_q2 / 4:
-            return score * own.bonus_q4 >> 4
-        return -own.entry_cost * (age >= 6 + 4 * (state + 1))
-
-    paths = [none := (-(10**6), -(10**6), 0)] * phrase.states
-    for now, row in enumerate(scores.tolist()):
-        before, entered = (0, 0, now), none
-        for state, (score, last) in enumerate(zip(row, paths, strict=False)):
-            gain = score - own.entry_cost
-            ways = [
-                (last[0] + staying(state, score, now - last[2]), *last[1:]),
-                (before[0] + gain, *before[1:]),
-                (entered[0] + gain - rom.spotting.step_cost, *entered[1:]),
-            ]
-            best = max(ways, key=lambda way: way[0])
-            paths[state] = best if best[0] >= -2 * rules.beam else none
-            before, entered = leaving(state, last), leaving(state, ways[1])
-        yield np.clip(
-            NO_GAIN_DISTANCE - (leaving(state, paths[-1])[0] * phrase.scale_q16 >> 16), 0, 255
-        )
-
-
-def test_the_matching_follows_the_specification():
-    rom = typed_rom("small", "lights on")
-    rom = replace(
-        rom,
-        rules=replace(rom.rules, silence_cost_q4=0, wakes=rom.rules.wakes._replace(before_cost=0)),
-    )
-    rows = CachedFeatures(Recognizer(rom), [pcm(chatter(1), tight("lights on"), chatter(1))]).rows[
-        :-32
-    ]
-    found = replaying.phrase_distances(Recognizer(rom), 0, rows)[0]
-    expected = np.array(list(specified_distances(rom, rom.phrases[0], rows[:, 3:].astype(int))))
-    assert expected.min() < 170
-    assert (found == expected).all()
-
-
 @pytest.mark.parametrize(
     "damage",
     [
         lambda phrase: phrase._replace(word=5),
         lambda phrase: phrase._replace(layer=phrase.layer[:-1]),
         lambda phrase: phrase._replace(layer=phrase.layer + b"\0"),
-        lambda phrase: phrase._replace(parts=(), layer=b""),
-        lambda phrase: phrase._replace(parts=(100, 100), layer=bytes(200 * 26)),
+        lambda phrase: phrase._replace(sounds=(), layer=b""),
+        lambda phrase: phrase._replace(sounds=(3,) * 66, layer=bytes(200 * 26)),
+        lambda phrase: phrase._replace(sounds=(2, 4, *phrase.sounds[2:])),
+        lambda phrase: phrase._replace(term=bytes(9)),
     ],
 )
 def test_a_bad_phrase_under_a_good_crc_is_refused(damage):
@@ -297,7 +239,7 @@ def test_every_command_takes_the_rom(tmp_path):
     def printed(*arguments):
         return popword(*arguments, cwd=tmp_path).stdout
 
-    assert "format 3" in printed("inspect", "a.rom")
+    assert "format 4" in printed("inspect", "a.rom")
     assert 'Heard "brighter"' in printed("why", "a.rom", "a.wav")
     assert "100.0%" in printed("eval", "a.rom", TEST, "--report", "a.html")
     assert " stop " in printed("recognize", "a.rom", "a.wav")

@@ -1,4 +1,4 @@
-"""Fuzz both ROM loaders, the enrolment restore and the serial protocol, under ASan and UBSan."""
+"""Fuzz the ROM loaders, the enrolment restore and the serial protocol, under ASan and UBSan."""
 
 import argparse
 import struct
@@ -12,8 +12,10 @@ import numpy as np
 
 from popword import Rom
 from popword.hil.link import Request
+from popword.rom.causal_layers import Kind, Layer
 from popword.rom.grammar import NONE, Ending, Grammar, SentenceRules
-from popword.rom.phrases import ENDS_WORD, GROUP_STATES, Phrase, Rules
+from popword.rom.phrases import ENDS_WORD, GROUP_STATES, Phrase, Rules, term_inputs
+from popword.runtime.examining import ROW_INPUTS, SUMMARY_INPUTS
 from tools.corpora import REPOSITORY
 
 TARGETS = "rom", "spotter", "enrolment", "protocol"
@@ -29,19 +31,26 @@ def tiny_spotter() -> Rom:
 
 
 def tiny_typed() -> Rom:
-    """The same in format 3, with a wake phrase of two words and a command."""
+    """The same in format 4, with a wake phrase of two words and a command that has a term."""
     rng, units, outputs = np.random.default_rng(0), 8, 16
-    first, block = rng.bytes(89 * units), b"\x21" + rng.bytes((units + 6) * units)
-    groups = (outputs + 2) * GROUP_STATES
+    block, last = 118 * units, (118 + units + 6) * units
+    groups, term = (outputs + 2) * GROUP_STATES, rng.bytes(term_inputs(outputs) + 2)
+    verifier = (ROW_INPUTS + SUMMARY_INPUTS + 5 * units + 7) * units + 2
     return replace(
         tiny_spotter(),
         words=("a", "b"),
         templates=(),
-        zones=bytes([units, 1]) + first + block + rng.bytes((units + 2) * outputs),
-        rules=Rules(beam=255, pause=rng.bytes(outputs + 2)),
+        zones=rng.bytes(last + (units + 2) * 2 * outputs),
+        layers=(
+            Layer(Kind.INPUT, 4, 2, 1, 0, units, 0),
+            Layer(Kind.BLOCK, 3, 1, 1, 1, units, block),
+            Layer(Kind.OUTPUT, 1, 1, 1, 0, 2 * outputs, last),
+        ),
+        verifier=bytes([units] * 3) + rng.bytes(verifier),
+        rules=Rules(beam=255, least_gain=-128, look_back=3, pause=rng.bytes(outputs + 2)),
         phrases=(
-            Phrase(0, 250, 14563, (3 + ENDS_WORD, 6), rng.bytes(2 * groups)),
-            Phrase(1, 250, 43690, (3,), rng.bytes(groups)),
+            Phrase(0, 255, (3 + ENDS_WORD, *[3] * 8, 1), rng.bytes(4 * groups)),
+            Phrase(1, 255, (3,), rng.bytes(groups), by_direction=True, term=term),
         ),
     )
 

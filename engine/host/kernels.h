@@ -1,7 +1,7 @@
 #ifndef POPWORD_KERNELS_H
 #define POPWORD_KERNELS_H
 
-#include "../src/streaming/spot_stages.h"
+#include "../src/streaming/format2/spot_format2.h"
 #include "popword_host.h"
 
 /* For Windows, pyengine/extension.cmake has Zig compile the AVX2 kernels, and says so. */

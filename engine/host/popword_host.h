@@ -70,21 +70,27 @@ void popword_batch_normalise(const uint32_t *energies, unsigned halves, const in
 void popword_batch_spot(popword_kernel kernel, const uint16_t *codes, size_t frames,
                         const uint8_t *packed, size_t templates, unsigned step_cost, uint8_t *out);
 
-/* A recorded frame is a row of bytes: its `code`, its `level`, and in format 3 its embedding. */
-#define POPWORD_SPOT_ROW_HEAD 3
+/* A recorded frame is a row of bytes: its `code`, `level` and `noise`, and in format 4 its
+ * embedding. */
+#define POPWORD_SPOT_ROW_HEAD 4
 size_t popword_spot_row_bytes(const popword_spotter *spotter);
 
 /* Runs a stream as popword_spot does, but writes each frame's row and matches nothing. Returns
- * how many frames there were. */
+ * how many there were: up to POPWORD_SPOT_MOST_LOOK_BACK more than the frames in `samples`. */
 size_t popword_spot_record(popword_spotter *spotter, const int16_t *samples, size_t count,
                            uint8_t *rows);
 
-/* The same, from the energies of each frame's two halves. */
-void popword_spot_record_energies(popword_spotter *spotter, const uint32_t *energies, size_t frames,
-                                  uint8_t *rows);
+/* Writes the rows that popword_spot_flush would match, and returns how many: up to that many more
+ * than POPWORD_SPOT_DRAINED_FRAMES. */
+size_t popword_spot_record_end(popword_spotter *spotter, uint8_t *rows);
 
-/* Writes the POPWORD_SPOT_DRAINED_FRAMES rows that popword_spot_flush would match. */
-void popword_spot_record_end(popword_spotter *spotter, uint8_t *rows);
+/* A row for each frame, from the energies of its two halves. A stream begins at each of `starts`,
+ * which rise from 0 and end with the number of frames. */
+void popword_spot_record_energies(popword_spotter *spotter, const uint32_t *energies,
+                                  const int64_t *starts, size_t streams, uint8_t *rows);
+
+/* Makes these rows the take to enrol, in a spotter with an enrolment buffer. */
+void popword_spot_take_rows(popword_spotter *spotter, const uint8_t *rows, size_t frames);
 
 /* Matches such rows, in a ROM with a grammar only up to the first word, and sets `*frames` to how
  * many it used. Returns how many words were heard, which is at most that. */
@@ -98,12 +104,38 @@ size_t popword_spot_replay(popword_spotter *spotter, const uint8_t *rows, size_t
 bool popword_batch_align(const float *scores, size_t states, const int64_t *starts, size_t windows,
                          float stay_cost, float step_cost, int16_t *path);
 
-/* One of the phrases that listen, the enrolled ones last, with its layers; or NULL past them. */
-const uint8_t *popword_spot_phrase(const popword_spotter *spotter, size_t index,
-                                   const uint8_t **layer);
+/* One of the phrases that listen, the enrolled ones last. Returns false past them. */
+bool popword_spot_phrase_at(const popword_spotter *spotter, size_t index,
+                            popword_spot_phrase *phrase);
 
-/* One phrase's distance at each row, and the frames that its path there has lasted. */
-void popword_spot_replay_phrase(popword_spotter *spotter, size_t index, const uint8_t *rows,
-                                size_t frames, uint8_t *distances, uint8_t *lengths);
+/* A candidate that the verifier has judged. `end` is the row after its last. */
+typedef struct {
+    uint32_t end;
+    uint16_t frames;
+    int16_t evidence;
+    uint16_t distance, level;
+} popword_spot_finding;
+
+/* How one phrase is searched for. It is laid out as in a ROM, and need not be the spotter's. */
+typedef struct {
+    const uint8_t *phrase;
+    size_t phrase_bytes;
+    bool wake;
+    int8_t least_gain; /* in place of the ROM's rule */
+} popword_spot_query;
+
+/* Searches rows for the phrase, and has the verifier judge each candidate as if it were alone.
+ * Returns how many it wrote, at most `capacity`, or -1 for a malformed phrase or want of memory. */
+int64_t popword_spot_examine(const popword_spotter *spotter, const popword_spot_query *query,
+                             const uint8_t *rows, size_t frames, popword_spot_finding *findings,
+                             size_t capacity);
+
+/* What the verifier reads of such findings: for each its summary, and then each sound's row with
+ * its states' mean embeddings. Returns false where popword_spot_examine gives -1. */
+#define POPWORD_SPOT_SUMMARY_INPUTS 23
+#define POPWORD_SPOT_ROW_INPUTS 27
+bool popword_spot_measure(const popword_spotter *spotter, const popword_spot_query *query,
+                          const uint8_t *rows, size_t frames, const popword_spot_finding *findings,
+                          size_t count, uint8_t *numbers);
 
 #endif

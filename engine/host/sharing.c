@@ -29,21 +29,20 @@ popword_status popword_enrol_heard(popword_engine *engine, const char *name, con
 
 void popword_spot_fork(popword_spotter *fork, const popword_spotter *spotter) {
     popword_fork(&fork->engine, &spotter->engine);
-    popword_copy(fork->sensitivities, spotter->sensitivities, sizeof fork->sensitivities);
-    popword_spot_clear_paths(fork, 0);
-    fork->opening_frames = spotter->opening_frames;
+    popword_copy(fork->decision.sensitivities, spotter->decision.sensitivities, POPWORD_MAX_WORDS);
+    fork->decision.opening_frames = spotter->decision.opening_frames;
 }
 
 void popword_spot_set_take(popword_spotter *spotter, const uint16_t *bits, uint32_t level,
                            uint32_t floor, uint8_t clipped_frames, uint8_t pace,
                            const uint8_t *directions, size_t bytes, uint8_t word) {
     set_take(&spotter->engine, bits, floor, clipped_frames);
-    spotter->take_level = level;
-    spotter->take_pace = pace & 15;
-    spotter->take_word = word;
-    if (spotter->take) {
+    spotter->take.level = level;
+    spotter->take.pace = pace & 15;
+    spotter->take.word = word;
+    if (spotter->take.directions) {
         unsigned outputs = spotter->encoder.outputs;
-        spotter->take_rows = (uint8_t)min_u32((uint32_t)(bytes / outputs), POPWORD_SPOT_TAKE_ROWS);
-        popword_copy(spotter->take, directions, (size_t)spotter->take_rows * outputs);
+        spotter->take.rows = (uint8_t)min_u32((uint32_t)(bytes / outputs), POPWORD_SPOT_TAKE_ROWS);
+        popword_copy(spotter->take.directions, directions, (size_t)spotter->take.rows * outputs);
     }
 }

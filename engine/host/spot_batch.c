@@ -13,11 +13,13 @@ static popword_spot_kernels kernels_of(popword_kernel kernel) {
 #endif
     (void)kernel;
     return (popword_spot_kernels){popword_filter_frame, popword_spot_dense, popword_spot_depthwise,
-                                  popword_spot_advance};
+                                  popword_spot_advance, NULL};
 }
 
 void popword_spot_use_kernel(popword_spotter *spotter, popword_kernel kernel) {
+    void *scratch = spotter->kernels.scratch;
     spotter->kernels = kernels_of(kernel);
+    spotter->kernels.scratch = scratch;
 }
 
 void popword_batch_energies(popword_filterbank *bank, const uint8_t *image, const int16_t *samples,

@@ -40,11 +40,40 @@ weigh(const uint8_t *layer, const uint8_t *in, const uint8_t *live, size_t count
     }
 }
 
+/* A group of states, whose inputs are seldom 0. Two inputs' rows fill a vector. */
+TARGET static void score_group(const uint8_t *restrict layer, const uint8_t *in, unsigned inputs,
+                               uint8_t *restrict out) {
+    u32x8 both = {0};
+    u32x8 odd = {0};
+    int32_t offset = 0;
+    for (size_t i = 0; i < inputs; i += 2) {
+        u32x8 pair = (u32x8){0} + (uint32_t)(in[i] | in[i + 1] << 16);
+        u16x16 values = __builtin_shufflevector((u16x16)pair, (u16x16)pair, 0, 0, 0, 0, 0, 0, 0, 0,
+                                                9, 9, 9, 9, 9, 9, 9, 9);
+        u32x8 products = (u32x8)(WIDEN(*(const u8x16 *)(layer + GROUP_STATES * i)) * values);
+        both += products;
+        odd += products >> 16;
+        offset += in[i] + in[i + 1];
+    }
+    u32x8 even = both - (odd << 16);
+    const uint8_t *heads = layer + inputs * GROUP_STATES;
+    for (size_t unit = 0; unit < GROUP_STATES; unit++) {
+        uint32_t sum =
+            unit % 2 ? odd[unit / 2] + odd[4 + unit / 2] : even[unit / 2] + even[4 + unit / 2];
+        out[unit] = activate((int32_t)sum - offset * POPWORD_ZONE_ZERO, heads + HEAD_BYTES * unit,
+                             out[unit]);
+    }
+}
+
 TARGET static void dense(const uint8_t *restrict layer, const uint8_t *in, unsigned inputs,
                          uint8_t *restrict out, unsigned units, void *scratch) {
     uint8_t live[POPWORD_SPOT_MOST_UNITS];
     size_t count = 0;
     (void)scratch;
+    if (units == GROUP_STATES && inputs % 2 == 0) {
+        score_group(layer, in, inputs, out);
+        return;
+    }
     int32_t offset = 0;
 #pragma GCC unroll 8
     for (unsigned i = 0; i < inputs; i++) {
@@ -121,4 +150,4 @@ TARGET static unsigned advance(uint8_t *paths, const uint8_t *packed, unsigned c
     return paths[POPWORD_PATTERN_FRAMES];
 }
 
-const popword_spot_kernels KERNELS = {filter, dense, depthwise, advance};
+const popword_spot_kernels KERNELS = {filter, dense, depthwise, advance, NULL};

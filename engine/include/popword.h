@@ -53,7 +53,8 @@ typedef enum {
     POPWORD_REFUSED_CLASH,  /* too like another word */
     POPWORD_REFUSED_WAKE,   /* a ROM of format 2 cannot enrol a wake phrase */
     POPWORD_REFUSED_SHORT,
-    POPWORD_REFUSED_COMMON /* a wake phrase with so few sounds that ordinary speech has them */
+    POPWORD_REFUSED_COMMON, /* a wake phrase with so few sounds that ordinary speech has them */
+    POPWORD_ERROR_FORMAT_3  /* a ROM of format 3, which `popword export` converts */
 } popword_status;
 
 /* ---- ROM ---- */

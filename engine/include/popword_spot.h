@@ -10,15 +10,19 @@
 extern "C" {
 #endif
 
-#define POPWORD_SPOT_ROM_VERSION 3
+#define POPWORD_SPOT_ROM_VERSION 4
 #define POPWORD_SPOT_FRAME_SAMPLES 320
-/* A frame has this many inputs in format 2, and the most in format 3. */
+/* A frame has this many inputs in format 2, and the most in format 4. */
 #define POPWORD_SPOT_INPUTS 15
 #define POPWORD_SPOT_MOST_INPUTS 29
+/* The frames that the encoder's first layer reads in format 2, and the most in format 4. */
 #define POPWORD_SPOT_SPAN 3
+#define POPWORD_SPOT_MOST_SPAN 4
 #define POPWORD_SPOT_MOST_UNITS 192
 #define POPWORD_SPOT_MOST_BLOCKS 8
 #define POPWORD_SPOT_MOST_OUTPUTS 64
+#define POPWORD_SPOT_MOST_LOOK_BACK 32
+#define POPWORD_SPOT_CANDIDATES 4
 #define POPWORD_SPOT_PATH_BYTES 64
 #define POPWORD_SPOT_TAKE_ROWS 64
 /* An enrolled wake phrase listens once it has this many takes. */
@@ -33,12 +37,8 @@ extern "C" {
 /* In place of a number of frames: the commands stay open until they are closed. */
 #define POPWORD_SPOT_ALWAYS_OPEN 65535
 
-/* ---- State. Read it to trace a stage; change it only through calls. ---- */
-
-typedef struct {
-    uint32_t smoothed[POPWORD_BANDS], noise[POPWORD_BANDS];
-    uint32_t peak;
-} popword_spot_levels;
+/* ---- State. Read it to trace a stage; change it only through calls. A frame of 20 ms passes once
+ * through the features, the encoder, the search, the verifier and the decision. ---- */
 
 /* The inner loops. A host puts vector forms here, which give the same bits. */
 typedef struct {
@@ -48,64 +48,179 @@ typedef struct {
     void (*depthwise)(const uint8_t *layer, const uint8_t *now, const uint8_t *earlier,
                       uint8_t *earliest, uint8_t *out, unsigned units);
     unsigned (*advance)(uint8_t *paths, const uint8_t *packed, unsigned code, unsigned step_cost);
+    void *scratch;
 } popword_spot_kernels;
 
 typedef struct {
-    uint8_t halves;  /* that a frame is heard as: 1 in format 2, and 2 in format 3 */
-    uint8_t outputs; /* numbers in an embedding */
-    uint8_t cursors[POPWORD_SPOT_MOST_BLOCKS];
-    bool started, has_direction; /* the embedding's direction lies straight after it */
-    uint8_t *history, *trunk, *branch, *embedding;
-    void *scratch;
-} popword_spot_encoder;
-
-typedef struct popword_sentences popword_sentences;
+    uint32_t smoothed[POPWORD_BANDS], noise[POPWORD_BANDS];
+    uint32_t peak;
+} popword_spot_levels;
 
 typedef struct {
-    uint32_t coded;          /* frames of 20 ms that passed the gate; wraps */
-    uint16_t code;           /* 14 bits of the last frame's embedding, or POPWORD_SPOT_GATED */
-    uint16_t distance_sum;   /* a checksum of the last frame's matching */
+    uint8_t halves;         /* that a frame is heard as: 1 in format 2, and 2 in format 4 */
+    uint8_t gate_frames;    /* for which the gate stays open */
+    uint8_t earned_frames;  /* that a loud frame adds to those */
+    uint8_t look_back;      /* frames before its opening that the gate lets through too */
+    uint8_t newest, queued; /* the queue's last slot, and the frames that wait in it */
+    uint8_t passed;         /* how many of those the gate has let through */
+    bool has_first;         /* whether `first` holds the first half of a frame */
+    uint8_t *queue;         /* a slot has a frame's level, its noise's level, and its inputs */
+    const uint8_t *image, *settings;
+    uint32_t first[POPWORD_BANDS];
+    popword_spot_levels levels;
+} popword_spot_features;
+
+typedef struct {
+    uint32_t offset; /* in the encoder's weights */
+    uint8_t dilation, shift, cursor;
+} popword_spot_block;
+
+typedef struct {
+    uint8_t inputs, outputs; /* numbers in a frame's inputs, and in its embedding */
+    uint8_t span, stride;    /* the first layer reads `span` frames, every `stride` frames */
+    uint8_t block_count, phase;
+    bool started, of_format_2;
+    uint16_t units;
+    uint32_t first_offset, last_offset, weight_bytes;
+    const uint8_t *weights;
+    uint8_t *history, *trunk, *branch, *embeddings;
+    popword_spot_block blocks[POPWORD_SPOT_MOST_BLOCKS];
+    uint8_t window[POPWORD_SPOT_MOST_SPAN * POPWORD_SPOT_MOST_INPUTS]; /* the earliest first */
+} popword_spot_encoder;
+
+/* What the encoder hands on. Levels have 8 steps an octave. */
+typedef struct {
+    uint8_t outputs, level, noise;
+    bool has_direction;
+    uint16_t code;  /* 14 bits of the embedding, or POPWORD_SPOT_GATED */
+    uint32_t count; /* of the stream's frames, with this one; wraps */
+    uint32_t coded; /* of those that passed the gate; wraps */
+    const uint8_t *embedding;
+    uint8_t direction[POPWORD_SPOT_MOST_OUTPUTS];
+} popword_spot_frame;
+
+/* One of the ROM's phrases, or an enrolled one. `term` is NULL unless recordings have fitted one.
+ */
+typedef struct {
+    const uint8_t *head, *layer, *term;
+    uint8_t word, threshold;
+    bool wake, by_direction;
+} popword_spot_phrase;
+
+/* A place where the search has found a phrase. `end` is a count of coded frames, and wraps. */
+typedef struct {
+    popword_spot_phrase phrase; /* with a `head` of NULL in a free slot */
+    int16_t evidence;
+    uint16_t end, frames;
+    uint8_t waited; /* frames since its end */
+} popword_spot_candidate;
+
+/* The best path into one state: its evidence, the words behind it if it is in a grammar, and the
+ * coded frame at which it started. */
+typedef struct {
+    int16_t evidence;
+    uint16_t history, start;
+} popword_path;
+
+typedef struct {
+    const uint8_t *settings, *rules, *phrases, *phrases_end;
+    const popword_engine *words;
+    popword_path *paths, *enrolled_paths;
+    uint8_t *gains;
+    uint8_t outputs;
+    bool commands; /* whether it follows them */
+    popword_spot_candidate candidates[POPWORD_SPOT_CANDIDATES];
+} popword_spot_search;
+
+/* A ring of the last coded frames. */
+typedef struct {
+    const uint8_t *pause_unit;
+    uint8_t *slots;
+    uint16_t capacity, newest;
+    uint8_t slot_bytes, lag, noise;
+} popword_spot_history;
+
+typedef struct {
+    const uint8_t *network;
+    uint8_t *steps; /* of the last alignment, for each of the history's frames */
+    uint8_t *activations;
+    popword_spot_history history;
+} popword_spot_verifier;
+
+typedef struct {
+    popword_result best; /* its `word` is POPWORD_NO_WORD unless it waits to be heard */
+    popword_spot_candidate candidate; /* that `best` tells of */
+    int32_t rank, runner_up_rank;
     uint16_t open_frames;    /* for which commands are still heard */
     uint16_t opening_frames; /* for which a wake phrase opens them */
-    uint8_t gate_frames;     /* for which the gate stays open */
-    uint8_t waited_frames;   /* since the candidate last improved */
-    uint8_t drained_frames;  /* by popword_spot_flush */
-    uint8_t level;           /* of the last frame, in 8 steps an octave */
-    uint8_t silence_cost;    /* for every state, where a word has just given way to silence */
-    uint8_t pause;           /* above 24 if the last frame was more like a pause than like speech */
-    uint8_t candidate_level, candidate_frames, wake_level;
-    bool matching_commands;
-    uint8_t take_pace, take_rows;
-    uint8_t take_word; /* that the take was surely heard as, or POPWORD_NO_WORD */
-    uint8_t takes;     /* sounds between pauses, the last of which can be enrolled; wraps */
-    int16_t candidate_evidence;
-    int32_t runner_up_margin;
-    int32_t margin; /* by which the candidate ranks */
-    uint32_t take_level;
-    uint32_t matched_bytes; /* of the enrolment, when its paths were last cleared */
-    uint32_t memory_bytes, zones_bytes;
-    const uint8_t *settings, *zones;
-    const uint8_t *rules, *phrases, *phrases_end, *candidate_phrase; /* in format 3 */
-    uint8_t *paths, *enrolled_paths, *recent, *gains;
-    uint8_t *take; /* in format 3: its rows, a ring of the last rows, and room to align them */
-    popword_sentences *sentences; /* the decoder, if the ROM has a grammar */
-    popword_spot_encoder encoder;
-    popword_spot_kernels kernels;
-    uint8_t inputs[POPWORD_SPOT_SPAN * POPWORD_SPOT_MOST_INPUTS]; /* the earliest frame's first */
-    popword_rom rom;
-    popword_spot_levels levels;
+    uint8_t level, wake_level;
+    bool reopened, closed; /* by a call, since the last frame */
+    bool tentative; /* whether commands are followed only since a wake phrase may be ending */
     uint8_t sensitivities[POPWORD_MAX_WORDS];
+} popword_spot_decision;
+
+/* The last sound between pauses. */
+typedef struct {
+    uint8_t
+        *directions; /* in format 4: its rows, a ring of the last rows, and room to align them */
+    uint32_t level;
+    uint8_t rows, pace;
+    uint8_t word; /* that it was surely heard as, or POPWORD_NO_WORD */
+} popword_spot_take;
+
+typedef struct popword_sentences popword_sentences;
+typedef struct popword_spotter popword_spotter;
+
+/* Format 2 has this in place of the search and the verifier. */
+typedef struct {
+    uint8_t *paths, *enrolled_paths, *codes;
+    popword_status (*enrol)(popword_spotter *spotter, const char *name);
+} popword_spot_templates;
+
+struct popword_spotter {
+    uint8_t takes;          /* sounds between pauses, the last of which can be enrolled; wraps */
+    uint8_t drained_frames; /* by popword_spot_flush */
+    uint16_t distance_sum;  /* a checksum of the last frame's matching */
+    uint32_t matched_bytes; /* of the enrolment, when its paths were last cleared */
+    uint32_t memory_bytes;
+    const uint8_t *settings;
+    /* What only some firmware needs is reached through these, so that the rest does not link it. */
+    bool (*match)(popword_spotter *spotter, popword_result *result);
+    void (*keep_take)(popword_spotter *spotter);
+    void (*follow_take)(popword_spot_take *take, popword_spot_frame *frame);
+    popword_sentences *sentences;
+    popword_spot_kernels kernels;
+    popword_spot_frame frame;
+    popword_spot_search search;
+    popword_spot_verifier verifier;
+    popword_spot_take take;
+    popword_spot_templates templates;
+    popword_result missed; /* the last that was refused, if its `nearest` is a word */
+    popword_spot_decision decision;
+    popword_spot_encoder encoder;
+    popword_spot_features features;
+    popword_rom rom;
     /* Pass it to the calls of popword.h for names, masks, sensitivity, saving and the meter. */
     popword_engine engine;
-} popword_spotter;
+};
 
 /* ---- Listening ---- */
 
-/* Checks every byte of a ROM of format 2 or 3, and starts a stream with its stored sensitivities.
+/* Checks every byte of a ROM of format 2 or 4, and starts a stream with its stored sensitivities.
  * `image` and `memory` may have any alignment and must outlive the spotter, which must not move.
- * `popword export` and `popword inspect` give the memory's size; less is POPWORD_ERROR_FULL. */
+ * `popword export` and `popword inspect` give the memory's size; less is POPWORD_ERROR_FULL.
+ * A ROM of format 3 gives POPWORD_ERROR_FORMAT_3. */
 popword_status popword_spot_open(popword_spotter *spotter, const void *image, size_t size,
                                  void *memory, size_t memory_bytes);
+
+/* The same with less code to link. This one gives POPWORD_ERROR_VERSION for format 2. */
+popword_status popword_spot_open_sentences(popword_spotter *spotter, const void *image, size_t size,
+                                           void *memory, size_t memory_bytes);
+
+/* This one does so for a ROM with a grammar too. An export's POPWORD_OPEN names the least of the
+ * three that its ROM needs. */
+popword_status popword_spot_open_phrases(popword_spotter *spotter, const void *image, size_t size,
+                                         void *memory, size_t memory_bytes);
 
 /* How much of its memory an open spotter uses. */
 size_t popword_spot_memory_bytes(const popword_spotter *spotter);

@@ -40,7 +40,7 @@ enum {
     RECORD_HANDICAP = 1,
     RECORD_THRESHOLD = 2,
     RECORD_BITS = 4,
-    RECORD_TAIL = 56, /* under format 3, what follows the name, in steps of TAIL_STEP bytes */
+    RECORD_TAIL = 56, /* under format 4, what follows the name, in steps of TAIL_STEP bytes */
     RECORD_BYTES = 57,
     TAIL_STEP = 32
 };

@@ -1,4 +1,4 @@
-#include "../src/streaming/spot_stages.h"
+#include "../src/streaming/format2/spot_format2.h"
 #include "fixtures.h"
 #include "popword_host.h"
 

@@ -87,7 +87,7 @@ static Heard copy_of(const popword_result &result) {
 
 // Each frame reads the whole encoder, which is more than the flash's cache holds.
 static void move_encoder_to_psram() {
-    size_t bytes = ears.spotter.zones_bytes;
+    size_t bytes = ears.spotter.encoder.weight_bytes;
     if (uint8_t *room = RAMAllocator<uint8_t>(RAMAllocator<uint8_t>::ALLOC_EXTERNAL).allocate(bytes)) {
         popword_spot_cache_encoder(&ears.spotter, room, bytes);
     }

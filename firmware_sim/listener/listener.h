@@ -28,7 +28,7 @@ static inline bool listener_hear(listener *self, const int16_t **samples, size_t
 
 /* Whether the ROM's commands wait for a wake phrase. If not, they are always heard. */
 static inline bool listener_wakes(const listener *self) {
-    return self->spotting && self->spotter.opening_frames != POPWORD_SPOT_ALWAYS_OPEN;
+    return self->spotting && self->spotter.decision.opening_frames != POPWORD_SPOT_ALWAYS_OPEN;
 }
 
 static inline bool listener_commands_open(const listener *self) {

@@ -49,7 +49,7 @@ static void finish(const char *message, bool failed) {
     refused = failed;
     signal = 2 * SIGNAL;
     popword_spot_close_commands(spotter);
-    if (spotter->opening_frames == POPWORD_SPOT_ALWAYS_OPEN) {
+    if (spotter->decision.opening_frames == POPWORD_SPOT_ALWAYS_OPEN) {
         popword_spot_open_commands(spotter);
     }
 }

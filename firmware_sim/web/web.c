@@ -45,7 +45,7 @@ int16_t *EXPORTED(open_rom)(const uint8_t *image, size_t size, void *memory, siz
     if (!listener_open(&ears, image, size, memory, memory_bytes)) {
         return NULL;
     }
-    if (ears.spotter.phrases) {
+    if (ears.spotter.search.phrases) {
         popword_spot_attach(&ears.spotter, enrolment, sizeof enrolment);
     }
     return buffer;

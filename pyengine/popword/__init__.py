@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from popword.exporting import export
     from popword.rom.format import Rom
     from popword.rom.tuning import tune
+    from popword.runtime.collecting import Collector
     from popword.runtime.enroller import Enroller, TakeRefused
     from popword.runtime.recognizer import Recognizer, Utterance, best_of
     from popword.scoring.clips import Evaluation
@@ -29,6 +30,7 @@ __all__ = [
     "AudioError",
     "Build",
     "Clip",
+    "Collector",
     "CorpusError",
     "DeviceError",
     "Enroller",
@@ -62,6 +64,7 @@ _LIGHTEST_FIRST = (
     "audio.reading",
     "runtime.recognizer",
     "runtime.enroller",
+    "runtime.collecting",
     "scoring.evaluating",
     "building.enrolling",
     "building.isolated.calibration",

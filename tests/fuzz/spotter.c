@@ -1,4 +1,4 @@
-/* A ROM of format 2 or 3, with exactly the memory that it asks for, so that any overrun is seen. */
+/* A ROM of format 2 or 4, with exactly the memory that it asks for, so that any overrun is seen. */
 #include "popword_spot.h"
 #include "support.h"
 

@@ -1,4 +1,4 @@
-"""ROMs of format 3 from recordings, on the scenes and at the default thresholds."""
+"""ROMs of format 4 from recordings, on the scenes and at the default thresholds."""
 
 import numpy as np
 

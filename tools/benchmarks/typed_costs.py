@@ -51,6 +51,9 @@ def device_costs(size: Size) -> dict[str, object]:
             figures["... in the worst call"] = speech["longest_listen"]
             figures["... RAM with the stack, bytes"] = speech["state_bytes"] + speech["stack_bytes"]
             figures["... code, bytes"] = Board.named(board).footprint(spotting=True)[0]
+            figures["... code for phrases alone, bytes"] = Board.named(board).footprint(True, True)[
+                0
+            ]
     return {name: f"{value:,}" for name, value in figures.items()}
 
 

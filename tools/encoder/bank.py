@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from popword.building.streaming.acoustics import decibels, loudness
 from popword.building.streaming.bank import KINDS, STEPS_AN_OCTAVE, Piece
-from tools.encoder.features import Floats, Shard, energies_of, loudness
-from tools.encoder.mixing import decibels, shift_bands
+from tools.encoder.features import Floats, Shard, energies_of
+from tools.encoder.mixing import shift_bands
 
 HOURS = dict(zip(KINDS, (5.5, 3.7, 3.0), strict=True))
 _PIECE_FRAMES = 60_000

@@ -42,11 +42,6 @@ def energies_of(levels: Levels) -> Floats:
     return _ENERGIES[levels]
 
 
-def loudness(energies: Floats) -> float:
-    """The RMS over bands and frames."""
-    return float(np.sqrt(np.vdot(energies, energies) / max(energies.size, 1))) + 1e-3
-
-
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """The file appears only once it is whole, so that a stage can resume wherever it stopped."""

@@ -4,22 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from popword.rom.format import BANDS, SAMPLE_RATE
-from tools.encoder.features import Floats, Shard, energies_of, levels_of, loudness
+from popword.building.streaming.acoustics import Acoustics, decibels, equaliser, loudness
+from popword.rom.format import BANDS
+from tools.encoder.features import Floats, Shard, energies_of, front_end
 
 # The loudness of speech at about -74 and -8 dBFS, and what 16 bits' own noise adds to it.
 _FAINTEST, _LOUDEST = 25, 60_000
 _ROUNDING_NOISE = np.geomspace(0.8, 12, BANDS, dtype=np.float32)
 _PLACES = np.linspace(0, 1, BANDS)
-_CURVES = np.cos(np.pi * np.arange(1, 6)[:, None] * _PLACES) / np.sqrt(np.arange(1, 6))[:, None]
-
-
-def decibels(value: float) -> np.float32:
-    return np.float32(10 ** (value / 20))
-
-
-def equaliser(rng: np.random.Generator, depth_db: float) -> Floats:
-    return (10 ** (rng.normal(0, depth_db, len(_CURVES)) @ _CURVES / 20)).astype(np.float32)
 
 
 def shift_bands(levels: Floats, bands: float) -> Floats:
@@ -28,20 +20,12 @@ def shift_bands(levels: Floats, bands: float) -> Floats:
     return levels + np.float32(min(abs(bands), 1)) * (levels[:, neighbours] - levels)
 
 
-class Backgrounds:
+class Backgrounds(Acoustics):
     """Each method gives `count` frames of 10 ms, with a loudness of about 1."""
 
     def __init__(self, sounds: Sequence[Shard], music: Sequence[Shard]) -> None:
+        super().__init__(front_end())
         self._sounds, self._music = sounds, music
-        rng = np.random.default_rng(0)
-        hiss = energies_of(levels_of(rng.normal(size=120 * SAMPLE_RATE)))
-        self._hiss = hiss / hiss.mean(axis=0)
-        self._phases = rng.normal(0, 0.35, self._hiss.shape).clip(-0.9, 0.9).astype(np.float32)
-
-    def add(self, first: Floats, second: Floats, rng: np.random.Generator) -> Floats:
-        """Within so short a frame, two sounds partly cancel or strengthen each other."""
-        phases = self._phases[rng.integers(len(self._phases) - len(first)) :][: len(first)]
-        return np.sqrt(first * (first + 2 * phases * second) + second * second)
 
     @staticmethod
     def excerpt(shards: Sequence[Shard], count: int, rng: np.random.Generator) -> Floats:
@@ -54,12 +38,6 @@ class Backgrounds:
         rows = np.abs((places.astype(int) + len(view) - 1) % (2 * len(view) - 2) - len(view) + 1)
         energies = energies_of(view[rows]) * equaliser(rng, 3)
         return energies / max(loudness(energies), loudness(energies_of(view[::8])) / 2)
-
-    def steady(self, count: int, rng: np.random.Generator) -> Floats:
-        tilt = 10 ** (rng.uniform(-25, 25) * _PLACES / 20)
-        hiss = self._hiss[rng.integers(len(self._hiss) - count) :][:count]
-        energies = hiss * (equaliser(rng, 3) * tilt).astype(np.float32)
-        return energies / loudness(energies)
 
     def sound(self, count: int, rng: np.random.Generator) -> Floats:
         return self.excerpt(self._sounds, count, rng)
@@ -75,8 +53,7 @@ class Backgrounds:
             frames = np.exp(rng.normal(rng.uniform(0, 2), 0.4, BANDS))
             fading = np.exp(-np.arange(min(count - start, 40))[:, None] / frames)
             powers[start:][:40] += 10 ** rng.uniform(-1.5, 0) * colour / colour.mean() * fading
-        hiss = self._hiss[rng.integers(len(self._hiss) - count) :][:count]
-        energies = np.sqrt(powers * hiss, dtype=np.float32)
+        energies = np.sqrt(powers * self.hiss(count, rng), dtype=np.float32)
         return energies / loudness(energies)
 
     def disturb(self, energies: Floats, harsh: bool, rng: np.random.Generator) -> Floats:
@@ -94,5 +71,4 @@ class Backgrounds:
                 noise = np.hypot(noise, source(count, rng) * decibels(-down_db))
         level = np.float32(_FAINTEST * (_LOUDEST / _FAINTEST) ** rng.random())
         heard = self.add(energies, noise, rng) * (equaliser(rng, 1) * level)
-        hiss = self._hiss[rng.integers(len(self._hiss) - count) :][:count]
-        return np.minimum(np.hypot(heard, hiss * _ROUNDING_NOISE), 2**22 - 1)
+        return np.minimum(np.hypot(heard, self.hiss(count, rng) * _ROUNDING_NOISE), 2**22 - 1)

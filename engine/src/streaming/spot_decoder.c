@@ -1,5 +1,5 @@
-/* Token passing over a grammar's graph, whose arcs are words. Inside a word, a path moves as in any
- * command. At a node it may pause. A list is a graph of its own, which an arc calls, so a path in
+/* Token passing over a grammar's graph, whose arcs are words. Inside a word, a path moves as in a
+ * phrase. At a node it may pause. A list is a graph of its own, which an arc calls, so a path in
  * it also remembers that arc.
  *
  * Only words with a path in the beam are held, in a pool. The beam narrows as the pool fills. The
@@ -20,27 +20,22 @@ static popword_active *active_at(const popword_sentences *self, uint32_t offset)
     return (popword_active *)(void *)(self->pool + offset);
 }
 
-void popword_spot_restart_sentences(popword_spotter *spotter) {
-    popword_sentences *self = spotter->sentences;
+void popword_spot_restart_decoder(popword_sentences *self) {
     self->used = self->actives = self->tokens = self->idle_frames = 0;
     self->best = self->peak = self->outdone = 0;
     self->beam = EVIDENCE_STEP * self->head[GRAMMAR_BEAM];
-    self->candidate = self->free_link = NONE;
+    self->last_link = self->free_link = NONE;
     popword_fill(self->buckets, 0xFF, sizeof self->buckets);
 }
 
 /* Scores the groups of states from `first` to before `end`, unless this frame has done so. */
-static const uint8_t *gains_of(popword_spotter *spotter, uint32_t first, uint32_t end) {
-    popword_sentences *self = spotter->sentences;
-    const popword_spot_encoder *encoder = &spotter->encoder;
+static const uint8_t *gains_of(popword_sentences *self, uint32_t first, uint32_t end) {
     for (uint32_t group = first / GROUP_STATES; GROUP_STATES * group < end; group++) {
         if (!self->scored[group]) {
-            uint8_t *gains = self->gains + GROUP_STATES * group;
             self->scored[group] = true;
-            popword_clear(gains, GROUP_STATES);
-            spotter->kernels.dense(
-                self->tables[GROUPS] + group * dense_bytes(encoder->outputs, GROUP_STATES),
-                encoder->embedding, encoder->outputs, gains, GROUP_STATES, encoder->scratch);
+            popword_spot_score(self->kernels, self->tables[GROUPS], self->frame->embedding,
+                               self->frame->outputs, GROUP_STATES * group, GROUP_STATES,
+                               self->gains + GROUP_STATES * group);
         }
     }
     return self->gains + first;
@@ -70,8 +65,8 @@ static void enter_word(popword_sentences *self, const popword_token *token, uint
         active->arc = (uint16_t)arc;
         active->states = (uint16_t)states;
         for (popword_path *path = paths_in(active); states--; path++) {
-            path->evidence = path->base = NO_EVIDENCE;
-            path->start = 0;
+            path->evidence = NO_EVIDENCE;
+            path->history = path->start = 0;
         }
         self->used += bytes_of(active->states);
         self->actives++;
@@ -81,55 +76,53 @@ static void enter_word(popword_sentences *self, const popword_token *token, uint
 }
 
 /* A word's first state is also the state of the word's own number, so few groups are scored. */
-static void enter_words(popword_spotter *spotter, const popword_token *token, uint32_t call,
+static void enter_words(popword_sentences *self, const popword_token *token, uint32_t call,
                         uint32_t node, int32_t least_gain) {
-    popword_sentences *self = spotter->sentences;
     uint32_t end = field_of(self, NODES, node + 1, NODE_FIRST_ARC);
     for (uint32_t arc = field_of(self, NODES, node, NODE_FIRST_ARC);
          arc < end && --self->budget >= 0; arc++) {
         uint32_t word = field_of(self, ARCS, arc, ARC_LABEL);
-        if (word < rows_in(self, WORDS) - 1 && *gains_of(spotter, word, word + 1) >= least_gain) {
+        if (word < rows_in(self, WORDS) - 1 && *gains_of(self, word, word + 1) >= least_gain) {
             enter_word(self, token, call, arc, word);
         }
     }
 }
 
-static void leave_node(popword_spotter *spotter, const popword_token *token, int32_t least) {
-    popword_sentences *self = spotter->sentences;
-    int32_t least_gain =
-        least - token->evidence + ZERO_GAIN + self->head[GRAMMAR_RULES + RULE_ENTRY_COST];
+static void leave_node(popword_sentences *self, const popword_token *token, int32_t least) {
+    int32_t least_gain = least - token->evidence + ZERO_GAIN + self->search->rules[RULE_ENTRY_COST];
     least_gain = max_int(least_gain, 1); /* a word cannot begin where it fits worst */
-    enter_words(spotter, token, token->call, token->node, least_gain);
+    enter_words(self, token, token->call, token->node, least_gain);
     uint32_t end = field_of(self, NODES, token->node + 1U, NODE_FIRST_ARC);
     for (uint32_t arc = field_of(self, NODES, token->node, NODE_FIRST_ARC);
          arc < end && token->call == NONE && --self->budget >= 0; arc++) {
         uint32_t call = field_of(self, ARCS, arc, ARC_LABEL) - (rows_in(self, WORDS) - 1);
         if (call < rows_in(self, CALLS)) {
-            enter_words(spotter, token, arc, field_of(self, CALLS, call, CALL_START), least_gain);
+            enter_words(self, token, arc, field_of(self, CALLS, call, CALL_START), least_gain);
         }
     }
 }
 
 /* Of a frame between two words: nothing in a pause, a little in a hesitation, and much in speech.
  */
-static int gap_cost(popword_spotter *spotter) {
-    const popword_sentences *self = spotter->sentences;
+static int gap_cost(popword_sentences *self) {
     uint32_t first = rows_in(self, WORDS) - 1;
-    const uint8_t *fillers = gains_of(spotter, first, first + FILLER_STATES);
-    int cost = max_int(PAUSE_ZERO - spotter->pause, 0) * self->head[GRAMMAR_GAP_COST_Q4] >> 4;
+    const uint8_t *fillers = gains_of(self, first, first + FILLER_STATES);
+    int cost = max_int(PAUSE_ZERO - (int)popword_spot_pause_at(self->history, 0), 0) *
+                   self->head[GRAMMAR_GAP_COST_Q4] >>
+               4;
     return min_int(cost, max_int(SURE_FILLER - max_int(fillers[0], fillers[1]), FILLER_COST));
 }
 
 /* Every token starts the words after its node, and then stays for a frame. A sentence may begin
  * with any frame. */
-static void leave_nodes(popword_spotter *spotter, int32_t least) {
-    popword_sentences *self = spotter->sentences;
-    int cost = gap_cost(spotter);
+static void leave_nodes(popword_sentences *self, int32_t least) {
+    int cost = gap_cost(self);
     self->budget = 4 * POPWORD_SPOT_MOST_FAN_OUT;
     for (unsigned at = 0; at < self->tokens;) {
         popword_token *token = self->token + at;
+        token->arc = NONE;
         if (token->evidence >= least) {
-            leave_node(spotter, token, least);
+            leave_node(self, token, least);
             token->evidence = (int16_t)(token->evidence - cost);
             at++;
         } else {
@@ -138,7 +131,7 @@ static void leave_nodes(popword_spotter *spotter, int32_t least) {
     }
     static const popword_token start = {NONE, 0, NONE, 0, NONE, NONE, 0};
     self->budget = 2 * POPWORD_SPOT_MOST_FAN_OUT;
-    leave_node(spotter, &start, least);
+    leave_node(self, &start, least);
 }
 
 static void reach_node(popword_sentences *self, uint32_t call, uint32_t node,
@@ -164,18 +157,17 @@ static void reach_node(popword_sentences *self, uint32_t call, uint32_t node,
     }
 }
 
-static void end_word(popword_spotter *spotter, const popword_active *active,
+static void end_word(popword_sentences *self, const popword_active *active,
                      const popword_path *last, int32_t least) {
-    popword_sentences *self = spotter->sentences;
     popword_token ended;
     if (last->evidence - self->head[GRAMMAR_WORD_COST] < least) {
         return;
     }
     ended.evidence = (int16_t)(last->evidence - self->head[GRAMMAR_WORD_COST]);
-    ended.history = (uint16_t)last->base;
+    ended.history = last->history;
     ended.arc = active->arc;
     ended.call = ended.arc_call = active->call;
-    ended.frames = (uint16_t)(spotter->coded + 1 - last->start);
+    ended.frames = (uint16_t)(self->frame->coded + 1 - last->start);
     uint32_t node = ended.node = (uint16_t)field_of(self, ARCS, active->arc, ARC_TARGET);
     if (active->call == NONE || field_of(self, NODES, node, NODE_FIRST_ARC) !=
                                     field_of(self, NODES, node + 1, NODE_FIRST_ARC)) {
@@ -187,8 +179,7 @@ static void end_word(popword_spotter *spotter, const popword_active *active,
 }
 
 /* Returns the most evidence that the word's paths have after this frame. */
-static int32_t follow_word(popword_spotter *spotter, popword_active *active, int32_t least) {
-    popword_sentences *self = spotter->sentences;
+static int32_t follow_word(popword_sentences *self, popword_active *active, int32_t least) {
     popword_path *paths = paths_in(active);
     unsigned first = 0;
     unsigned end = popword_spot_reach(paths, active->states);
@@ -198,29 +189,29 @@ static int32_t follow_word(popword_spotter *spotter, popword_active *active, int
     uint32_t word = field_of(self, ARCS, active->arc, ARC_LABEL);
     uint32_t state = field_of(self, WORDS, word, WORD_FIRST_STATE);
     popword_spot_stretch stretch;
-    stretch.rules = self->head + GRAMMAR_RULES;
-    stretch.gains = gains_of(spotter, state + first, state + end);
+    stretch.sounds = NULL;
+    stretch.gains = gains_of(self, state + first, state + end);
     stretch.paths = paths + first;
     stretch.first = first;
     stretch.count = end - first;
     stretch.least = least;
     stretch.entering.evidence = active->evidence;
-    stretch.entering.base = (int16_t)active->history;
+    stretch.entering.history = active->history;
+    stretch.entering.start = (uint16_t)self->frame->coded;
     active->evidence = NO_EVIDENCE;
-    int32_t best = popword_spot_follow_word(spotter, &stretch);
-    end_word(spotter, active, paths + active->states - 1, least);
+    int32_t best = popword_spot_follow(self->search, &stretch);
+    end_word(self, active, paths + active->states - 1, least);
     return best;
 }
 
 /* Words whose paths have all gone are dropped, and the rest move up. */
-static int32_t follow_words(popword_spotter *spotter, int32_t least) {
-    popword_sentences *self = spotter->sentences;
+static int32_t follow_words(popword_sentences *self, int32_t least) {
     int32_t best = NO_EVIDENCE;
     uint32_t kept = 0;
     popword_fill(self->buckets, 0xFF, sizeof self->buckets);
     for (uint32_t at = 0, bytes = 0; at < self->used; at += bytes) {
         popword_active *active = active_at(self, at);
-        int32_t own = follow_word(spotter, active, least);
+        int32_t own = follow_word(self, active, least);
         bytes = bytes_of(active->states);
         if (own == NO_EVIDENCE) {
             self->actives--;
@@ -251,7 +242,7 @@ static void collect_links(popword_sentences *self) {
     for (unsigned link = 0; link < HISTORY_LINKS; link++) {
         self->links[link].marked = false;
     }
-    mark(self, self->candidate);
+    mark(self, self->last_link);
     for (unsigned at = 0; at < self->tokens; at++) {
         mark(self, self->token[at].history);
     }
@@ -259,7 +250,7 @@ static void collect_links(popword_sentences *self) {
         const popword_path *path = paths_in(active_at(self, at));
         for (unsigned left = active_at(self, at)->states; left; left--, path++) {
             if (path->evidence != NO_EVIDENCE) {
-                mark(self, (uint16_t)path->base);
+                mark(self, path->history);
             }
         }
     }
@@ -273,8 +264,7 @@ static void collect_links(popword_sentences *self) {
 
 /* Adds each word that has just ended to its token's history. With no link left, the path is lost.
  */
-static void link_words(popword_spotter *spotter, int32_t least) {
-    popword_sentences *self = spotter->sentences;
+static void link_words(popword_sentences *self, int32_t least) {
     bool collected = false;
     for (popword_token *token = self->token; token != self->token + self->tokens; token++) {
         if (token->arc != NONE && self->free_link == NONE && !collected) {
@@ -283,19 +273,18 @@ static void link_words(popword_spotter *spotter, int32_t least) {
         }
         if (token->arc != NONE && (self->free_link == NONE || token->evidence < least)) {
             token->evidence = NO_EVIDENCE;
+            token->arc = NONE;
         } else if (token->arc != NONE) {
             popword_link *link = self->links + self->free_link;
             self->free_link = link->before;
             link->before = token->history;
             link->arc = token->arc;
             link->call = token->arc_call;
-            link->end = (uint16_t)(spotter->engine.endpointer.frame / 2);
+            link->end = (uint16_t)self->frame->count;
             link->evidence = token->evidence;
             link->frames = (uint8_t)min_u32(token->frames, UINT8_MAX);
             token->history = (uint16_t)(link - self->links);
-            popword_spot_consider_sentence(spotter, token);
         }
-        token->arc = NONE;
     }
 }
 
@@ -303,19 +292,17 @@ static int32_t least_evidence(const popword_sentences *self) {
     return max_int(self->best - self->beam, -EVIDENCE_STEP / 2 * self->head[GRAMMAR_BEAM]);
 }
 
-void popword_spot_decode(popword_spotter *spotter) {
-    popword_sentences *self = spotter->sentences;
+void popword_spot_decode(popword_sentences *self) {
     int32_t least = least_evidence(self);
     popword_clear(self->scored, rows_in(self, GROUPS));
-    leave_nodes(spotter, least);
+    leave_nodes(self, least);
     bool crowded =
         8 * self->used > 7 * read_u16(self->head + GRAMMAR_POOL) || self->actives == MOST_ACTIVE;
-    self->best = max_int(follow_words(spotter, least), 0);
+    self->best = max_int(follow_words(self, least), 0);
     for (unsigned at = 0; at < self->tokens; at++) {
         self->best = max_int(self->best, self->token[at].evidence);
     }
     self->beam = crowded ? max_int(self->beam - (self->beam >> 3), NARROWEST_BEAM)
                          : min_int(self->beam + 8, EVIDENCE_STEP * self->head[GRAMMAR_BEAM]);
-    link_words(spotter, least_evidence(self));
-    spotter->distance_sum = (uint16_t)(spotter->distance_sum + self->best + (int32_t)self->used);
+    link_words(self, least_evidence(self));
 }

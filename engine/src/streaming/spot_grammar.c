@@ -1,6 +1,7 @@
 /* Validates a grammar and lays out its decoder's memory, so that the decoder has nothing to check.
  * A graph may even have loops, since the decoder's work and memory are bounded anyway. */
 #include "spot_grammar.h"
+#include "spot_loading.h"
 
 static bool find_tables(const uint8_t *head, uint32_t size, unsigned outputs,
                         const uint8_t *tables[TABLES]) {
@@ -66,27 +67,53 @@ static bool tables_valid(const uint8_t *head, const uint8_t *const t[TABLES], un
 }
 
 /* The same on every target, so that a host can tell a device what it needs. */
-enum { POINTERS = TABLES + 4, STATE_BYTES = 4352 + 8 * POINTERS };
-typedef char popword_sentences_fit[sizeof(popword_sentences) + 7 <= STATE_BYTES ? 1 : -1];
+enum { POINTERS = TABLES + 13, STATE_BYTES = 4376 + 8 * POINTERS };
+typedef char popword_sentences_fit[sizeof(popword_sentences) + 4 <= STATE_BYTES ? 1 : -1];
 
-uint32_t popword_spot_check_grammar(const popword_spotter *spotter, const uint8_t *head,
-                                    uint32_t size) {
-    const uint8_t *tables[TABLES];
-    if (size < GRAMMAR_TABLES || !find_tables(head, size, spotter->encoder.outputs, tables) ||
-        !tables_valid(head, tables, spotter->rom.word_count)) {
-        return 0;
-    }
-    return STATE_BYTES + read_u16(head + GRAMMAR_POOL) +
-           (GROUP_STATES + 1) * read_u16(head + 2 * GROUPS);
-}
-
-void popword_spot_place_grammar(popword_spotter *spotter, const uint8_t *head, uint32_t size,
-                                uint8_t *memory) {
-    popword_sentences *self = (popword_sentences *)(void *)(memory + (-(uintptr_t)memory & 7));
+static void place(popword_spotter *spotter, const popword_spot_section *grammar, uint8_t *memory) {
+    popword_sentences *self = (popword_sentences *)(void *)(memory + ((uintptr_t)memory & 4));
     popword_clear(self, sizeof *self);
-    find_tables(self->head = head, size, spotter->encoder.outputs, self->tables);
+    find_tables(self->head = grammar->content, grammar->size, spotter->encoder.outputs,
+                self->tables);
+    self->step = popword_spot_step_sentences;
+    self->kernels = &spotter->kernels;
+    self->frame = &spotter->frame;
+    self->search = &spotter->search;
+    self->history = &spotter->verifier.history;
+    self->result.word = self->result.nearest = POPWORD_NO_WORD;
     self->pool = (uint8_t *)(self + 1);
-    self->gains = self->pool + read_u16(head + GRAMMAR_POOL);
+    self->gains = self->pool + read_u16(self->head + GRAMMAR_POOL);
     self->scored = self->gains + GROUP_STATES * rows_in(self, GROUPS);
     spotter->sentences = self;
+}
+
+popword_status popword_spot_open_sentences(popword_spotter *spotter, const void *image, size_t size,
+                                           void *memory, size_t memory_bytes) {
+    popword_spot_loader loader;
+    popword_status status =
+        popword_spot_begin_loading(&loader, spotter, image, size, memory, memory_bytes);
+    if (status == POPWORD_OK) {
+        status = popword_spot_load_phrases(&loader, spotter);
+    }
+    if (status != POPWORD_OK) {
+        return status;
+    }
+    const popword_spot_section *grammar = loader.sections + GRAMMAR;
+    const uint8_t *head = grammar->content;
+    const uint8_t *tables[TABLES];
+    uint8_t *state = NULL;
+    if (head) {
+        if (grammar->size < GRAMMAR_TABLES ||
+            !find_tables(head, grammar->size, spotter->encoder.outputs, tables) ||
+            !tables_valid(head, tables, spotter->rom.word_count)) {
+            return POPWORD_ERROR_MALFORMED;
+        }
+        state = popword_spot_allot(&loader, STATE_BYTES + read_u16(head + GRAMMAR_POOL) +
+                                                (GROUP_STATES + 1) * read_u16(head + 2 * GROUPS));
+    }
+    status = popword_spot_end_loading(&loader, spotter);
+    if (status == POPWORD_OK && state) {
+        place(spotter, grammar, state);
+    }
+    return status;
 }

@@ -17,8 +17,9 @@ enum {
     GRAMMAR_CUT_OFF,
     GRAMMAR_WAIT,
     GRAMMAR_HESITATION,
-    GRAMMAR_RULES,
-    GRAMMAR_TABLES = GRAMMAR_RULES + KIND_RULES
+    GRAMMAR_BEFORE_COST,
+    GRAMMAR_AFTER_COST,
+    GRAMMAR_TABLES
 };
 /* The fields of a row, which are u16 up to a value's number. */
 enum { WORD_FIRST_STATE, WORD_TEXT };
@@ -47,22 +48,33 @@ typedef struct {
     bool marked;
 } popword_link;
 
-/* A word with paths in it, which follow it in the pool. Their `base` is their history. */
+/* A word with paths in it, which follow it in the pool. */
 typedef struct {
     uint16_t call, arc, states, history;
     int16_t evidence; /* of the path that enters it with this frame */
 } popword_active;
 
 struct popword_sentences {
+    /* Runs a frame, through the grammar if it is `open`. */
+    void (*step)(popword_sentences *self, bool open, unsigned wake_level);
+    const popword_spot_kernels *kernels;
+    const popword_spot_frame *frame;
+    const popword_spot_search *search;
+    const popword_spot_history *history;
     const uint8_t *head, *tables[TABLES];
     uint8_t *pool, *gains, *scored;
+    popword_spot_candidate candidate; /* the best sentence so far */
+    popword_result result;            /* of that; its `word` is POPWORD_NO_WORD if there is none */
+    bool stale;                       /* the next step starts anew */
+    bool ripe, under_way;
+    uint8_t level;
     uint32_t used;
     int32_t best, peak, beam, budget;
     int32_t outdone; /* the most evidence of a sentence whose intent is switched off */
     uint16_t actives, tokens, free_link, idle_frames;
-    uint16_t candidate, candidate_ending, candidate_cost;
-    uint16_t heard_words, heard_ending;
-    uint32_t heard_at;
+    uint16_t last_link, ending, cost_before;
+    uint16_t traced_words, heard_words; /* in `heard`, of the candidate and of what was heard */
+    uint32_t traced_at;
     popword_token token[MOST_TOKENS];
     popword_link links[HISTORY_LINKS], heard[POPWORD_SPOT_MOST_SENTENCE_WORDS];
     uint16_t buckets[BUCKETS];
@@ -87,7 +99,27 @@ static inline uint32_t states_of_word(const popword_sentences *self, uint32_t wo
            field_of(self, WORDS, word, WORD_FIRST_STATE);
 }
 
-/* Makes a sentence that has just ended the candidate, if it ranks highest. */
-void popword_spot_consider_sentence(popword_spotter *spotter, const popword_token *token);
+static inline int32_t amount(const popword_sentences *self, unsigned field) {
+    return EVIDENCE_STEP * self->head[field];
+}
+
+/* Whether a path that has done better than this evidence may still be growing. */
+static inline bool may_outgrow(const popword_sentences *self, int32_t evidence) {
+    enum { GROWING_FRAMES = 3 };
+    bool far_ahead = self->best > evidence + amount(self, GRAMMAR_CUT_OFF);
+    return self->best > evidence &&
+           self->idle_frames < (far_ahead ? self->head[GRAMMAR_HESITATION] : GROWING_FRAMES);
+}
+
+/* Whether a longer path did clearly better, or a sentence that is switched off did better at all.
+ */
+static inline bool outdoes(const popword_sentences *self, int32_t evidence) {
+    return self->peak > evidence + amount(self, GRAMMAR_CUT_OFF) || self->outdone > evidence;
+}
+
+void popword_spot_restart_decoder(popword_sentences *self);
+/* Runs the frame through the grammar. A token at which a word has just ended keeps its `arc`. */
+void popword_spot_decode(popword_sentences *self);
+void popword_spot_step_sentences(popword_sentences *self, bool open, unsigned wake_level);
 
 #endif

@@ -1,5 +1,5 @@
 /* The normaliser turns a frame's energies into the encoder's inputs: it takes the noise away, and
- * gives logarithms under a recent peak. Format 2 hears a frame whole. Format 3 hears each of its
+ * gives logarithms under a recent peak. Format 2 hears a frame whole. Format 4 hears each of its
  * two halves, with two more bits, so that a faint microphone is heard like a loud one.
  *
  * Scaling and overflow: a scaled energy is at most MOST_SCALED, so the sum of the bands times 37

@@ -1,9 +1,9 @@
-/* The layers of the causal zones, for any processor. About half of a layer's inputs are 0 after a
+/* The layers, for any processor. About half of a layer's inputs are 0 after a
  * ReLU, so a dense layer first lists the others, and weighs only those.
  *
  * Scaling and overflow: activations are 0 to 255, and dense weights are stored plus 128, because a
  * Cortex-M0 loads unsigned bytes faster. A sum has at most 192 products. */
-#include "spot_stages.h"
+#include "spot_layers.h"
 
 POPWORD_INLINE void filter_unit(const int8_t *taps, const uint8_t *now, const uint8_t *earlier,
                                 uint8_t *earliest, uint8_t *out) {
@@ -29,6 +29,20 @@ void popword_spot_depthwise(const uint8_t *layer, const uint8_t *now, const uint
         earliest += WEIGHED_UNITS;
         out += WEIGHED_UNITS;
     } while (out != end);
+}
+
+void popword_spot_apply(const popword_spot_kernels *kernels, const uint8_t *layer,
+                        const uint8_t *in, unsigned inputs, uint8_t *out, unsigned units) {
+    popword_clear(out, units);
+    kernels->dense(layer, in, inputs, out, units, kernels->scratch);
+}
+
+int32_t popword_spot_dot(const uint8_t *weights, const uint8_t *in, unsigned inputs, int zero) {
+    int32_t sum = 0;
+    while (inputs--) {
+        sum += (weights[inputs] - POPWORD_ZONE_ZERO) * (in[inputs] - zero);
+    }
+    return sum;
 }
 
 #ifndef POPWORD_SPOT_DSP /* which has spot_layers_dsp.c instead */

@@ -2,7 +2,7 @@
  * 0 with each SMLAD, and gives the same bits as spot_layers.c.
  *
  * Scaling and overflow: as there. Both factors are below 256, so their halfwords are positive. */
-#include "spot_stages.h"
+#include "spot_layers.h"
 
 #ifdef POPWORD_SPOT_DSP
 

@@ -1,6 +1,6 @@
 /* popword_spot_weigh for a Cortex-M0, with the same bits as in spot_layers.c. Four of its sums stay
  * in the high registers, which can be added to, but which compilers leave unused. */
-#include "spot_stages.h"
+#include "spot_layers.h"
 
 #ifdef POPWORD_SPOT_THUMB1
 

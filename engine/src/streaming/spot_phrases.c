@@ -1,167 +1,105 @@
-/* Runs frames through the phrases of format 3. A phrase ranks by its evidence, so of two that fit,
- * the one that explains more of the sound wins. */
-#include "spot_stages.h"
+/* The phrases that the search follows: the ROM's, and then the enrolled ones. */
+#include "spot_rows.h"
 
-enum { LEAST_WAKE_RIVAL = 64 };
-enum { OVERLAP_FRAMES = 2 }; /* that a word may share with the one before it */
+/* Each sound but the last has all of its states. */
+static bool sounds_add_up(const uint8_t *head) {
+    unsigned left = head[PHRASE_STATES];
+    for (unsigned sound = 0; sound < head[PHRASE_SOUNDS]; sound++) {
+        unsigned length = min_u32(left, SOUND_STATES);
+        if (!length || (head[PHRASE_LENGTHS + sound] & SOUND_LENGTH) != length) {
+            return false;
+        }
+        left -= length;
+    }
+    return head[PHRASE_STATES] && !left;
+}
 
-static unsigned frames_of(const popword_spotter *spotter, const popword_path *path) {
-    return (uint16_t)(spotter->coded + 1 - path->start);
+static uint32_t view_phrase(const uint8_t *head, unsigned outputs, popword_spot_phrase *phrase) {
+    uint32_t bytes = PHRASE_LENGTHS + (uint32_t)head[PHRASE_SOUNDS];
+    phrase->head = head;
+    phrase->layer = head + bytes;
+    phrase->word = head[RECORD_WORD];
+    phrase->threshold = (uint8_t)min_u32(read_u16(head + RECORD_THRESHOLD), UINT8_MAX);
+    phrase->by_direction = head[PHRASE_FLAGS] & FLAG_BY_DIRECTION;
+    bytes += dense_bytes(outputs, phrase_units(head));
+    bool has_term = head[PHRASE_FLAGS] & FLAG_HAS_TERM;
+    phrase->term = has_term ? head + bytes : NULL;
+    return bytes + has_term * term_inputs(outputs) * head[PHRASE_SOUNDS];
+}
+
+uint32_t popword_spot_read_phrase(const uint8_t *head, uint32_t left, unsigned outputs,
+                                  popword_spot_phrase *phrase) {
+    if (left < PHRASE_LENGTHS || head[PHRASE_STATES] > POPWORD_SPOT_MOST_UNITS ||
+        left - PHRASE_LENGTHS < head[PHRASE_SOUNDS] + dense_bytes(outputs, phrase_units(head))) {
+        return 0;
+    }
+    uint32_t bytes = view_phrase(head, outputs, phrase);
+    return bytes <= left && sounds_add_up(head) ? bytes : 0;
 }
 
 /* A restored record is checked here, at each use, since any call may have restored it. */
-static bool holds_phrase(const popword_spotter *spotter, const uint8_t *record) {
-    return record[PHRASE_STATES] <= POPWORD_SPOT_TAKE_ROWS &&
-           record[PHRASE_PARTS] <= RECORD_TAKES - PHRASE_LENGTHS && parts_add_up(record) &&
+static bool holds_phrase(const popword_spot_search *search, const uint8_t *record) {
+    return record[PHRASE_STATES] <= POPWORD_SPOT_TAKE_ROWS && sounds_add_up(record) &&
            record[RECORD_TAIL] * (uint32_t)TAIL_STEP >=
-               dense_bytes(spotter->encoder.outputs, phrase_units(record));
+               dense_bytes(search->outputs, phrase_units(record));
 }
 
-uint8_t *popword_spot_enrolled_phrase(const popword_spotter *spotter, unsigned word) {
-    const popword_engine *engine = &spotter->engine;
-    for (uint32_t at = 0; spotter->phrases && at < engine->enrolled_bytes;) {
-        uint8_t *record = engine->enrolment + ENROLMENT_RECORDS + at;
-        if (record[RECORD_WORD] == word && holds_phrase(spotter, record)) {
+uint8_t *popword_spot_enrolled_phrase(const popword_spot_search *search, unsigned word) {
+    const popword_engine *words = search->words;
+    for (uint32_t at = 0; search->phrases && at < words->enrolled_bytes;) {
+        uint8_t *record = words->enrolment + ENROLMENT_RECORDS + at;
+        if (record[RECORD_WORD] == word && holds_phrase(search, record)) {
             return record;
         }
-        at += popword_record_bytes(engine, record);
+        at += popword_record_bytes(words, record);
     }
     return NULL;
 }
 
+bool popword_spot_wakes(const popword_spot_search *search, unsigned word) {
+    if (word < search->words->rom->word_count || word >= POPWORD_NO_WORD) {
+        return word < search->settings[SPOT_WAKE_COUNT];
+    }
+    const uint8_t *record = popword_spot_enrolled_phrase(search, word);
+    return record && record[RECORD_WAKE];
+}
+
 /* A word that this ROM has as the other kind keeps its takes, which wait for a ROM that fits. */
-static bool listens(const popword_spotter *spotter, const uint8_t *record) {
-    bool wake = record[RECORD_WAKE] != 0;
-    return holds_phrase(spotter, record) &&
-           wake == popword_spot_is_wake(spotter, record[RECORD_WORD]) &&
+static bool view_record(const popword_spot_search *search, const uint8_t *record,
+                        popword_spot_phrase *phrase) {
+    bool wake = phrase->wake = record[RECORD_WAKE] != 0;
+    phrase->head = record;
+    phrase->layer = record + RECORD_BYTES + popword_name_bytes(record + RECORD_BYTES);
+    phrase->term = NULL;
+    phrase->word = record[RECORD_WORD];
+    phrase->threshold =
+        search->words->rom->image[wake ? (int)ROM_ENROL_THRESHOLD : ROM_ENROL_COMMAND_THRESHOLD];
+    phrase->by_direction = true;
+    return holds_phrase(search, record) && wake == popword_spot_wakes(search, phrase->word) &&
            (!wake || record[RECORD_TAKES] >= POPWORD_SPOT_WAKE_TAKES);
 }
 
-bool popword_spot_next_phrase(const popword_spotter *spotter, popword_spot_walk *walk) {
-    if (!walk->phrase) {
-        walk->phrase = spotter->phrases;
-        walk->paths = (popword_path *)(void *)spotter->paths;
-        walk->cursor = 0;
+bool popword_spot_next_phrase(const popword_spot_search *search, popword_spot_walk *walk) {
+    if (walk->next) {
+        walk->paths += walk->phrase.head[PHRASE_STATES];
     } else {
-        walk->paths += walk->phrase[PHRASE_STATES];
-        walk->phrase = walk->cursor ? spotter->phrases_end
-                                    : next_phrase(walk->phrase, spotter->encoder.outputs);
+        walk->next = search->phrases;
+        walk->paths = search->paths;
+        walk->cursor = 0;
     }
-    if (walk->phrase != spotter->phrases_end) {
-        walk->layer = phrase_layer(walk->phrase);
-        walk->by_direction = walk->phrase[PHRASE_BY_DIRECTION] != 0;
+    if (walk->next != search->phrases_end) {
+        walk->next += view_phrase(walk->next, search->outputs, &walk->phrase);
+        walk->phrase.wake = walk->phrase.word < search->settings[SPOT_WAKE_COUNT];
         return true;
     }
     if (!walk->cursor) {
-        walk->paths = (popword_path *)(void *)spotter->enrolled_paths;
+        walk->paths = search->enrolled_paths;
     }
-    while (walk->paths &&
-           (walk->phrase = popword_next_record(&spotter->engine, &walk->cursor)) != NULL) {
-        if (listens(spotter, walk->phrase)) {
-            walk->layer =
-                walk->phrase + RECORD_BYTES + popword_name_bytes(walk->phrase + RECORD_BYTES);
-            return walk->by_direction = true;
-        }
-    }
-    return false;
-}
-
-void popword_spot_restart_phrases(popword_spotter *spotter, unsigned first_word, unsigned frames) {
-    popword_spot_walk walk;
-    if (spotter->sentences) {
-        popword_spot_restart_sentences(spotter);
-        if (!spotter->candidate_phrase) { /* its words have just gone */
-            spotter->engine.result.word = POPWORD_NO_WORD;
-        }
-    }
-    for (walk.phrase = NULL; popword_spot_next_phrase(spotter, &walk);) {
-        if (first_word && popword_spot_is_wake(spotter, walk.phrase[RECORD_WORD])) {
-            continue;
-        }
-        popword_path *path = walk.paths;
-        for (unsigned left = walk.phrase[PHRASE_STATES]; left; left--, path++) {
-            if (!frames || frames_of(spotter, path) > frames + OVERLAP_FRAMES) {
-                path->evidence = path->base = NO_EVIDENCE;
-                path->start = 0;
-            }
-        }
-    }
-}
-
-void popword_spot_note_candidate(popword_spotter *spotter, const uint8_t *phrase, unsigned frames,
-                                 int32_t evidence) {
-    spotter->candidate_phrase = phrase;
-    spotter->candidate_level = (uint8_t)popword_spot_peak_level(spotter, frames);
-    spotter->candidate_frames = (uint8_t)min_u32(frames, UINT8_MAX);
-    spotter->candidate_evidence = (int16_t)evidence;
-}
-
-static void consider(popword_spotter *spotter, const uint8_t *phrase, const popword_path *ended) {
-    unsigned word = phrase[RECORD_WORD];
-    unsigned distance = popword_spot_distance(phrase, ended->evidence);
-    spotter->distance_sum = (uint16_t)(spotter->distance_sum + distance);
-    if (distance == POPWORD_SPOT_FAR ||
-        popword_spot_margin(spotter, word, read_u16(phrase + RECORD_THRESHOLD), distance) < 0) {
-        return;
-    }
-    unsigned frames = frames_of(spotter, ended);
-    int32_t evidence = ended->evidence - (int32_t)popword_spot_cost_before(spotter, word, frames);
-    popword_spot_find find = {phrase, popword_spot_distance(phrase, evidence), 0, 2 * frames,
-                              evidence};
-    if (popword_spot_consider(spotter, &find)) {
-        popword_spot_note_candidate(spotter, phrase, frames, ended->evidence);
-    }
-}
-
-/* Whether the phrase is under way, began before the candidate's middle, and is doing as well. */
-static bool rivals(const popword_spotter *spotter, const uint8_t *phrase,
-                   const popword_path *path) {
-    unsigned candidate = spotter->engine.result.word;
-    if (candidate == POPWORD_NO_WORD || candidate == phrase[RECORD_WORD] ||
-        popword_spot_is_wake(spotter, candidate) >
-            popword_spot_is_wake(spotter, phrase[RECORD_WORD])) {
-        return false;
-    }
-    int32_t least = spotter->candidate_evidence - spotter->rules[RULE_RIVAL_RANGE];
-    if (popword_spot_is_wake(spotter, phrase[RECORD_WORD]) >
-        popword_spot_is_wake(spotter, candidate)) {
-        least = LEAST_WAKE_RIVAL; /* the two kinds count their evidence differently */
-    }
-    unsigned reach = spotter->waited_frames + spotter->candidate_frames / 2U;
-    for (unsigned left = phrase[PHRASE_STATES] - 1U; left; left--, path++) {
-        if (path->evidence >= least && frames_of(spotter, path) > reach) {
+    const uint8_t *record = NULL;
+    while (walk->paths && (record = popword_next_record(search->words, &walk->cursor)) != NULL) {
+        if (view_record(search, record, &walk->phrase)) {
             return true;
         }
     }
     return false;
-}
-
-bool popword_spot_match_phrases(popword_spotter *spotter) {
-    /* A command may begin while the wake phrase is still awaited. */
-    bool commands =
-        spotter->open_frames || popword_spot_is_wake(spotter, spotter->engine.result.word);
-    if (commands && !spotter->matching_commands) {
-        popword_spot_restart_phrases(spotter, first_command(spotter), 0);
-    }
-    spotter->matching_commands = commands;
-    popword_spot_note_level(spotter);
-    bool held = false;
-    popword_spot_walk walk;
-    for (walk.phrase = NULL; popword_spot_next_phrase(spotter, &walk);) {
-        unsigned word = walk.phrase[RECORD_WORD];
-        if (!is_active(spotter, word)) {
-            for (unsigned state = 0; state < walk.phrase[PHRASE_STATES]; state++) {
-                walk.paths[state].evidence = NO_EVIDENCE;
-            }
-        } else if (commands || popword_spot_is_wake(spotter, word)) {
-            popword_path ended;
-            popword_spot_follow(spotter, &walk, &ended);
-            consider(spotter, walk.phrase, &ended);
-            held |= rivals(spotter, walk.phrase, walk.paths);
-        }
-    }
-    if (commands && spotter->sentences) {
-        popword_spot_decode(spotter);
-    }
-    return held;
 }

@@ -3,107 +3,109 @@
  * A sentence that could go on is awaited for longer than a command. It is refused if a longer path
  * did clearly better and never came to an end, for then the speaker said something else or was cut
  * off. Its distance tells of its mean evidence and of its worst word, since one wrong word may well
- * be a wrong action. */
+ * be a wrong action. Speech of about its loudness before or after it costs evidence, and so does
+ * being much fainter than the wake phrase. */
 #include "spot_grammar.h"
 
-enum { LONGEST_FRAMES = 650, GROWING_FRAMES = 3, SPARE_FRAMES = 25 };
+enum { LONGEST_FRAMES = 650, SPARE_FRAMES = 25, NO_GAIN_DISTANCE = 192 };
+/* Levels have 8 steps an octave. */
+enum { PAUSE_FRAMES = 12, EDGE_FRAMES = 3, PAUSE_RANGE = 26, MOST_SHORTFALL = 24 };
+enum { WAKE_RANGE = 3, FAINT_COST = 16 };
 
-static int32_t amount(const popword_sentences *self, unsigned field) {
-    return EVIDENCE_STEP * self->head[field];
+static int32_t cost_of(unsigned cost, int shortfall) {
+    return min_int(max_int(shortfall, 0), MOST_SHORTFALL) * (int32_t)cost;
 }
 
-static uint32_t frames_since(const popword_spotter *spotter, const popword_link *first) {
-    return (uint16_t)(spotter->engine.endpointer.frame / 2 - first->end) + (uint32_t)first->frames;
+static int32_t cost_of_speech(const popword_sentences *self, unsigned field, int first, int end) {
+    unsigned nearby = popword_spot_speech_level(self->history, first, end);
+    return nearby ? cost_of(self->head[field], (int)nearby + PAUSE_RANGE - self->level) : 0;
 }
 
-/* The first of the ending's intents that is switched on, or else its first. */
-static uint32_t ending_to_take(const popword_spotter *spotter, uint32_t first, bool *active) {
-    const popword_sentences *self = spotter->sentences;
-    uint32_t row = first;
+/* The first of the ending's intents that is switched on, or else NONE. */
+static uint32_t ending_to_take(const popword_sentences *self, uint32_t row) {
     do {
         uint32_t word = ending_field(self, row, ENDING_WORD);
-        *active = word != NONE && is_active(spotter, word);
-    } while (!*active && ending_field(self, row++, ENDING_GOES_ON));
-    return *active ? row : first;
+        if (word != NONE && is_active(self->search->words, word)) {
+            return row;
+        }
+    } while (ending_field(self, row++, ENDING_GOES_ON));
+    return NONE;
 }
 
 /* An intent that is switched off is not a candidate, but its evidence still outdoes the others. */
-void popword_spot_consider_sentence(popword_spotter *spotter, const popword_token *token) {
-    popword_sentences *self = spotter->sentences;
+static void consider(popword_sentences *self, const popword_token *token, unsigned wake_level) {
     uint32_t ending = field_of(self, NODES, token->node, NODE_END);
-    bool active = false;
     if (token->call != NONE || ending >= rows_in(self, ENDINGS) ||
         token->evidence < amount(self, GRAMMAR_LEAST_EVIDENCE)) {
         return;
     }
-    ending = ending_to_take(spotter, ending, &active);
-    if (!active) {
+    ending = ending_to_take(self, ending);
+    if (ending == NONE) {
         self->outdone = max_int(self->outdone, token->evidence);
+        return;
+    }
+    unsigned word = ending_field(self, ending, ENDING_WORD);
+    popword_spot_candidate *candidate = &self->candidate;
+    if (word < self->search->settings[SPOT_WAKE_COUNT] ||
+        (self->result.word != POPWORD_NO_WORD && token->evidence <= candidate->evidence)) {
         return;
     }
     const popword_link *first = self->links + token->history;
     while (first->before != NONE) {
         first = self->links + first->before;
     }
-    uint32_t frames = frames_since(spotter, first);
-    uint8_t record[RECORD_BITS];
-    record[RECORD_WORD] = (uint8_t)ending_field(self, ending, ENDING_WORD);
-    write_u16(record + RECORD_THRESHOLD, self->head[GRAMMAR_THRESHOLD]);
-    popword_spot_find find = {record, 0, 0, 2 * frames, token->evidence};
-    if (!popword_spot_is_wake(spotter, record[RECORD_WORD]) &&
-        popword_spot_consider(spotter, &find)) {
-        popword_spot_note_candidate(spotter, NULL, frames, token->evidence);
-        self->candidate = token->history;
-        self->candidate_ending = (uint16_t)ending;
-        self->candidate_cost =
-            (uint16_t)popword_spot_cost_before(spotter, record[RECORD_WORD], frames);
-    }
+    int frames = (uint16_t)(self->frame->count - first->end) + first->frames;
+    popword_spot_describe(&self->result, word, self->frame->count, self->history->lag,
+                          2U * (unsigned)frames);
+    self->result.threshold = self->head[GRAMMAR_THRESHOLD];
+    candidate->phrase.word = (uint8_t)word;
+    candidate->evidence = token->evidence;
+    candidate->end = (uint16_t)self->frame->coded;
+    candidate->frames = (uint16_t)frames;
+    candidate->waited = 0;
+    self->last_link = token->history;
+    self->ending = (uint16_t)ending;
+    self->level = (uint8_t)popword_spot_speech_level(self->history, 0, frames);
+    self->cost_before = (uint16_t)(cost_of_speech(self, GRAMMAR_BEFORE_COST, frames + EDGE_FRAMES,
+                                                  frames + PAUSE_FRAMES) +
+                                   cost_of(FAINT_COST, (int)wake_level - WAKE_RANGE - self->level));
 }
 
-static bool outgrown(const popword_spotter *spotter, int32_t evidence) {
-    return evidence > spotter->candidate_evidence + amount(spotter->sentences, GRAMMAR_CUT_OFF);
+static void restart(popword_sentences *self) {
+    popword_spot_restart_decoder(self);
+    self->result.word = POPWORD_NO_WORD;
+    self->stale = false;
 }
 
-bool popword_spot_await_sentence(popword_spotter *spotter) {
-    popword_sentences *self = spotter->sentences;
-    unsigned candidate = spotter->engine.result.word;
-    unsigned hesitation = self->head[GRAMMAR_HESITATION];
+/* After a long time with no gain, the speaker has stopped, or else begins a new try. */
+static void follow_progress(popword_sentences *self) {
     self->idle_frames = (uint16_t)(self->best > self->peak ? 0 : self->idle_frames + 1);
     self->peak = max_int(self->peak, self->best);
-    bool waiting = candidate != POPWORD_NO_WORD && !popword_spot_is_wake(spotter, candidate);
-    if (!waiting && self->idle_frames > hesitation) {
-        bool under_way =
-            self->best && self->best < self->peak && spotter->code != POPWORD_SPOT_GATED;
-        if (under_way && spotter->pause <= PAUSE_ZERO) { /* a new try, after one that failed */
+    if (self->result.word == POPWORD_NO_WORD &&
+        self->idle_frames > self->head[GRAMMAR_HESITATION]) {
+        if (self->best && self->best < self->peak && self->frame->code != POPWORD_SPOT_GATED &&
+            popword_spot_pause_at(self->history, 0) <= PAUSE_ZERO) {
             self->peak = self->best;
             self->outdone = 0;
         } else {
-            popword_spot_restart_sentences(spotter);
+            restart(self);
         }
     }
-    if (!self->idle_frames && spotter->open_frames &&
-        self->peak > 2 * amount(self, GRAMMAR_LEAST_EVIDENCE)) {
-        spotter->open_frames = (uint16_t)max_u32(spotter->open_frames, hesitation);
-    }
-    if (!waiting) {
-        return false;
-    }
-    if (self->idle_frames <
-            (outgrown(spotter, self->best) ? hesitation : (unsigned)GROWING_FRAMES) &&
-        self->best > spotter->candidate_evidence) {
-        return true;
-    }
-    if (spotter->candidate_phrase) {
-        return false;
-    }
-    const popword_link *last = self->links + self->candidate;
-    uint32_t node = field_of(self, ARCS, last->call == NONE ? last->arc : last->call, ARC_TARGET);
-    uint32_t inner = field_of(self, ARCS, last->arc, ARC_TARGET);
-    bool may_go_on = field_of(self, NODES, node, NODE_FIRST_ARC) !=
-                         field_of(self, NODES, node + 1, NODE_FIRST_ARC) ||
-                     field_of(self, NODES, inner, NODE_FIRST_ARC) !=
-                         field_of(self, NODES, inner + 1, NODE_FIRST_ARC);
-    return may_go_on && spotter->waited_frames < self->head[GRAMMAR_WAIT];
+    self->under_way = !self->idle_frames && self->peak > 2 * amount(self, GRAMMAR_LEAST_EVIDENCE);
+}
+
+static bool has_arcs(const popword_sentences *self, uint32_t arc) {
+    uint32_t node = field_of(self, ARCS, arc, ARC_TARGET);
+    return field_of(self, NODES, node, NODE_FIRST_ARC) !=
+           field_of(self, NODES, node + 1, NODE_FIRST_ARC);
+}
+
+static bool is_ripe(const popword_sentences *self) {
+    const popword_link *last = self->links + self->last_link;
+    bool may_go_on =
+        has_arcs(self, last->arc) || (last->call != NONE && has_arcs(self, last->call));
+    unsigned wait = may_go_on ? self->head[GRAMMAR_WAIT] : PAUSE_FRAMES - 1U;
+    return self->candidate.waited >= wait && !may_outgrow(self, self->candidate.evidence);
 }
 
 /* The most by which a word, with the gap before it, falls short of 3/4 of the sentence's pace. The
@@ -117,121 +119,53 @@ static int32_t worst_misfit(const popword_link *words, unsigned count, int32_t m
     return worst;
 }
 
-bool popword_spot_sentence_holds(popword_spotter *spotter, popword_result *result) {
-    popword_sentences *self = spotter->sentences;
-    if (outgrown(spotter, self->peak) || self->outdone > spotter->candidate_evidence) {
-        return false;
-    }
-    if (spotter->candidate_phrase) {
-        return true;
+/* Also copies its words into `heard`. */
+static unsigned distance_of(popword_sentences *self) {
+    const popword_spot_candidate *candidate = &self->candidate;
+    if (outdoes(self, candidate->evidence) || candidate->frames > LONGEST_FRAMES) {
+        return POPWORD_NO_DISTANCE;
     }
     uint32_t frames = SPARE_FRAMES;
     unsigned count = 0;
-    for (uint32_t at = self->candidate; at != NONE; at = self->links[at].before) {
-        const popword_link *link = self->links + at;
+    for (uint32_t at = self->last_link; at != NONE; at = self->links[at].before) {
         if (count == POPWORD_SPOT_MOST_SENTENCE_WORDS) {
-            return false;
+            return POPWORD_NO_DISTANCE;
         }
-        popword_copy(self->heard + count++, link, sizeof *link);
-        frames += link->frames;
+        popword_copy(self->heard + count++, self->links + at, sizeof *self->heard);
+        frames += self->links[at].frames;
     }
-    int32_t evidence = spotter->candidate_evidence - self->candidate_cost -
-                       (int32_t)popword_spot_cost_after(spotter);
-    uint32_t mean = popword_spot_divide(3 * (uint32_t)max_int(evidence, 0), frames);
-    int32_t misfit =
-        worst_misfit(self->heard, count, (int32_t)mean) * self->head[GRAMMAR_MISFIT_Q6] >> 6;
-    result->distance = clamp_byte(NO_GAIN_DISTANCE - (int32_t)mean + misfit);
-    bool holds =
-        result->end - result->start <= 2 * LONGEST_FRAMES &&
-        popword_spot_margin(spotter, result->word, result->threshold, result->distance) >= 0;
-    self->heard_words = (uint16_t)(holds ? count : 0);
-    self->heard_ending = self->candidate_ending;
-    self->heard_at = spotter->engine.endpointer.frame;
-    return holds;
+    self->traced_words = (uint16_t)count;
+    self->traced_at = self->frame->count;
+    int ago = max_int((uint16_t)(self->frame->coded - candidate->end), EDGE_FRAMES);
+    int32_t evidence = candidate->evidence - self->cost_before -
+                       cost_of_speech(self, GRAMMAR_AFTER_COST, max_int(ago - PAUSE_FRAMES, 0),
+                                      ago - EDGE_FRAMES + 1);
+    int32_t mean = (int32_t)popword_spot_divide(3 * (uint32_t)max_int(evidence, 0), frames);
+    int32_t misfit = worst_misfit(self->heard, count, mean) * self->head[GRAMMAR_MISFIT_Q6] >> 6;
+    return clamp_byte(NO_GAIN_DISTANCE - mean + misfit);
 }
 
-void popword_spot_forget_sentence(popword_spotter *spotter) {
-    spotter->sentences->heard_words = 0;
-}
-
-static const char *text_at(const popword_sentences *self, uint32_t offset) {
-    return (const char *)self->tables[TEXTS] + offset;
-}
-
-bool popword_spot_sentence_word(const popword_spotter *spotter, unsigned index,
-                                popword_sentence_word *word) {
-    const popword_sentences *self = spotter->sentences;
-    if (!self || index >= self->heard_words) {
-        return false;
+void popword_spot_step_sentences(popword_sentences *self, bool open, unsigned wake_level) {
+    self->heard_words = 0;
+    if (self->stale) {
+        restart(self);
     }
-    const popword_link *link = self->heard + self->heard_words - 1 - index;
-    uint32_t ago =
-        (uint16_t)(self->heard_at / 2 - link->end) + (uint32_t)spotter->settings[SPOT_LAG];
-    word->number = (uint16_t)field_of(self, ARCS, link->arc, ARC_LABEL);
-    word->text = text_at(self, field_of(self, WORDS, word->number, WORD_TEXT));
-    word->end = self->heard_at - min_u32(self->heard_at, 2 * ago);
-    word->start = word->end - min_u32(word->end, 2U * link->frames);
-    return true;
-}
-
-static bool fill_slot(const popword_sentences *self, uint32_t number, uint32_t value,
-                      popword_slot *slot) {
-    const uint8_t *row = self->tables[VALUES] + 10 * value;
-    slot->name = text_at(self, read_u16(self->tables[SLOTS] + 2 * number));
-    slot->text = text_at(self, read_u16(row + 2 * VALUE_TEXT));
-    slot->number = (int32_t)popword_read_u32(row + 2 * VALUE_NUMBER);
-    slot->thousandths = (int16_t)read_i16(row + 2 * VALUE_THOUSANDTHS);
-    slot->value = (uint16_t)value;
-    slot->slot = (uint8_t)number;
-    slot->is_text = !row[2 * VALUE_KIND];
-    return true;
-}
-
-/* The last word within a list tells its value. */
-static uint32_t said_slot(const popword_sentences *self, unsigned at, uint32_t *value) {
-    const popword_link *link = self->heard + at;
-    if (link->call == NONE || (at && link[-1].call == link->call)) {
-        return NONE;
+    if (!is_active(self->search->words, self->result.word)) {
+        self->result.word = POPWORD_NO_WORD;
     }
-    uint32_t call = field_of(self, ARCS, link->call, ARC_LABEL) - (rows_in(self, WORDS) - 1);
-    *value = field_of(self, NODES, field_of(self, ARCS, link->arc, ARC_TARGET), NODE_END);
-    return *value < rows_in(self, VALUES) ? field_of(self, CALLS, call, CALL_SLOT) : (uint32_t)NONE;
-}
-
-bool popword_spot_slot(const popword_spotter *spotter, unsigned index, popword_slot *slot) {
-    const popword_sentences *self = spotter->sentences;
-    uint8_t said[32];
-    if (!self || !self->heard_words) {
-        return false;
-    }
-    popword_clear(said, sizeof said);
-    for (unsigned at = self->heard_words; at--;) {
-        uint32_t value = 0;
-        uint32_t number = said_slot(self, at, &value);
-        if (number != NONE) {
-            said[number >> 3] |= (uint8_t)(1U << (number & 7));
-            if (!index--) {
-                return fill_slot(self, number, value, slot);
+    self->candidate.waited = (uint8_t)min_u32(self->candidate.waited + 1U, UINT8_MAX);
+    if (open && self->frame->code != POPWORD_SPOT_GATED) {
+        popword_spot_decode(self);
+        for (const popword_token *token = self->token; token != self->token + self->tokens;
+             token++) {
+            if (token->arc != NONE) {
+                consider(self, token, wake_level);
             }
         }
     }
-    uint32_t row = self->heard_ending;
-    uint32_t intent = ending_field(self, row, ENDING_WORD);
-    do {
-        uint32_t number = ending_field(self, row, ENDING_SLOT);
-        if (number != NONE && ending_field(self, row, ENDING_WORD) == intent &&
-            !(said[number >> 3] >> (number & 7) & 1) && !index--) {
-            return fill_slot(self, number, ending_field(self, row, ENDING_VALUE), slot);
-        }
-    } while (ending_field(self, row++, ENDING_GOES_ON));
-    return false;
-}
-
-bool popword_spot_find_slot(const popword_spotter *spotter, unsigned number, popword_slot *slot) {
-    for (unsigned index = 0; popword_spot_slot(spotter, index, slot); index++) {
-        if (slot->slot == number) {
-            return true;
-        }
+    follow_progress(self);
+    if (self->result.word != POPWORD_NO_WORD) {
+        self->result.distance = (uint16_t)distance_of(self);
+        self->ripe = is_ripe(self);
     }
-    return false;
 }

@@ -1,39 +1,40 @@
-/* Runs the spotter's stages in order: the filterbank and the endpointer every 10 ms, and then the
- * normaliser, the gate, the encoder and the matching every 20 ms. */
+/* Runs the first stages in order: the filterbank every 10 ms, and the features and the encoder
+ * every 20 ms. The endpointer runs beside them, for the meter and for takes to enrol. */
 #include "spot_stages.h"
 
 void popword_spot_restart(popword_spotter *spotter) {
-    popword_engine *engine = &spotter->engine;
-    clear_stream(engine);
-    popword_clear(&spotter->levels, sizeof spotter->levels);
-    popword_clear(spotter->inputs, sizeof spotter->inputs);
-    popword_clear(spotter->recent, (size_t)(spotter->gains - spotter->recent));
-    spotter->encoder.started = spotter->matching_commands = false;
-    popword_spot_clear_paths(spotter, 0);
-    engine->result.word = engine->result.nearest = engine->result.runner_up = POPWORD_NO_WORD;
-    engine->result.runner_up_distance = POPWORD_NO_DISTANCE;
-    spotter->coded = spotter->drained_frames = spotter->wake_level = 0;
-    spotter->open_frames =
-        spotter->settings[SPOT_WAKE_COUNT] || spotter->opening_frames != POPWORD_SPOT_ALWAYS_OPEN
-            ? 0
-            : POPWORD_SPOT_ALWAYS_OPEN;
-    spotter->gate_frames = spotter->settings[SPOT_HANG];
+    popword_spot_encoder *encoder = &spotter->encoder;
+    popword_spot_decision *decision = &spotter->decision;
+    clear_stream(&spotter->engine);
+    popword_spot_restart_features(&spotter->features);
+    popword_clear(encoder->window, sizeof encoder->window);
+    encoder->started = false;
+    spotter->frame.count = spotter->frame.coded = encoder->phase = spotter->drained_frames = 0;
+    spotter->matched_bytes = UINT32_MAX; /* so that the next frame clears every path */
+    decision->best.word = decision->best.nearest = spotter->missed.nearest = POPWORD_NO_WORD;
+    decision->wake_level = 0;
+    bool waits =
+        spotter->settings[SPOT_WAKE_COUNT] || decision->opening_frames != POPWORD_SPOT_ALWAYS_OPEN;
+    decision->open_frames = waits ? 0 : POPWORD_SPOT_ALWAYS_OPEN;
 }
 
-void popword_spot_encode_frame(popword_spotter *spotter, const uint32_t *first,
-                               const uint32_t *second) {
-    unsigned count = frame_inputs(spotter);
-    uint8_t *inputs = spotter->inputs;
-    popword_copy(inputs, inputs + count, (POPWORD_SPOT_SPAN - 1) * count);
-    popword_spot_normalise(&spotter->levels, spotter->encoder.halves, first, second,
-                           inputs + (POPWORD_SPOT_SPAN - 1) * count);
-    spotter->code = popword_spot_gate(spotter, first, second)
-                        ? (uint16_t)popword_spot_zones(spotter)
-                        : POPWORD_SPOT_GATED;
+bool popword_spot_encode_queued(popword_spotter *spotter, bool end) {
+    bool passed = false;
+    const uint8_t *slot = popword_spot_pop(&spotter->features, end, &passed);
+    if (slot) {
+        popword_spot_encode_slot(&spotter->encoder, &spotter->kernels, slot, passed,
+                                 &spotter->frame);
+        if (spotter->follow_take) {
+            spotter->follow_take(&spotter->take, &spotter->frame);
+        }
+    }
+    return slot != NULL;
 }
 
+/* A frame may leave the queue with either half, which is how the encoder catches up. */
 bool popword_spot_encode(popword_spotter *spotter, const int16_t **samples, size_t *count) {
     popword_engine *engine = &spotter->engine;
+    popword_spot_features *features = &spotter->features;
     popword_filterbank *bank = &engine->filterbank;
     const uint8_t *rom = spotter->rom.image;
     size_t used = popword_filterbank_push(bank, rom, *samples, *count, spotter->kernels.filter);
@@ -46,22 +47,24 @@ bool popword_spot_encode(popword_spotter *spotter, const int16_t **samples, size
     engine->clipped_frames += clipped;
     if (popword_endpointer_push(&engine->endpointer, rom, bank->energy, clipped,
                                 &engine->utterance)) {
-        popword_spot_keep_take(spotter);
+        if (spotter->keep_take) {
+            spotter->keep_take(spotter);
+        }
+        engine->utterance.level = 0; /* so that popword_enrol itself has no take to add */
     }
-    if (engine->endpointer.frame & 1) {
-        return false;
+    if (features->has_first) {
+        popword_spot_push(features, features->first, bank->energy);
+    } else {
+        popword_copy(features->first, bank->energy, sizeof features->first);
     }
-    popword_spot_encode_frame(spotter, engine->endpointer.partial, bank->energy);
-    if (spotter->take) {
-        popword_spot_note_direction(spotter);
-    }
-    return true;
+    features->has_first = !features->has_first;
+    return popword_spot_encode_queued(spotter, false);
 }
 
 bool popword_spot(popword_spotter *spotter, const int16_t **samples, size_t *count,
                   popword_result *result) {
     while (*count) {
-        if (popword_spot_encode(spotter, samples, count) && popword_spot_match(spotter, result)) {
+        if (popword_spot_encode(spotter, samples, count) && spotter->match(spotter, result)) {
             return true;
         }
     }
@@ -69,26 +72,30 @@ bool popword_spot(popword_spotter *spotter, const int16_t **samples, size_t *cou
 }
 
 bool popword_spot_drain(popword_spotter *spotter) {
-    if (spotter->drained_frames == POPWORD_SPOT_DRAINED_FRAMES) {
-        return false;
+    popword_spot_features *features = &spotter->features;
+    bool whole = features->halves == 1;
+    while (!popword_spot_encode_queued(spotter,
+                                       spotter->drained_frames == POPWORD_SPOT_DRAINED_FRAMES)) {
+        if (spotter->drained_frames == POPWORD_SPOT_DRAINED_FRAMES) {
+            return false;
+        }
+        spotter->drained_frames++;
+        for (unsigned band = 0; band < POPWORD_BANDS; band++) {
+            features->first[band] = features->levels.noise[band] >> (whole ? 1 : 1 + FINE_BITS);
+        }
+        popword_spot_push(features, features->first, features->first);
     }
-    uint32_t *quiet = spotter->engine.filterbank.energy;
-    spotter->drained_frames++;
-    spotter->engine.endpointer.frame = (spotter->engine.endpointer.frame | 1) + 1;
-    for (unsigned band = 0; band < POPWORD_BANDS; band++) {
-        quiet[band] = spotter->levels.noise[band] >> (spotter->phrases ? 1 + FINE_BITS : 1);
-    }
-    popword_spot_encode_frame(spotter, quiet, quiet);
-    if (spotter->phrases && spotter->drained_frames == POPWORD_SPOT_DRAINED_FRAMES) {
-        spotter->code = POPWORD_SPOT_GATED;
-        spotter->level = LAST_FRAME_LEVEL;
+    if (!whole && !features->queued && spotter->drained_frames == POPWORD_SPOT_DRAINED_FRAMES) {
+        spotter->frame.level = LAST_FRAME_LEVEL;
+        spotter->frame.coded -= spotter->frame.code != POPWORD_SPOT_GATED;
+        spotter->frame.code = POPWORD_SPOT_GATED;
     }
     return true;
 }
 
 bool popword_spot_flush(popword_spotter *spotter, popword_result *result) {
     while (popword_spot_drain(spotter)) {
-        if (popword_spot_match(spotter, result)) {
+        if (spotter->match(spotter, result)) {
             return true;
         }
     }

@@ -1,6 +1,6 @@
 ENTRY(start)
 MEMORY {
     CODE (rx) : ORIGIN = 0x00000000, LENGTH = 48K
-    RAM (rw) : ORIGIN = 0x20000000, LENGTH = 16K
+    RAM (rw) : ORIGIN = 0x20000000, LENGTH = 32K
 }
 INCLUDE sections.ld

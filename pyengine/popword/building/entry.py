@@ -14,11 +14,13 @@ from popword.building.estimates import ENOUGH_SPEAKERS, Estimate, Outlook
 from popword.building.isolated import budget
 from popword.building.isolated.front_ends import classic_front_end, limited_to
 from popword.building.review import review
-from popword.building.streaming.assembly import FALSE_WAKES_PER_HOUR, make_spotter
+from popword.building.streaming.assembly import make_spotter
 from popword.building.streaming.encoders import SIZES, Encoder, Size, encoder_of, load_encoder
 from popword.building.streaming.grammar.compiler import compile_grammar
 from popword.building.streaming.grammar.packing import alike_values
 from popword.building.streaming.grammar.reading import read_grammar
+from popword.building.streaming.names import spelled_by_their_names
+from popword.building.streaming.thresholds import FALSE_WAKES_PER_HOUR
 from popword.corpus.clips import MAX_TAKES, Clip, Problem, no_takes_error
 from popword.corpus.listing import CorpusLike, Split, inferences, load_corpus, load_rejects, some_of
 from popword.corpus.speakers import person_of
@@ -158,6 +160,14 @@ def _encoders(size: Size | None, kept: Rom | None) -> list[Encoder]:
     return [encoder_of(kept)] if kept else list(map(load_encoder, [size] if size else SIZES))
 
 
+def _announce(
+    typed: Mapping[str, Sequence[Pronunciation]], announce: Callable[[str, Pronunciation], object]
+) -> None:
+    for word, pronunciations in typed.items():
+        for each in pronunciations:
+            announce(word, each)
+
+
 def build(
     corpus: CorpusLike | None = None,
     unknown: CorpusLike | None = None,
@@ -199,8 +209,8 @@ def build(
     phrases, say, kept = _listed(wake), _listed(say), as_rom(zones) if zones else None
     files = _listed(grammar)
     if corpus is None:
-        named = {name_key(each.partition("=")[0]) for each in say}
-        say += [phrase for phrase in phrases if name_key(phrase) not in named]
+        given = {name_key(each.partition("=")[0]) for each in say}
+        say += [phrase for phrase in phrases if name_key(phrase) not in given]
         phrases = [phrase.partition("=")[0] for phrase in phrases]
         if words:
             raise PopwordError("--word picks words of a corpus, and there is none")
@@ -212,7 +222,7 @@ def build(
             "wake phrases and typed words use a shipped encoder, so the build can be neither "
             "classic nor through a simulated microphone"
         )
-    if language and not say and not files:
+    if language and not streaming:
         raise PopwordError("a language is for typed words: add --say")
     rate = _checked_rate(phrases, false_wakes_per_hour)
     encoders = _encoders(size, kept) if streaming else []
@@ -233,9 +243,7 @@ def build(
     vocabulary, wake_count = _wake_phrases_first(_vocabulary(spoken, [*typed, *intents]), phrases)
     if both := set(intents).intersection(vocabulary[:wake_count]):
         raise PopwordError(f"{min(both)} is both an intent and a wake phrase")
-    for word, pronunciations in typed.items():
-        for each in pronunciations:
-            announce(word, each)
+    _announce(typed, announce)
     # A spotter's takes are found and reviewed by the starting zones for words between pauses.
     origin = (
         classic_front_end() if classic else kept if kept and not streaming else Rom.load_starting()
@@ -244,6 +252,11 @@ def build(
     if streaming:
         origin = replace(origin, settings=replace(origin.settings, margin_frames=_SPOTTED_MARGIN))
     front, takes, unusable = _read(spoken, origin, not kept and not streaming, progress)
+    if streaming:
+        others = [take for take in takes if take.clip.word not in [*typed, *intents]]
+        named = spelled_by_their_names(others, encoders[0], language or DEFAULT_LANGUAGE)
+        _announce(named, announce)
+        typed = {**typed, **named}
     labels = np.array([vocabulary.index(take.clip.word) for take in takes], np.int64)
     config = BuildConfig(
         replace(front, words=vocabulary),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from popword.cli import options
 from popword.cli.output import note, say_utterance
@@ -35,6 +35,10 @@ def listen(
     sensitivity: options.Sensitivity = None,
     active: options.Active = None,
     seconds: options.Seconds = None,
+    save: Annotated[
+        str | None,
+        Option(metavar="FOLDER", help="Keep the audio of each word that is heard or nearly heard."),
+    ] = None,
     device: options.Microphone = None,
     raw: options.Raw = None,
     rate: options.Rate = None,
@@ -43,10 +47,12 @@ def listen(
 ) -> None:
     """Show the level and the words live, from a microphone or a pipe."""
     from popword.audio.microphone import for_seconds
+    from popword.runtime.collecting import Collector
 
     if rom == "-":
         rom, input_ = "english", "-"
     recognizer = options.recognizer(rom, sensitivity, active)
+    listener = Collector(recognizer, save) if save else recognizer
     on_terminal, name = sys.stderr.isatty(), input_ or ("-" if raw else "microphone")
 
     def metered(source: "Source") -> "Iterator[Samples]":
@@ -67,7 +73,7 @@ def listen(
         groups = ([word for word in words if (word in wakes) == first] for first in (True, False))
         listed = "; and then: ".join(map(", ".join, filter(None, groups)))
         note(f"Listening for: {listed}. Ctrl-C stops.")
-        for utterance in recognizer.stream(metered(source)):
+        for utterance in listener.stream(metered(source)):
             print(_CLEAR_LINE * on_terminal, end="", file=sys.stderr, flush=True)
             say_utterance(name if json else "", utterance, json)
     print(_CLEAR_LINE * on_terminal, end="", file=sys.stderr)

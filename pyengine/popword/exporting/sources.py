@@ -13,6 +13,8 @@ from popword.rom.format import BUNDLED, Rom, Spotting
 
 _SKETCHES = "Listen", "ListenPDM", "ListenI2S", "ListenESP32PDM"
 _BOARD_FILES = "board.c", "board.toml", "link.ld", "Makefile"
+# Earlier releases exported these, and they would no longer compile.
+_RETIRED = "spot_gate.c", "spot_match.c", "spot_pauses.c", "spot_zones.c"
 
 
 def _render(template: str, rom: Rom, prefix: str) -> bytes:
@@ -80,6 +82,8 @@ def write_library(folder: Path, arduino: bool, rom: Rom, prefix: str) -> list[st
     write_all(
         files | {path: _render(path.name, rom, prefix) for path in starters if not path.exists()}
     )
+    for name in _RETIRED:
+        (sources / f"popword_{name}").unlink(missing_ok=True)
     return warnings
 
 
@@ -94,3 +98,5 @@ def write_firmware(folder: Path, rom: Rom) -> None:
         | {folder / "popword_engine" / path: text for path, text in _flat_engine().items()}
         | {path: render(path.name, rom=rom) for path in own}
     )
+    for name in _RETIRED:
+        (folder / "popword_engine" / "src" / name).unlink(missing_ok=True)

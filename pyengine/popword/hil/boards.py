@@ -31,6 +31,7 @@ _QEMU = [
 _BETWEEN_PAUSES = {
     f"popword_{name}" for name in ("rom_open", "hear", "listen", "flush", "decide", "decide_step")
 }
+_WAKES_ALONE = ["popword_spot_open_phrases", "popword_spot_flush", "popword_word_name"]
 _OVER_SEMIHOSTING = ["-semihosting-config", "enable=on,target=native"]
 
 
@@ -141,16 +142,18 @@ class Board:
             linking += [str(SHARED / "semihosting.c"), "-Wl,--wrap=board_read,--wrap=board_write"]
         self._compile(output.resolve(), "-I", FIRMWARE, "-I", SHARED, *sorted(sources), *linking)
 
-    def footprint(self, spotting: bool = False) -> tuple[int, list[str]]:
+    def footprint(self, spotting: bool = False, wakes_alone: bool = False) -> tuple[int, list[str]]:
         """A cross-compiled engine's bytes with its compiler helpers, and every symbol it uses.
 
-        It has every call that applies to that way of listening.
+        It has every call that applies to that way of listening, or with `wakes_alone` only those
+        of firmware that listens for phrases and enrols none.
         """
         tool, options = self.compiler[0].removesuffix("gcc"), ["-Wl,--entry=popword_listen"]
         if spotting:
             names = "popword.h", "popword_spot.h"
             headers = "".join((self.engine / "include" / name).read_text("utf-8") for name in names)
             calls = sorted(set(re.findall(r"(popword_\w+)\(", headers)) - _BETWEEN_PAUSES)
+            calls = _WAKES_ALONE if wakes_alone else calls
             options = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
             options += ["-Wl,--entry=popword_spot", *(f"-Wl,--undefined={each}" for each in calls)]
         with tempfile.TemporaryDirectory() as folder:

@@ -4,7 +4,6 @@ import inspect
 import os
 import struct
 import sys
-import zlib
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
@@ -16,8 +15,11 @@ from numpy.typing import NDArray
 from popword._native import ffi, lib
 from popword.errors import RomError
 from popword.files import ROM_MAGIC, PathLike, write_atomically
+from popword.rom.causal_layers import Layer, pack_table, unpack_table
 from popword.rom.grammar import Grammar, pack_grammar, unpack_grammar
+from popword.rom.migration import migrated
 from popword.rom.phrases import Phrase, Rules, pack_phrases, unpack_phrases
+from popword.rom.sections import CRC_BYTES, HEADER, SECTIONS_AT, pack_sections, sealed, sections_in
 
 BANDS: int = lib.POPWORD_BANDS
 FRAMES: int = lib.POPWORD_PATTERN_FRAMES
@@ -41,9 +43,9 @@ EARLIER_EDITIONS = {
     "arabic-0.2": "arabic",
 }
 """Shipped ROMs as they were before they were made again, for saved enrolments."""
-_SHIPPED_FILES = {name: name for name in (*EARLIER_EDITIONS.values(), *EARLIER_EDITIONS)} | {
-    size: f"encoder-{size}" for size in ("large", "medium", "small")
-}
+_ENCODERS = {size: f"encoder-{size}" for size in ("large", "medium", "small")}
+_SHIPPED_FILES = {name: name for name in (*EARLIER_EDITIONS.values(), *EARLIER_EDITIONS)}
+_SHIPPED_FILES |= _ENCODERS
 SHIPPED_ROMS = tuple(_SHIPPED_FILES)
 
 Bits = NDArray[np.uint16]
@@ -53,10 +55,8 @@ PATTERN = np.dtype([("cells", np.uint8, (FRAMES, BANDS)), ("duration", np.uint8)
 Patterns = NDArray[np.void]
 """Of the dtype PATTERN: log energies and the log of the duration, 16 steps an octave."""
 
-_HEADER = struct.Struct("<4sHHIHH")
 _SETTINGS = struct.Struct("<3H3BH10B")
 _BAND = struct.Struct("<BBhh")
-_SECTION = struct.Struct("<4sI")
 _SPOTTING = struct.Struct("<BH7B")
 _MOST_ENCODER_MEMORY = 1 << 18
 _MAX_IMAGE_BYTES = 1 << 23
@@ -70,6 +70,7 @@ _FAULTS = {
     lib.POPWORD_ERROR_FULL: "the ROM needs more memory than it was given",
     lib.POPWORD_ERROR_MALFORMED: "the ROM is malformed: a field is out of range",
 }
+_FAULTS[lib.POPWORD_ERROR_FORMAT_3] = "a ROM of format 3, which `Rom.load` converts"
 
 
 @dataclass(frozen=True)
@@ -194,13 +195,15 @@ def _open(image: bytes) -> _Opened:
     return _Opened(view, 0, 0, image)
 
 
-def _sections_in(content: bytes) -> dict[bytes, bytes]:
-    sections, at = {}, 0
-    while at < len(content):
-        tag, size = _SECTION.unpack_from(content, at)
-        at += _SECTION.size + size
-        sections[tag] = content[at - size : at]
-    return sections
+def _in_present_format(image: bytes) -> bytes:
+    spotter, given = ffi.new("popword_spotter *"), ffi.from_buffer(image)
+    if lib.popword_spot_open(spotter, given, len(image), ffi.NULL, 0) != lib.POPWORD_ERROR_FORMAT_3:
+        return image
+    encoders = [(DATA / f"{name}.rom").read_bytes() for name in _ENCODERS.values()]
+    try:
+        return migrated(image, encoders)
+    except (LookupError, ValueError, struct.error) as error:
+        raise RomError(_FAULTS[lib.POPWORD_ERROR_MALFORMED]) from error
 
 
 @dataclass(frozen=True)
@@ -219,6 +222,8 @@ class Rom:
     rules: Rules | None = field(default=None, repr=False)
     phrases: tuple[Phrase, ...] = field(default=(), repr=False)
     grammar: Grammar | None = field(default=None, repr=False)
+    layers: tuple[Layer, ...] = field(default=(), repr=False)
+    verifier: bytes = field(default=b"", repr=False)
 
     @property
     def language(self) -> str:
@@ -228,11 +233,11 @@ class Rom:
     @property
     def format_version(self) -> int:
         """The oldest that can hold it, so that as much firmware as possible reads it."""
-        return 3 if self.rules else 2 if self.spotting else 1
+        return 4 if self.rules else 2 if self.spotting else 1
 
     @property
     def references(self) -> tuple[Template | Phrase, ...]:
-        """What its words are matched with: templates, or in format 3 phrases."""
+        """What its words are matched with: templates, or in format 4 phrases."""
         return self.templates + self.phrases
 
     @property
@@ -262,14 +267,12 @@ class Rom:
         if self.rules:
             del needed[b"TMPL"]
             needed[b"PHRS"] = pack_phrases(self.rules, self.phrases)
+            needed |= {b"LAYR": pack_table(self.layers), b"VRFY": self.verifier}
         if self.grammar:
             needed[b"GRAM"] = pack_grammar(self.grammar)
         optional = {b"cred": self.credit.encode(), b"mark": self.training_marks}
         sections = [*needed.items(), *(each for each in optional.items() if each[1])]
-        return b"".join(
-            _SECTION.pack(tag, len(content)) + content
-            for tag, content in (*sections, *self.other_sections)
-        )
+        return pack_sections([*sections, *self.other_sections])
 
     @_Once
     def image(self) -> bytes:
@@ -281,12 +284,10 @@ class Rom:
         try:
             bands = b"".join(_BAND.pack(*band) for band in self.bands)
             rest = _SETTINGS.pack(*astuple(self.settings)) + bands + self._content()
-            size, zones_size = _HEADER.size + len(rest) + 4, 0 if self.spotting else len(self.zones)
-            counts = len(self.words), size, len(self.templates), zones_size
-            body = _HEADER.pack(ROM_MAGIC, self.format_version, *counts) + rest
+            counts = len(self.words), 0, len(self.templates), len(self.zones) * (not self.spotting)
+            return sealed(HEADER.pack(ROM_MAGIC, self.format_version, *counts) + rest)
         except (struct.error, ValueError) as error:
             raise RomError(f"a field does not fit the ROM format: {error}") from error
-        return body + struct.pack("<I", zlib.crc32(body))
 
     @_Once
     def flash_image(self) -> bytes:
@@ -327,17 +328,18 @@ class Rom:
 
     @classmethod
     def from_bytes(cls, data: bytes | bytearray | memoryview) -> "Rom":
-        image = bytes(data)
+        """A ROM of format 3 comes out in format 4."""
+        image = _in_present_format(bytes(data))
         outputs = _open(image).outputs
-        _, version, word_count, size, template_count, zones_size = _HEADER.unpack_from(image)
-        bands = _HEADER.size + _SETTINGS.size
-        content = image[bands + BANDS * _BAND.size : size - 4]
+        _, version, word_count, size, template_count, zones_size = HEADER.unpack_from(image)
+        bands = HEADER.size + _SETTINGS.size
+        content = image[SECTIONS_AT : size - CRC_BYTES]
         spotting, sections, rules, phrases = None, {}, None, tuple[Phrase, ...]()
         if version > lib.POPWORD_ROM_VERSION:
-            sections = _sections_in(content)
+            sections = sections_in(image)
             settings, zones, names = map(sections.pop, [b"SPOT", b"ZONE", b"NAME"])
             records = sections.pop(b"TMPL", b"")
-            if version == 3:
+            if version == lib.POPWORD_SPOT_ROM_VERSION:
                 rules, phrases = unpack_phrases(sections.pop(b"PHRS"), outputs)
             credit, marks = sections.pop(b"cred", b""), sections.pop(b"mark", b"")
             words = names.split(b"\0")[:word_count]
@@ -355,7 +357,7 @@ class Rom:
                 bands=tuple(
                     map(Band._make, _BAND.iter_unpack(image[bands:][: BANDS * _BAND.size]))
                 ),
-                settings=Settings(*_SETTINGS.unpack_from(image, _HEADER.size)),
+                settings=Settings(*_SETTINGS.unpack_from(image, HEADER.size)),
                 zones=zones,
                 words=tuple(word.decode() for word in words),
                 templates=tuple(map(Template._make, RECORD.iter_unpack(records))),
@@ -363,6 +365,8 @@ class Rom:
                 training_marks=marks,
                 spotting=spotting,
                 grammar=unpack_grammar(sections.pop(b"GRAM")) if b"GRAM" in sections else None,
+                layers=unpack_table(sections.pop(b"LAYR")) if rules else (),
+                verifier=sections.pop(b"VRFY") if rules else b"",
                 other_sections=tuple(sections.items()),
                 rules=rules,
                 phrases=phrases,

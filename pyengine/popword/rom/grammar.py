@@ -1,4 +1,4 @@
-"""The GRAM section of format 3, as docs/rom-format.md specifies it."""
+"""The GRAM section of format 4, as docs/rom-format.md specifies it."""
 
 import json
 import math
@@ -7,13 +7,12 @@ from dataclasses import astuple, dataclass, replace
 from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
 
-from popword.rom.phrases import GROUP_STATES, Scoring
+from popword.rom.phrases import GROUP_STATES
 
 NONE = 0xFFFF
 FILLER_STATES = 2
-_COUNTS, _RULES = struct.Struct("<9H"), struct.Struct("<H9B7B")
+_COUNTS, _RULES = struct.Struct("<9H"), struct.Struct("<H11B")
 _PAIR, _ENDING, _VALUE, _SLOT = map(struct.Struct, ("<2H", "<4H", "<2Hhi", "<H"))
-_SCORING = Scoring(8, 14, 16, 16, 40, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,8 @@ class SentenceRules:
     cut_off: int = 25
     wait: int = 26
     hesitation: int = 100
-    scoring: Scoring = _SCORING
+    before_cost: int = 6
+    after_cost: int = 18
 
 
 class Ending(NamedTuple):
@@ -101,11 +101,10 @@ def pack_grammar(grammar: Grammar) -> bytes:
         (_VALUE, list(map(value_row, grammar.values))),
         (_SLOT, [(place(each),) for each in grammar.slots]),
     ]
-    *numbers, scoring = astuple(grammar.rules)
     counts = *(len(rows) for _, rows in tables), -(-firsts[-1] // GROUP_STATES), len(texts)  # type: ignore[arg-type]
     rows = (b"".join(starmap(row.pack, own)) for row, own in tables)  # type: ignore[arg-type]
     return b"".join(
-        [_COUNTS.pack(*counts), _RULES.pack(*numbers, *scoring), *rows, grammar.layers, texts]
+        [_COUNTS.pack(*counts), _RULES.pack(*astuple(grammar.rules)), *rows, grammar.layers, texts]
     )
 
 
@@ -123,7 +122,7 @@ def unpack_grammar(content: bytes) -> Grammar:
         return content[start : content.index(0, start)].decode()
 
     return Grammar(
-        SentenceRules(*numbers[:10], Scoring(*numbers[10:])),  # type: ignore[call-arg]
+        SentenceRules(*numbers),
         words=tuple((text(name), end - first) for (first, name), (end, _) in pairwise(words)),
         nodes=tuple(nodes[:-1]),
         arcs=tuple(arcs),

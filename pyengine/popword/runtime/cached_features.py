@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from popword import spotting
 from popword._native import lib
 from popword.audio.reading import Samples
 from popword.rom.format import FRAMES, SAMPLE_RATE, SPOT_FRAME_RATE, Spotting
 from popword.runtime import replaying
+from popword.runtime.examining import ANY_GAIN, FINDING, Examiner, Findings
 from popword.runtime.faintness import Faintness
 from popword.runtime.recognizer import Recognizer, Utterance
 
@@ -58,36 +58,35 @@ class CachedFeatures:
             fork.open_commands()
         return replaying.replay(fork, self.rows)
 
-    def distances(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
-        """A spotter's frames that passed the gate, and for each of the ROM's references, its
-        distance at them and how many frames it spans there.
-        """
+    def findings(self) -> list[Findings]:
+        """For each of a spotter's references, the places where it came near, however slightly."""
         rom, codes = self._recognizer.rom, replaying.codes_of(self.rows)
-        frames = np.flatnonzero(codes != lib.POPWORD_SPOT_GATED)
         if rom.rules:
-            rows, count = self.rows[frames], len(rom.phrases)
-            both = [replaying.phrase_distances(self._recognizer, at, rows) for at in range(count)]
-            distances, lengths = np.array(both, int).reshape(count, 2, len(rows)).swapaxes(0, 1)
-            return frames, distances, lengths
+            wakes = len(rom.wake_phrases)
+            examiners = (
+                Examiner(self._recognizer, p, p.word < wakes, ANY_GAIN) for p in rom.phrases
+            )
+            return [each.findings(self.rows) for each in examiners]
+        frames, found = np.flatnonzero(codes != lib.POPWORD_SPOT_GATED), []
         packed = b"".join(each.packed for each in rom.templates)
-        found = spotting.distances(codes[frames], packed, (rom.spotting or Spotting()).step_cost)
-        handicaps = np.array([each.handicap for each in rom.templates], int)[:, None]
-        spans = np.array([FRAMES * 16 // (16 - each.pace) for each in rom.templates], int)
-        return frames, found + handicaps, np.broadcast_to(spans[:, None], found.shape)
+        costs = spotting.distances(codes[frames], packed, (rom.spotting or Spotting()).step_cost)
+        for template, row in zip(rom.templates, costs.astype(int), strict=True):
+            near = row + template.handicap < spotting.FAR
+            found.append(own := np.zeros(near.sum(), FINDING))
+            own["end"], own["distance"] = frames[near] + 1, row[near] + template.handicap
+            own["frames"] = FRAMES * 16 // (16 - template.pace)
+        return found
 
     def nearest_miss(self, commands_open: bool = False) -> Utterance | None:
         """The word that a spotter would be first to accept, as a rejected utterance."""
         rom, misses = self._recognizer.rom, []
         words = len(rom.wake_phrases) if rom.wake_phrases and not commands_open else len(rom.words)
-        frames, *rest = self.distances()
-        for index, (own, row, lengths) in enumerate(zip(rom.references, *rest, strict=True)):
-            if own.word < words and row.min(initial=spotting.FAR) < spotting.FAR:
-                end = max(frames[at := row.argmin()] + 1 - (rom.spotting or Spotting()).lag, 0)
-                times = max(int(end - lengths[at]), 0) / SPOT_FRAME_RATE, int(end) / SPOT_FRAME_RATE
-                nearest = rom.words[own.word], int(row[at])
+        for own, found in zip(rom.references, self.findings(), strict=True):
+            if own.word < words and len(found):
+                best = found[found["distance"].argmin()]
+                end = max(int(best["end"]) - (rom.spotting or Spotting()).lag, 0)
+                times = max(end - int(best["frames"]), 0) / SPOT_FRAME_RATE, end / SPOT_FRAME_RATE
+                nearest = rom.words[own.word], int(best["distance"])
                 miss = Utterance(*times, None, *nearest, None, None, own.threshold)
-                if rom.rules:
-                    misses.append((-rom.phrases[index].evidence(row[at]), miss))
-                else:
-                    misses.append((needed_sensitivity(miss, rom.sensitivities[own.word]), miss))
+                misses.append((needed_sensitivity(miss, rom.sensitivities[own.word]), miss))
         return min(misses, key=lambda each: each[0])[1] if misses else None

@@ -60,7 +60,7 @@ class SpottingEngine:
     def attach(self, capacity: int) -> Any:
         """`capacity` is for the takes. The paths that they are matched in come on top."""
         size, rows = -(-capacity * 17 // 8), lib.POPWORD_SPOT_TAKE_ROWS
-        if self.spotter.phrases:
+        if self.spotter.search.phrases:
             size = rows * (2 * self.spotter.encoder.outputs + rows // 4) + 1 + -(-capacity // 3) * 4
         buffer = ffi.new("uint8_t[]", size)
         return None if lib.popword_spot_attach(self.spotter, buffer, len(buffer)) else buffer

@@ -9,7 +9,7 @@ from popword._native import ffi, lib
 from popword.errors import AudioError, PopwordError, RomError
 from popword.rom.format import DATA, EARLIER_EDITIONS, RECORD, Rom, RomLike, Template
 from popword.rom.names import spelled_as
-from popword.rom.phrases import Phrase, layer_bytes, read_head
+from popword.rom.phrases import Phrase, layer_bytes, sounds_of
 from popword.rom.tuning import tune, with_phrases
 from popword.runtime.drops import NO_SPEECH
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY, Recognizer, Utterance, loudest_take
@@ -35,7 +35,7 @@ _RESTORE_FAULTS = {
     lib.POPWORD_ERROR_MISMATCH: "enrolled with other filters or zones than this ROM's",
     lib.POPWORD_ERROR_FULL: "the enrolment does not fit",
 }
-_HEADER_BYTES = 16
+_HEADER_BYTES, _STATES_AT = 16, 6
 
 
 class TakeRefused(PopwordError):
@@ -148,7 +148,9 @@ class Enroller(Recognizer):
     def to_rom(self) -> Rom:
         """A ROM that holds the enrolled takes as its own."""
         if self.rom.rules:
-            return tune(grown := with_phrases(self.rom, self._phrases()), self._own_in(grown))
+            return tune(
+                grown := with_phrases(self.rom, self.enrolled_phrases()), self._own_in(grown)
+            )
         words, templates = list(self.rom.words), list(self.rom.templates)
         records = self.save()[_HEADER_BYTES:-4]
         while records:
@@ -163,19 +165,16 @@ class Enroller(Recognizer):
     def _own_in(self, rom: Rom) -> dict[str, int]:
         return {word: value for word, value in self.sensitivities.items() if word in rom.words}
 
-    def _phrases(self) -> list[tuple[str, bool, Phrase]]:
+    def enrolled_phrases(self) -> list[tuple[str, bool, Phrase]]:
         """The enrolled phrases that listen, as `with_phrases` takes them."""
         with self._lock:
             found = list[tuple[str, bool, Phrase]]()
-            wakes, index = self.wake_phrases, len(self.rom.phrases)
-            layer = ffi.new("uint8_t **")
-            while record := lib.popword_spot_phrase(self.spotter, index + len(found), layer):
-                head, states, _ = read_head(ffi.buffer(record, RECORD.size)[:])
-                weights = ffi.buffer(layer[0], layer_bytes(states, self.spotter.encoder.outputs))
-                word = self._name(head.word) or ""
-                found.append(
-                    (word, word in wakes, head._replace(layer=weights[:], by_direction=True))
-                )
+            own, first = ffi.new("popword_spot_phrase *"), len(self.rom.phrases)
+            while lib.popword_spot_phrase_at(self.spotter, first + len(found), own):
+                states = own.head[_STATES_AT]
+                layer = ffi.buffer(own.layer, layer_bytes(states, self.spotter.encoder.outputs))
+                phrase = Phrase(own.word, own.threshold, sounds_of(states), layer[:], True)
+                found.append((self._name(own.word) or "", own.wake, phrase))
             return found
 
     def _blank(self) -> Recognizer:

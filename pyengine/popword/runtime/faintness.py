@@ -4,7 +4,7 @@ from popword.audio.reading import Samples
 from popword.rom.format import Rom
 
 # The peaks, in sample steps, of speech at which each format starts to miss words.
-_LEAST_PEAKS = {2: 256, 3: 32}
+_LEAST_PEAKS = {2: 256, 4: 32}
 
 
 class Faintness:

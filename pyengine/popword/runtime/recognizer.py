@@ -157,7 +157,9 @@ class Recognizer:
         """Each word's own, where the ROM has wake phrases."""
         with self._lock:
             words = self.words if self._rom.spotting else []
-            return {word: self.spotter.sensitivities[self.word_index(word)] for word in words}
+            return {
+                word: self.spotter.decision.sensitivities[self.word_index(word)] for word in words
+            }
 
     def set_sensitivity(self, word: str, value: int) -> None:
         """One word's own. `sensitivity` moves it by as much as that differs from 50."""
@@ -183,7 +185,7 @@ class Recognizer:
     @property
     def open_seconds(self) -> float:
         """How long the commands stay open. With `math.inf` they do until they are closed."""
-        frames = self.spotter.opening_frames
+        frames = self.spotter.decision.opening_frames
         return math.inf if frames == ALWAYS_OPEN else frames / SPOT_FRAME_RATE
 
     @open_seconds.setter
@@ -243,6 +245,17 @@ class Recognizer:
         return list(self._state.filterbank.energy), list(ends.floor), ends.phase
 
     @property
+    def last_miss(self) -> Utterance | None:
+        """The last word that a spotter's verifier judged and refused, since the stream began."""
+        with self._lock:
+            if not self._rom.rules or self.spotter.missed.nearest == lib.POPWORD_NO_WORD:
+                return None
+            missed, counter = self.spotter.missed, self._state.endpointer.frame
+            return self.named(
+                missed, *(self._frame_of(at, counter) for at in (missed.start, missed.end))
+            )
+
+    @property
     def meter(self) -> Meter:
         with self._lock:
             meter = ffi.new("popword_meter *")
@@ -296,7 +309,7 @@ class Recognizer:
             return list(fork.stream([samples])), fork.dropped
         spotter = fork.spotter
         if self._rom.rules:
-            _alive = spotter.take or fork._engine.attach(_LEAST_CAPACITY)
+            _alive = spotter.take.directions or fork._engine.attach(_LEAST_CAPACITY)
             fork.open_commands()
         for block in in_frames(with_last_pause(samples)):
             takes = spotter.takes
@@ -304,10 +317,11 @@ class Recognizer:
             if spotter.takes != takes:
                 heard = fork._state.utterance
                 times = heard.start / FRAME_RATE, heard.end / FRAME_RATE
-                sound = Utterance(*times, None, fork._name(spotter.take_word), None, None, None, 0)
-                size = spotter.take_rows * spotter.encoder.outputs
-                rows = ffi.buffer(spotter.take, size)[:] if spotter.take else b""
-                kept = {"level": spotter.take_level, "pace": spotter.take_pace, "directions": rows}
+                take, name = spotter.take, fork._name(spotter.take.word)
+                sound = Utterance(*times, None, name, None, None, None, 0)
+                size = take.rows * spotter.encoder.outputs
+                rows = ffi.buffer(take.directions, size)[:] if take.directions else b""
+                kept = {"level": take.level, "pace": take.pace, "directions": rows}
                 found.append(replace(fork._measured(sound), **kept))
         if found:
             return found, fork.dropped

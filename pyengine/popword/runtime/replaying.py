@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from popword._native import ffi, lib
 from popword.audio.reading import Samples
@@ -12,9 +12,11 @@ from popword.rom.format import BANDS, SPOT_FRAME_SAMPLES
 from popword.runtime.recognizer import Recognizer, Utterance
 
 Rows = NDArray[np.uint8]
-"""For each frame of 20 ms: its code in two bytes, its level, and in format 3 its embedding."""
+"""For each frame of 20 ms: its code in two bytes, its level, its noise's, and in format 4 its
+embedding."""
 
 ROW_HEAD: int = lib.POPWORD_SPOT_ROW_HEAD
+_MOST_LATE: int = lib.POPWORD_SPOT_MOST_LOOK_BACK
 _REPLAYED_FRAMES = 1 << 12
 
 
@@ -22,7 +24,7 @@ def _empty(spotter: Any, frames: int) -> Rows:
     return np.empty((frames, lib.popword_spot_row_bytes(spotter)), np.uint8)
 
 
-def _bytes(spotter: Any, rows: Rows) -> Any:
+def bytes_of(spotter: Any, rows: Rows) -> Any:
     if rows.shape[1] != lib.popword_spot_row_bytes(spotter):
         raise ValueError("these rows are another encoder's")
     return ffi.from_buffer("uint8_t[]", rows)
@@ -36,20 +38,25 @@ def record(recognizer: Recognizer, blocks: Iterable[Samples]) -> Iterator[Rows]:
     """A whole stream, with the frames that flushing it adds."""
     fork = recognizer.fork()
     for block in blocks:
-        rows = _empty(fork.spotter, len(block) // SPOT_FRAME_SAMPLES + 1)
-        samples, out = ffi.from_buffer("int16_t[]", block), _bytes(fork.spotter, rows)
+        rows = _empty(fork.spotter, len(block) // SPOT_FRAME_SAMPLES + 1 + _MOST_LATE)
+        samples, out = ffi.from_buffer("int16_t[]", block), bytes_of(fork.spotter, rows)
         yield rows[: lib.popword_spot_record(fork.spotter, samples, len(block), out)]
-    rows = _empty(fork.spotter, lib.POPWORD_SPOT_DRAINED_FRAMES)
-    lib.popword_spot_record_end(fork.spotter, _bytes(fork.spotter, rows))
-    yield rows
+    rows = _empty(fork.spotter, lib.POPWORD_SPOT_DRAINED_FRAMES + _MOST_LATE)
+    yield rows[: lib.popword_spot_record_end(fork.spotter, bytes_of(fork.spotter, rows))]
 
 
-def record_energies(recognizer: Recognizer, energies: NDArray[np.uint32]) -> Rows:
-    """From the filterbank's energies for every 10 ms."""
+def record_energies(
+    recognizer: Recognizer, energies: NDArray[np.uint32], starts: ArrayLike = (0,)
+) -> Rows:
+    """From the filterbank's energies for every 10 ms. A stream begins at each of the `starts`,
+    which count frames of 20 ms and rise from 0.
+    """
     fork, source = recognizer.fork(), np.ascontiguousarray(energies, np.uint32)
     rows = _empty(fork.spotter, source.size // (2 * BANDS))
+    bounds = np.maximum.accumulate(np.append(starts, len(rows)).clip(0, len(rows)), dtype=np.int64)
+    streams = ffi.from_buffer("int64_t[]", bounds), len(bounds) - 1
     frames = ffi.from_buffer("uint32_t[]", source)
-    lib.popword_spot_record_energies(fork.spotter, frames, len(rows), _bytes(fork.spotter, rows))
+    lib.popword_spot_record_energies(fork.spotter, frames, *streams, bytes_of(fork.spotter, rows))
     return rows
 
 
@@ -62,19 +69,8 @@ def replay(recognizer: Recognizer, rows: Rows) -> list[Utterance]:
     )
     while len(rows):
         frames = ffi.new("size_t *", min(len(rows), _REPLAYED_FRAMES))
-        count = lib.popword_spot_replay(fork.spotter, _bytes(fork.spotter, rows), frames, results)
+        count = lib.popword_spot_replay(fork.spotter, bytes_of(fork.spotter, rows), frames, results)
         heard = (fork.named(each, each.start, each.end) for each in results[0:count])
         found += map(fork.with_sentence, heard)
         rows = rows[frames[0] :]
     return found
-
-
-def phrase_distances(
-    recognizer: Recognizer, index: int, rows: Rows
-) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """The distance of one of the ROM's phrases at each frame, and the frames that its path took."""
-    fork, out = recognizer.fork(), np.empty((2, len(rows)), np.uint8)
-    source, results = _bytes(fork.spotter, rows), (ffi.from_buffer("uint8_t[]", o) for o in out)
-    index = range(len(fork.rom.phrases))[index]
-    lib.popword_spot_replay_phrase(fork.spotter, index, source, len(rows), *results)
-    return out[0], out[1]

@@ -12,6 +12,7 @@ from popword.runtime.drops import Drops
 from popword.runtime.recognizer import Recognizer, Utterance
 
 FRAME = np.dtype([("energy", "<u4", BANDS), ("floor", "<u4", 2), ("phase", "u1")])
+_SLOT_HEAD = 2  # the levels before a queued frame's inputs
 
 
 def spot_frame(rom: Rom) -> np.dtype[np.void]:
@@ -40,7 +41,8 @@ def trace(recognizer: Recognizer, audio: ArrayLike) -> Trace:
         frames[index] = engine.last_frame
         if index % 2 and engine.rom.spotting:
             state = engine.spotter
-            counts = state.gate_frames, state.code, state.distance_sum, state.open_frames
-            last = state.inputs + (lib.POPWORD_SPOT_SPAN - 1) * inputs
-            spot_frames[index // 2] = list(last[0:inputs]), *counts
+            features = state.features
+            counts = state.frame.code, state.distance_sum, state.decision.open_frames
+            end = features.queue + (features.newest + 1) * (inputs + _SLOT_HEAD)
+            spot_frames[index // 2] = list((end - inputs)[0:inputs]), features.gate_frames, *counts
     return Trace(frames, utterances + engine.flush(), spot_frames, engine.dropped)

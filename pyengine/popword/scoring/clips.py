@@ -56,6 +56,28 @@ class Outcome:
         """The least sensitivity at which any utterance has a word."""
         return min(map(self._needed, self.utterances), default=np.inf)
 
+    def to_json(self, rom: Rom) -> dict[str, Any]:
+        heard = [each for each in self.utterances if each.word]
+        outcome = "false" if heard else "rejected"
+        if self.clip.word in rom.words:
+            outcome = "missed" if not heard else "right" if self._is_right(rom) else "wrong"
+        return {
+            "file": str(self.clip.path),
+            "said": self.clip.word,
+            "outcome": outcome,
+            "heard": [each.text for each in heard],
+            "nearest": self.nearest,
+            "distance": self.answer and self.answer.distance,
+            "threshold": self.answer and self.answer.threshold,
+        }
+
+    def _is_right(self, rom: Rom) -> bool:
+        if self.clip.word in rom.intents:
+            return Order.of(self.clip, self.utterances, rom).verdict == "right"
+        if self.clip.word in rom.wake_phrases:
+            return self.clip.word in self.accepted
+        return self.correct and self.clip.word in self.accepted
+
 
 def _rate(outcomes: Sequence[Outcome], hit: Callable[[Outcome], bool]) -> Rate:
     return Rate.of([hit(each) for each in outcomes], [each.clip.speaker for each in outcomes])
@@ -221,6 +243,7 @@ class Evaluation:
                 {"word": word, "taken_for": other, "count": count}
                 for (word, other), count in self.confusions.most_common()
             ],
+            "clips": [each.to_json(self.rom) for each in (*self.spoken, *self.rejects)],
             "curve": [
                 {"sensitivity": at, "correct_accepts": right, "false_accepts": wrong}
                 for at, right, wrong in (self.curve if self.rejects else ())

@@ -34,13 +34,16 @@ def _verdict(hearing: CachedFeatures, heard: Trace, opened: bool, sentences: boo
 def _draw_distances(
     axes: Any, recognizer: Recognizer, hearing: CachedFeatures, heard: Trace, times: np.ndarray
 ) -> None:
-    rom, (frames, distances, _) = recognizer.rom, hearing.distances()
+    rom = recognizer.rom
     shares = np.full((len(rom.words), len(times)), np.inf)
-    for template, row in zip(rom.references, distances, strict=True):
-        percent = np.clip(rom.sensitivities[template.word] + recognizer.sensitivity, 50, 150)
-        held = np.minimum(row, np.roll(row, 1))  # over the frames that its pace skips
-        share = 100 * held / max(template.threshold * percent / 100, 1)
-        shares[template.word, frames] = np.minimum(shares[template.word, frames], share)
+    for own, found in zip(rom.references, hearing.findings(), strict=True):
+        percent = np.clip(rom.sensitivities[own.word] + recognizer.sensitivity, 50, 150)
+        for each in found:  # a phrase's is drawn over its span, and a template's up to the next
+            span = slice(
+                max(int(each["end"]) - (int(each["frames"]) if rom.rules else 2), 0), each["end"]
+            )
+            share = 100 * int(each["distance"]) / max(own.threshold * percent / 100, 1)
+            shares[own.word, span] = np.minimum(shares[own.word, span], share)
     for each in heard.utterances:
         if each.words:
             within = (times >= each.start) & (times <= each.end)

@@ -1,7 +1,8 @@
 """A user's takes as they would sound in a living room, mixed on the band energies."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,15 +10,27 @@ from numpy.typing import NDArray
 from popword import spotting
 from popword.audio.reading import read_audio
 from popword.building.streaming import bank
-from popword.building.streaming.text_network import Floats
+from popword.building.streaming.acoustics import Acoustics, Floats, decibels, equaliser, loudness
 from popword.corpus.takes import Take
-from popword.rom.format import BANDS, SAMPLE_RATE, Rom
-from popword.runtime.recognizer import FRAME_RATE
+from popword.rom.format import Rom
+from popword.runtime import replaying
+from popword.runtime.recognizer import FRAME_RATE, Recognizer
+from popword.work import Progress, map_threads
 
-_LEAD, _TAIL = 60, 36  # rows of 10 ms around a word: for the normaliser, and for the encoder's lag
+Indices = NDArray[np.int64]
+
+_LEAD, _TAIL = 80, 50  # rows of 10 ms around a word: for the normaliser, and for the encoder's lag
 _LEVEL = 3000
-_PLACES = np.linspace(0, 1, BANDS, dtype=np.float32)
-_CURVES = np.cos(np.pi * np.arange(1, 5)[:, None] * _PLACES)
+_COPIES_A_TAKE, _COPIES_A_WORD, _MOST_COPIES = 6, (60, 1800), 16_000
+_STREAM_COPIES = 250
+_MARGIN = 5  # rows of a take's span that lie before its word, and after it
+
+
+class Change(IntEnum):
+    NONE = 0
+    ROOM = 1
+    PART = 2
+    """In a room too, but its start or its end is left out, so it is no take of its word."""
 
 
 @dataclass(frozen=True)
@@ -38,55 +51,91 @@ class Spoken:
         first, end = (round(each * FRAME_RATE) for each in take.span)
         room = np.quantile(heard, 0.1, axis=0).astype(np.float32)
         padded = np.r_[np.tile(room, (_LEAD, 1)), heard, np.tile(room, (2 * _TAIL, 1))]
-        return cls(padded[max(first, 0) : end + _LEAD + _TAIL] / _loudness(heard[first:end]))
+        return cls(
+            padded[max(first, 0) : end + _LEAD + _TAIL] / np.float32(loudness(heard[first:end]))
+        )
 
 
-def _loudness(energies: Floats) -> np.float32:
-    return np.sqrt(np.vdot(energies, energies) / max(energies.size, 1)) + np.float32(1e-3)
+@dataclass(frozen=True)
+class Heard:
+    """Copies of takes, as the encoder hears them one after another.
+
+    Each copy has the `spans` of its word in the `rows`, its word, its take's number and its Change.
+    """
+
+    rows: replaying.Rows
+    spans: Indices
+    words: Indices
+    takes: Indices
+    changes: Indices
 
 
-def _gain(decibels: NDArray[np.floating] | float) -> Floats:
-    return np.power(10, np.divide(decibels, 20), dtype=np.float32)
-
-
-class Augmenter:
+class _Room(Acoustics):
     def __init__(self, front: Rom) -> None:
+        super().__init__(front)
         names = bank.piece_names(bank.PATH)
         firsts = (next(each for each in names if each.startswith(kind)) for kind in bank.KINDS)
-        english, foreign, self._music = (bank.load_piece(bank.PATH, n).energies for n in firsts)
-        self._talk = np.r_[english, foreign]
-        white = np.random.default_rng(0).normal(0, 3000, 30 * SAMPLE_RATE).astype(np.int16)
-        hiss = spotting.energies(front, white, halves=2)
-        self._hiss = hiss / hiss.mean(axis=0, dtype=np.float32)
+        pieces = [bank.load_piece(bank.PATH, each).energies.astype(np.float32) for each in firsts]
+        self._talk, self._music = np.concatenate(pieces[:2]), pieces[2]
 
-    @staticmethod
-    def _excerpt(source: NDArray[np.generic], rows: int, rng: np.random.Generator) -> Floats:
-        part = source[rng.integers(len(source) - rows) :][:rows].astype(np.float32)
-        return part / _loudness(part)
-
-    def _changed(self, take: Floats, rng: np.random.Generator) -> Floats:
-        word = np.arange(_LEAD, len(take) - _TAIL, np.exp(rng.normal(0, 0.13))).astype(int)
-        heard = np.r_[take[:_LEAD], take[word], take[-_TAIL:]]
-        heard *= _gain(rng.normal(0, 1.5, len(_CURVES)) @ _CURVES)
+    def changed(self, take: Floats, wake: bool, part: bool, rng: np.random.Generator) -> Floats:
+        word = take[np.arange(_LEAD, len(take) - _TAIL, np.exp(rng.normal(0, 0.16))).astype(int)]
+        heard = np.r_[take[:_LEAD], word, take[-_TAIL:]]
+        if part:
+            lost = _MARGIN + round((len(word) - 2 * _MARGIN) * rng.uniform(0.35, 0.55))
+            first = _LEAD if rng.random() < 0.5 else _LEAD + len(word) - lost
+            heard[first : first + lost] = take[0]
+        heard *= equaliser(rng, 2)
         rows, kind = len(heard), rng.random()
-        colour = _gain(rng.uniform(-20, 25) * _PLACES + rng.normal(0, 3, len(_CURVES)) @ _CURVES)
-        steady = self._excerpt(self._hiss, rows, rng) * colour / _loudness(colour)
-        power = heard**2 + (steady * _gain(-rng.uniform(*(2, 18) if kind < 0.3 else (22, 45)))) ** 2
         if kind > 0.4:
-            other = self._excerpt(self._music if kind < 0.5 else self._talk, rows, rng)
-            if kind > 0.85:  # up to the word, and straight after it
+            other = self._some(self._music if kind < 0.48 else self._talk, rows, rng)
+            other = other / np.float32(loudness(other))
+            if inside := wake and kind > 0.8:  # up to the word, and straight after it
                 other[_LEAD:-_TAIL] = 0
-            power += (other * _gain(-rng.uniform(*(0, 8) if kind > 0.85 else (9, 22)))) ** 2
-        return np.sqrt(power)
+            other *= decibels(-rng.uniform(*(0, 6) if inside else (9, 20)))
+            heard = self.add(heard, other, rng)
+        if rng.random() < 0.25:
+            heard = self.across_a_room(heard, rng)
+        down_db = rng.uniform(*(0, 16) if kind < 0.3 else (20, 45))
+        return self.add(heard, self.steady(rows, rng) * decibels(-down_db), rng)
 
-    def stream(
-        self, takes: Sequence[Spoken], changed: Sequence[bool], rng: np.random.Generator
-    ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
-        """The takes one after another, and each word's first frame of 20 ms and its end."""
-        parts = [
-            self._changed(take.energies, rng) if change else take.energies
-            for take, change in zip(takes, changed, strict=True)
-        ]
-        ends = np.cumsum([len(each) for each in parts])
-        spans = np.c_[np.r_[0, ends[:-1]] + _LEAD, ends - _TAIL] // 2
-        return np.minimum(np.concatenate(parts) * _LEVEL, 2**22 - 1).astype(np.uint32), spans
+
+def encoded(recognizer: Recognizer, copies: Sequence[Floats]) -> list[replaying.Rows]:
+    """Each as a stream of its own."""
+    starts = np.cumsum([0, *(len(each) // 2 for each in copies[:-1])])
+    energies = np.concatenate([each[: len(each) // 2 * 2] for each in copies]) * _LEVEL
+    rows = replaying.record_energies(
+        recognizer, energies.clip(max=2**22 - 1).astype(np.uint32), starts
+    )
+    return np.split(rows, starts[1:])
+
+
+def hear_takes(
+    rom: Rom, takes: Mapping[int, Sequence[Spoken]], seed: int, progress: Progress
+) -> Heard:
+    """For these of the ROM's words, by their numbers. A word's first copies are as recorded."""
+    room, recognizer, plan = _Room(rom), Recognizer(rom), []
+    for word, own in takes.items():
+        count = min(np.clip(_COPIES_A_TAKE * len(own), *_COPIES_A_WORD), _MOST_COPIES // len(takes))
+        plan += [(word, at, Change.NONE) for at in range(len(own))]
+        changes = (
+            Change.ROOM if (at + at // len(own)) % 5 else Change.PART for at in range(1, count)
+        )
+        plan += [(word, at % len(own), change) for at, change in enumerate(changes)]
+    assert rom.spotting
+    lag = rom.spotting.lag
+
+    def encode(first: int) -> list[replaying.Rows]:
+        rng, copies = np.random.default_rng([seed, first]), []
+        for word, at, change in plan[first : first + _STREAM_COPIES]:
+            copy = takes[word][at].energies
+            if change:
+                copy = room.changed(copy, word < len(rom.wake_phrases), change == Change.PART, rng)
+            copies.append(copy)
+        return encoded(recognizer, copies)
+
+    parts = map_threads(encode, range(0, len(plan), _STREAM_COPIES), "Augmenting", progress)
+    every = [rows for each in parts for rows in each]
+    rows, lengths = np.concatenate(every), np.array([len(each) for each in every])
+    spans = np.c_[lengths.cumsum() - lengths + _LEAD // 2, lengths.cumsum() - _TAIL // 2] + lag
+    return Heard(rows, spans, *np.array(plan, np.int64).T)

@@ -1,21 +1,18 @@
-"""What `enroll` does for a ROM of format 3 that a device cannot: it has text, and the bank."""
+"""What `enroll` does for a ROM of format 4 that a device cannot: it has text, and the bank."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from popword.building.config import BuildConfig
-from popword.building.streaming import thresholds
-from popword.building.streaming.assembly import (
-    FALSE_WAKES_PER_HOUR,
-    make_spotter,
-    with_usual_opening,
-)
-from popword.building.streaming.encoders import encoder_of, shipped_encoder
+from popword.building.streaming.assembly import make_spotter, with_usual_opening
+from popword.building.streaming.encoders import encoder_of
 from popword.building.streaming.negatives import encoded_bank
-from popword.building.streaming.thresholds import Limits
+from popword.building.streaming.places import places_of
+from popword.building.streaming.thresholds import FALSE_WAKES_PER_HOUR, shared_threshold
 from popword.errors import PopwordError
 from popword.rom.format import Rom
-from popword.rom.tuning import with_phrases
+from popword.rom.tuning import only, with_phrases
+from popword.runtime.recognizer import Recognizer
 from popword.text.pronouncing import DEFAULT_LANGUAGE, Pronunciation, typed_words
 from popword.work import Progress
 
@@ -24,20 +21,21 @@ _MUCH_STRICTER = 10  # steps of distance
 
 def held_to_the_bank(rom: Rom, base: Rom, progress: Progress) -> tuple[Rom, list[str]]:
     """Lowers the thresholds of the wake phrases that `base` lacks, where the bank wakes them."""
-    if rom == base or not (encoder := shipped_encoder(rom)):
+    if rom == base:
         return rom, []
     old, phrases, warnings = {each.layer for each in base.phrases}, list(rom.phrases), []
-    limits = [Limits(0, each.threshold) for each in phrases]
     for at, phrase in enumerate(rom.phrases):
         if phrase.layer not in old and phrase.word < len(rom.wake_phrases):
-            bank = encoded_bank(encoder.rom, progress)
-            (phrases[at],), _ = thresholds.for_wake(rom, [at], limits, bank, FALSE_WAKES_PER_HOUR)
+            places = places_of(Recognizer(rom), phrase, encoded_bank(only(rom, ()), progress))
+            rates = {each.audio.kind: FALSE_WAKES_PER_HOUR for each in places}
+            threshold = shared_threshold([places], rates, phrase.threshold)
+            phrases[at] = phrase._replace(threshold=threshold)
             if phrases[at].threshold < phrase.threshold - _MUCH_STRICTER:
                 warnings.append(
                     f'"{rom.words[phrase.word]}" is much like ordinary speech, so it will often '
                     "be missed. A longer or a rarer phrase does better"
                 )
-    return with_usual_opening(replace(rom, phrases=tuple(phrases)), encoder), warnings
+    return with_usual_opening(replace(rom, phrases=tuple(phrases))), warnings
 
 
 def with_typed(
@@ -71,4 +69,4 @@ def with_typed(
         made = make_spotter(config, [encoder])
         rom = with_phrases(rom, [(words[each.word], wakes, each) for each in made.rom.phrases])
         warnings += made.warnings
-    return with_usual_opening(rom, encoder), warnings
+    return with_usual_opening(rom), warnings

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from popword.building.streaming.text_network import Floats, States, TextNetwork
 from popword.rom.causal_layers import LARGEST_BIAS, LARGEST_SHIFT, dense_bytes
@@ -11,8 +12,10 @@ from popword.rom.phrases import ENDS_WORD, GROUP_STATES, STEPS_A_NAT, ZERO_GAIN,
 from popword.text import features
 from popword.text.features import SILENCE, STATES, Codes
 
+Whole = NDArray[np.int64]
 
-def scoring_layer(weights: Floats, biases: Floats, zero: int) -> bytes:
+
+def _scoring_units(weights: Floats, biases: Floats, zero: int) -> tuple[Whole, Whole, Whole]:
     """A unit for each row, which gives `zero` plus its score in steps."""
     steps = STEPS_A_NAT * weights
     shifts = (
@@ -24,11 +27,15 @@ def scoring_layer(weights: Floats, biases: Floats, zero: int) -> bytes:
     offsets = np.rint(STEPS_A_NAT * biases + errors + zero + 0.5).astype(int)
     if np.abs(offsets).max() > LARGEST_BIAS:
         raise OverflowError("a state's bias does not fit its layer")
+    return whole.astype(int), shifts, offsets
+
+
+def scoring_layer(weights: Floats, biases: Floats, zero: int) -> bytes:
+    whole, shifts, offsets = _scoring_units(weights, biases, zero)
     return dense_bytes(whole.T, shifts, offsets)
 
 
-def _parts(codes: Codes) -> tuple[int, ...]:
-    """A part for each sound."""
+def _sounds(codes: Codes) -> tuple[int, ...]:
     gaps = (codes & features.ENDS_WORD > 0) & (np.arange(len(codes)) < len(codes) - 1)
     return tuple((STATES + ENDS_WORD * gaps).tolist())
 
@@ -50,20 +57,16 @@ def states_of(network: TextNetwork, codes: Codes, wake: bool = True) -> States:
 def phrase_of(network: TextNetwork, codes: Codes, word: int, wake: bool) -> Phrase:
     """With no threshold yet."""
     states = states_of(network, codes, wake)
-    return phrase_from(states.weights, states.biases, _parts(codes), word, wake)
+    return phrase_from(states.weights, states.biases, _sounds(codes), word)
 
 
 def layers_of(weights: Floats, biases: Floats) -> bytes:
     """A scoring layer for each group of states."""
-    spare, groups = (0, -len(biases) % GROUP_STATES), -(-len(biases) // GROUP_STATES)
-    weights, biases = np.pad(weights, (spare, (0, 0))), np.pad(biases, spare)
-    own = zip(np.split(weights, groups), np.split(biases, groups), strict=True)
-    return b"".join(scoring_layer(*each, ZERO_GAIN) for each in own)
+    spare = 0, -len(biases) % GROUP_STATES
+    units = _scoring_units(np.pad(weights, (spare, (0, 0))), np.pad(biases, spare), ZERO_GAIN)
+    groups = zip(*(each.reshape(-1, GROUP_STATES, *each.shape[1:]) for each in units), strict=True)
+    return b"".join(dense_bytes(whole.T, shifts, offsets) for whole, shifts, offsets in groups)
 
 
-def phrase_from(
-    weights: Floats, biases: Floats, parts: Iterable[int], word: int, wake: bool
-) -> Phrase:
-    # Most of a wake phrase's evidence is cut, so its distance takes larger steps.
-    scale = min(round(2**16 * (3 if wake else 1) / len(biases)), 2**16 - 1)
-    return Phrase(word, 0, scale, tuple(map(int, parts)), layers_of(weights, biases))
+def phrase_from(weights: Floats, biases: Floats, sounds: Iterable[int], word: int) -> Phrase:
+    return Phrase(word, 0, tuple(map(int, sounds)), layers_of(weights, biases))

@@ -2,7 +2,7 @@
  * input advances by 1, or at a step cost by 2 or by 0, but never by 0 twice running.
  *
  * Scaling and overflow: costs saturate at POPWORD_SPOT_FAR, far above any threshold. */
-#include "spot_stages.h"
+#include "spot_format2.h"
 
 enum { FRAMES = POPWORD_PATTERN_FRAMES, GROUP_FRAMES = 4, GROUP_BYTES = 7 };
 
