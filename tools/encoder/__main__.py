@@ -1,7 +1,9 @@
-"""From corpora to the shipped encoders and bank. Run it again to resume."""
+"""From corpora to the shipped encoders, verifiers and bank. Run it again to resume."""
 
 import argparse
+import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +17,16 @@ from tools.encoder.align import align
 from tools.encoder.bank import make_bank
 from tools.encoder.dequantise import dequantise
 from tools.encoder.features import Alignment, Shard, alignment_path, energies_of, replacing
+from tools.encoder.manifest import write_manifest
 from tools.encoder.mixing import Backgrounds
-from tools.encoder.model import SIZES, Size
+from tools.encoder.model import SIZES, Model, Size
 from tools.encoder.prepare import Store, prepare
 from tools.encoder.sampler import Sampler
+from tools.encoder.scenes import Stage
 from tools.encoder.ship import ship_encoder
+from tools.encoder.spoken import Speech
 from tools.encoder.train import train
+from tools.encoder.verifying import ship_verifier
 
 _ALIGNER_STEPS = 1500, 3000  # on the labelled seed, and then on all that the first one aligned
 
@@ -29,11 +35,20 @@ def speech_of(store: Store, part: str) -> list[Path]:
     return [*store.get(f"{part}-english", []), *store.get(f"{part}-other", [])]
 
 
-def sampler_of(store: Store, round: int, size: Size) -> Sampler:
+def _audio_of(store: Store, round: int) -> tuple[list[tuple[Shard, Alignment]], Backgrounds]:
     paths = speech_of(store, "train") if round else store["seed"]
     speech = [(Shard.load(each), Alignment.load(alignment_path(each, round))) for each in paths]
     sounds, music = ([*map(Shard.load, store.get(kind, []))] for kind in ("sounds", "train-music"))
-    return Sampler(speech, Backgrounds(sounds, music), size.lag)
+    return speech, Backgrounds(sounds, music)
+
+
+def sampler_of(store: Store, round: int, size: Size) -> Sampler:
+    return Sampler(*_audio_of(store, round), size.lag)
+
+
+def stage_of(store: Store, round: int) -> Stage:
+    speech, backgrounds = _audio_of(store, round)
+    return Stage(Speech(speech), backgrounds)
 
 
 def scaled(size: Size, steps: int, length: float) -> Size:
@@ -60,6 +75,18 @@ def align_anew(store: Store, work: Path, length: float) -> int:
     return len(_ALIGNER_STEPS)
 
 
+def trained(
+    name: str, store: Store, aligned: int, work: Path, earlier: Path | None, length: float
+) -> Model:
+    size = scaled(SIZES[name], SIZES[name].steps, length or 1)
+    sampler, start = sampler_of(store, aligned, size), None
+    if earlier:
+        inputs = sampler.batch(np.random.default_rng(0), harsh=True).inputs
+        start = dequantise(load_encoder(name, earlier), size, torch.from_numpy(inputs))
+    checkpoint = work / f"{name}{'-further' * bool(earlier)}.pt"
+    return start if start and not length else train(checkpoint, size, sampler, start)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("audio", type=Path, help="the folder that holds the corpora")
@@ -71,10 +98,15 @@ def main() -> None:
     parser.add_argument(
         "--further", type=Path, metavar="FOLDER", help="go on from the encoders in this folder"
     )
+    parser.add_argument(
+        "--verifiers-only", action="store_true", help="keep the encoders of --further as they are"
+    )
     arguments = parser.parse_args()
     work, earlier, names = arguments.work, arguments.further, arguments.size or list(SIZES)
     if earlier and earlier.resolve() == arguments.output.resolve():
         parser.error("--further needs another folder than --output, or the run could not resume")
+    if arguments.verifiers_only and not earlier:
+        parser.error("--verifiers-only needs --further, for the encoders to keep")
     arguments.output.mkdir(parents=True, exist_ok=True)
     store = prepare(
         arguments.audio, corpora(), work / "features", arguments.music_hours, not earlier
@@ -83,15 +115,15 @@ def main() -> None:
         align_by_earlier(store, earlier) if earlier else align_anew(store, work, arguments.length)
     )
     for name in names:
-        size = scaled(SIZES[name], SIZES[name].steps, arguments.length or 1)
-        sampler = sampler_of(store, aligned, size)
-        start = None
-        if earlier:
-            inputs = sampler.batch(np.random.default_rng(0), harsh=True).inputs
-            start = dequantise(load_encoder(name, earlier), size, torch.from_numpy(inputs))
-        checkpoint = work / f"{name}{'-further' * bool(earlier)}.pt"
-        model = start if start and not arguments.length else train(checkpoint, size, sampler, start)
-        ship_encoder(model, name, sampler, arguments.output)
+        if arguments.verifiers_only:
+            load_encoder(name, earlier).rom.save(files_of(name, arguments.output)[0])
+            shutil.copy(files_of(name, earlier)[1], arguments.output)
+        else:
+            model = trained(name, store, aligned, work, earlier, arguments.length)
+            ship_encoder(model, name, sampler_of(store, aligned, model.size), arguments.output)
+        length = min(arguments.length, 1) or 1
+        ship_verifier(name, partial(stage_of, store, aligned), work, arguments.output, length)
+    write_manifest(arguments.audio, corpora(), arguments.music_hours, earlier, arguments.output)
     if not earlier:
         held = ([*map(Shard.load, store[f"held-{kind}"])] for kind in ("english", "other", "music"))
         with replacing(arguments.output / bank.PATH.name) as file:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from popword.files import RECORDING_SUFFIXES
 from popword.text.espeak import languages
@@ -24,6 +24,20 @@ _SINGLE_WORDS = "bed", "cat", "happy"  # of Speech Commands, whose other words a
 _BRITISH_ACCENTS = "england", "australia", "newzealand", "new zealand", "african", "indian"
 
 
+class Corpus(NamedTuple):
+    name: str
+    licence: str
+
+
+_COMMON_VOICE = Corpus("Common Voice (Mozilla)", "CC0")
+_COMMON_VOICE_1 = Corpus("Common Voice 1 (Mozilla)", "CC0")
+_SPEECH_COMMANDS = Corpus("Speech Commands (Warden)", "CC BY 4.0")
+_SPEECHOCEAN = Corpus("speechocean762 (Zhang and others)", "CC BY 4.0")
+_ESC_10 = Corpus("ESC-10 (Piczak)", "CC BY 3.0")
+_NOISE = Corpus("Noise from Arabic Speech Commands (Ghandoura, Hjabo, Al Dakkak)", "CC BY 4.0")
+_NOISE_FRAMES = 6000  # the rest is for testing
+
+
 @dataclass(frozen=True)
 class Recording:
     """`sentences` are (start, end, text) in frames of 10 ms, where an end of 0 is the file's.
@@ -31,11 +45,23 @@ class Recording:
     `phones` are (start, end, ARPAbet), for a recording of the seed.
     """
 
+    corpus: Corpus
     path: Path
     language: str
     part: Part
     sentences: tuple[tuple[int, int, str], ...] = ()
     phones: tuple[tuple[int, int, str], ...] = ()
+
+
+def _librispeech_part(name: str) -> Corpus:
+    return Corpus(f"LibriSpeech {name} (Panayotov, Chen, Povey and Khudanpur)", "CC BY 4.0")
+
+
+def _corpus_in(folder: Path, root: Path) -> Corpus:
+    """For a layout that tells nothing of its publisher. The folder's licence.txt may."""
+    file = folder / "licence.txt"
+    licence = file.read_text("utf-8").strip() if file.exists() else "not stated"
+    return Corpus(folder.relative_to(root).as_posix(), licence)
 
 
 def _part_of(speaker: str) -> Part:
@@ -55,11 +81,12 @@ def _english(accent: str) -> str:
 
 
 def _librispeech(transcript: Path) -> Iterator[Recording]:
+    corpus = _librispeech_part(transcript.absolute().parent.parent.parent.name)
     for line in transcript.read_text("utf-8").splitlines():
         name, _, text = line.partition(" ")
         part = _part_of("ls" + name.partition("-")[0])
         yield Recording(
-            transcript.with_name(f"{name}.flac"), "en-us", part, ((0, 0, text.lower()),)
+            corpus, transcript.with_name(f"{name}.flac"), "en-us", part, ((0, 0, text.lower()),)
         )
 
 
@@ -72,27 +99,28 @@ def _common_voice(table: Path) -> Iterator[Recording]:
     for path in sorted(table.parent.glob("clips/*")):
         row = rows.get(path.name)
         if language in TEST_LANGUAGES:
-            yield Recording(path, language, "test")
+            yield Recording(_COMMON_VOICE, path, language, "test")
         elif not row or locale in _HELD_LANGUAGES or language not in languages():
-            yield Recording(path, language, "held")
+            yield Recording(_COMMON_VOICE, path, language, "held")
         else:
             accent = row.get("accents") or row.get("accent") or ""
             spoken = _english(accent) if language == "en" else language
-            yield Recording(path, spoken, "train", ((0, 0, row["sentence"]),))
+            yield Recording(_COMMON_VOICE, path, spoken, "train", ((0, 0, row["sentence"]),))
 
 
 def _common_voice_1(table: Path) -> Iterator[Recording]:
     for row in _table(table, ","):
         path = table.parent / row["filename"]
-        yield Recording(path, _english(row["accent"]), "train", ((0, 0, row["text"]),))
+        language = _english(row["accent"])
+        yield Recording(_COMMON_VOICE_1, path, language, "train", ((0, 0, row["text"]),))
 
 
-def _lj_speech(table: Path, language: str) -> Iterator[Recording]:
+def _lj_speech(table: Path, language: str, corpus: Corpus) -> Iterator[Recording]:
     audio = {path.stem: path for path in audio_under(table.parent)}
     for line in table.read_text("utf-8").splitlines():
         name, *_, text = line.split("|")
         if name in audio:
-            yield Recording(audio[name], language, "train", ((0, 0, text),))
+            yield Recording(corpus, audio[name], language, "train", ((0, 0, text),))
 
 
 def _speech_commands(root: Path, corpora: Path) -> Iterator[Recording]:
@@ -101,7 +129,7 @@ def _speech_commands(root: Path, corpora: Path) -> Iterator[Recording]:
         word, speaker = path.parent.name, path.name.partition("_")[0]
         unheard = bucket_of(speaker) >= TRAIN_BUCKETS or f"{word}_{path.stem}" in tested
         if word in _SINGLE_WORDS and not unheard:
-            yield Recording(path, "en-us", "train", ((0, 0, word),))
+            yield Recording(_SPEECH_COMMANDS, path, "en-us", "train", ((0, 0, word),))
 
 
 def _sentences(rows: list[dict[str, str]]) -> Iterator[tuple[int, int, str]]:
@@ -124,16 +152,32 @@ def labelled_speech(folder: Path) -> Iterator[Recording]:
     by_speaker = {name: list(own) for name, own in groupby(rows, lambda row: row["speaker"])}
     for path in audio_under(folder / "train"):
         own, learner = by_speaker.get(path.stem, []), not path.stem.startswith("ls")
+        corpus = _SPEECHOCEAN if learner else _librispeech_part("train-clean-5")
         if _part_of(path.stem) == "held":
-            yield from [Recording(path, "en-us", "held")] * learner
+            yield from [Recording(corpus, path, "en-us", "held")] * learner
         elif sentences := tuple(_sentences(own)):
             phones = tuple((int(row["start"]), int(row["end"]), row["phone"]) for row in own)
-            yield Recording(path, "en-us", "seed", sentences, phones)
-            yield from [Recording(path, "en-us", "train", sentences)] * learner
+            yield Recording(corpus, path, "en-us", "seed", sentences, phones)
+            yield from [Recording(corpus, path, "en-us", "train", sentences)] * learner
 
 
 def audio_under(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.suffix.lower() in RECORDING_SUFFIXES)
+
+
+def find_audio(root: Path, name: str) -> list[Recording]:
+    """Whatever lies in that folder, which has no text."""
+    paths = audio_under(root / name)
+    return [Recording(_corpus_in(path.parent, root), path, "", "train") for path in paths]
+
+
+def find_sounds(root: Path, corpora: Path) -> list[Recording]:
+    minute = ((0, _NOISE_FRAMES, ""),)
+    return [
+        *(Recording(_ESC_10, path, "", "train") for path in audio_under(corpora / "sounds/train")),
+        *find_audio(root, "sounds"),
+        *(Recording(_NOISE, path, "", "train", minute) for path in audio_under(corpora / "noise")),
+    ]
 
 
 def find_speech(root: Path, corpora: Path) -> list[Recording]:
@@ -148,6 +192,6 @@ def find_speech(root: Path, corpora: Path) -> list[Recording]:
     for path in sorted(root.rglob("metadata.csv")):
         if (language := path.relative_to(root).parts[0]) not in languages():
             raise SystemExit(f"Move {path.parent} under a folder such as {root / 'de'}.")
-        found += _lj_speech(path, language)
+        found += _lj_speech(path, language, _corpus_in(path.parent, root))
     found += _speech_commands(root, corpora)
     return [each for each in found if each.path.exists()]

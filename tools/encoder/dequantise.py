@@ -1,5 +1,7 @@
 """What ships, back to a model in floats, so that it can be trained further."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -14,11 +16,11 @@ _ROW_NORM = 2.5  # about where the weight decay of training holds a unit's weigh
 _BRANCH_SCALE = 255 / CEILING
 
 
-class _Layers:
-    """Reads the ZONE section from its start."""
+class _Layer:
+    """Reads a layer's numbers in their order."""
 
-    def __init__(self, zones: bytes) -> None:
-        self._rest = zones[2:]
+    def __init__(self, zones: bytes, offset: int) -> None:
+        self._rest = zones[offset:]
 
     def take(self, kind: str, *shape: int) -> Tensor:
         values = np.frombuffer(self._rest, kind, int(np.prod(shape)))
@@ -58,22 +60,40 @@ def _set_text(model: Model, shipped: Encoder, means: Tensor, spreads: Tensor) ->
         layer.bias.copy_(given[name][-1])
 
 
+def _size_of(shipped: Encoder, size: Size) -> Size:
+    first, *blocks, _ = shipped.rom.layers
+    assert shipped.rom.spotting
+    return replace(
+        size,
+        units=first.width,
+        dilations=tuple(each.dilation for each in blocks),
+        outputs=shipped.outputs,
+        lag=shipped.rom.spotting.lag,
+        span=first.span,
+        stride=first.stride,
+    )
+
+
 @torch.no_grad()
 def dequantise(shipped: Encoder, size: Size, inputs: Tensor) -> Model:
-    """The batch norms take their statistics from `inputs`."""
-    model, layers = Model(size).eval(), _Layers(shipped.rom.zones)
+    """It has the ROM's shape, and of `size` only the steps and the sparsity.
+
+    The batch norms take their statistics from `inputs`.
+    """
+    size, table = _size_of(shipped, size), shipped.rom.layers
+    model, layers = Model(size).eval(), [_Layer(shipped.rom.zones, row.offset) for row in table]
     encoder, blocks = model.encoder, [b for b in model.encoder.blocks if isinstance(b, Block)]
-    first = layers.dense(encoder.first)
+    first = layers[0].dense(encoder.first)
     stored = [
-        (int(layers.take("u1", 1)) >> 5, layers.take("i1", size.units, 4).T, layers.dense(b.dense))
-        for b in blocks
+        (row.shift, layer.take("i1", size.units, 4).T, layer.dense(block.dense))
+        for block, row, layer in zip(blocks, table[1:-1], layers[1:-1], strict=True)
     ]
     scale = 255 / CEILING * 2 ** sum(shift for shift, _, _ in stored)
-    spans = spans_of(inputs) * INPUT_STEP
+    spans = spans_of(inputs, size) * INPUT_STEP
     _set_dense(
         encoder.first, encoder.first_norm, spans, first[0] / INPUT_STEP / scale, first[1] / scale
     )
-    trunk = encoder.first_norm(encoder.first(spans)).clamp(0, CEILING)
+    trunk = encoder.unclamped(inputs).clamp(0, CEILING)
     for block, (shift, taps, (weights, biases)) in zip(blocks, stored, strict=True):
         norms = taps[:3].norm(dim=0).clamp(min=1)
         block.taps.copy_(taps[:3] / norms)
@@ -84,9 +104,10 @@ def dequantise(shipped: Encoder, size: Size, inputs: Tensor) -> Model:
         biases = (biases - (1 - 0.5**shift) / 2) / scale
         _set_dense(block.dense, block.dense_norm, branch, weights * _BRANCH_SCALE / scale, biases)
         trunk = block(trunk)
-    weights, biases = layers.dense(encoder.last)
+    weights, biases = layers[-1].dense(encoder.last)
     encoder.last.weight.copy_(weights * scale / EMBEDDING_SCALE)
-    sums = encoder.last(trunk)
+    # A run's embeddings had one bias before rounding, so little is lost by their mean.
+    sums, biases = encoder.last(trunk).view(-1, size.outputs), biases.view(size.stride, -1).mean(0)
     encoder.last_norm.running_mean, encoder.last_norm.running_var = sums.mean(0), sums.var(0)
     _set_text(
         model, shipped, EMBEDDING_SCALE * sums.mean(0) + biases, EMBEDDING_SCALE * sums.std(0)

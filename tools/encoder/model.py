@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from popword.rom.causal_layers import BLOCK_SPAN
 from popword.rom.format import BANDS
 from popword.text.features import ANY, FEATURES, STATES
 
 INPUTS = 2 * BANDS + 1
-SPAN = 3
 INPUT_STEP = 1 / 32
 CEILING = 8.0
 """Activations stop here, as they do at 255 in the engine."""
@@ -22,7 +22,8 @@ _NORMALISING_WEIGHT, _PHONE_WEIGHT = 0.25, 0.3
 class Size:
     """An embedding has `outputs` numbers, and describes the frame `lag` frames back.
 
-    `sparsity` weighs the share of units that are not 0 in the loss.
+    `sparsity` weighs the share of units that are not 0 in the loss. The first layer reads `span`
+    frames, and the layers run once in `stride` frames, which is also the step of the dilations.
     """
 
     units: int
@@ -31,12 +32,14 @@ class Size:
     lag: int
     steps: int
     sparsity: float
+    span: int = 4
+    stride: int = 2
 
 
 SIZES = {
-    "large": Size(144, (1, 1, 2, 2, 3, 4, 5), 32, 7, 40_000, 0.15),
-    "medium": Size(80, (1, 1, 2, 3, 4), 32, 6, 24_000, 0.7),
-    "small": Size(48, (1, 2, 4), 24, 5, 20_000, 0.5),
+    "large": Size(144, (1, 1, 1, 1, 2, 2, 3), 32, 7, 40_000, 0.15),
+    "medium": Size(80, (1, 1, 1, 2, 2), 32, 6, 24_000, 0.7),
+    "small": Size(48, (1, 1, 2), 24, 5, 20_000, 0.5),
 }
 
 
@@ -44,16 +47,17 @@ def delayed(frames: Tensor, count: int) -> Tensor:
     return functional.pad(frames, (0, 0, count, 0))[: len(frames)]
 
 
-def spans_of(inputs: Tensor) -> Tensor:
-    """Each frame's inputs, after those of the two frames before."""
-    return torch.cat([delayed(inputs, 2), delayed(inputs, 1), inputs], -1).float()
+def spans_of(inputs: Tensor, size: Size) -> Tensor:
+    """For each run of the layers, the inputs of the frames that it reads, the earliest first."""
+    frames = [delayed(inputs, back)[:: size.stride] for back in reversed(range(size.span))]
+    return torch.cat(frames, -1).float()
 
 
 class Block(nn.Module):
     def __init__(self, units: int, dilation: int) -> None:
         super().__init__()
         self.dilation = dilation
-        self.taps = nn.Parameter(torch.randn(SPAN, units) * 0.5)
+        self.taps = nn.Parameter(torch.randn(BLOCK_SPAN, units) * 0.5)
         self.depthwise_norm, self.dense_norm = nn.BatchNorm1d(units), nn.BatchNorm1d(units)
         self.dense = nn.Linear(units, units, bias=False)
         nn.init.constant_(self.dense_norm.weight, 0.4)
@@ -64,7 +68,7 @@ class Block(nn.Module):
 
     def unclamped(self, trunk: Tensor) -> Tensor:
         branch = self.depthwise_norm(self.mix(trunk, self.taps)).clamp(0, CEILING)
-        return trunk + self.dense_norm(self.dense(branch))
+        return trunk + self.dense_norm(self.dense(branch).float())
 
     def forward(self, trunk: Tensor) -> Tensor:
         return self.unclamped(trunk).clamp(0, CEILING)
@@ -73,18 +77,27 @@ class Block(nn.Module):
 class Encoder(nn.Module):
     def __init__(self, size: Size) -> None:
         super().__init__()
-        self.first = nn.Linear(SPAN * INPUTS, size.units, bias=False)
+        self.size = size
+        self.first = nn.Linear(size.span * INPUTS, size.units, bias=False)
         self.first_norm = nn.BatchNorm1d(size.units)
         self.blocks = nn.ModuleList(Block(size.units, each) for each in size.dilations)
-        self.last = nn.Linear(size.units, size.outputs, bias=False)
+        self.last = nn.Linear(size.units, size.stride * size.outputs, bias=False)
         self.last_norm = nn.BatchNorm1d(size.outputs, affine=False)
 
+    def unclamped(self, inputs: Tensor) -> Tensor:
+        """The first layer's output."""
+        return self.first_norm(self.first(spans_of(inputs, self.size) * INPUT_STEP).float())
+
+    def embed(self, trunk: Tensor) -> Tensor:
+        """A row for each frame. A run's embeddings share one norm, as they share the scores."""
+        return self.last_norm(self.last(trunk).float().view(-1, self.size.outputs))
+
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """The embeddings, and the last block's output."""
-        trunk = self.first_norm(self.first(spans_of(inputs) * INPUT_STEP)).clamp(0, CEILING)
+        """Each frame's embedding, and the last block's output for each run."""
+        trunk = self.unclamped(inputs).clamp(0, CEILING)
         for block in self.blocks:
             trunk = block(trunk)
-        return self.last_norm(self.last(trunk)), trunk
+        return self.embed(trunk)[: len(inputs)], trunk
 
     def activity(self) -> Tensor:
         """About what share of the branches is above 0, given that each unit is normalised."""
@@ -108,7 +121,7 @@ class TextNetwork(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         mixed = functional.relu(self.context(self.sound(features).flatten(1)))
         states = mixed.view(-1, _TEXT_UNITS)
-        return self.last(states + functional.relu(self.hidden(states)))
+        return self.last(states + functional.relu(self.hidden(states))).float()
 
 
 class Loss(nn.Module):
@@ -126,7 +139,7 @@ class Loss(nn.Module):
         weights: Tensor,
     ) -> tuple[Tensor, Tensor]:
         frames = functional.pad(embeddings, (0, 1), value=1.0)
-        normaliser = (frames @ others.T).clamp(-30, 30).exp().mean(1).log()
+        normaliser = (frames @ others.T).float().clamp(-30, 30).exp().mean(1).log()
         contrast = normaliser - (frames * own).sum(1).clamp(max=12)
         phone = functional.cross_entropy(logits, phones, reduction="none")
         each = contrast + _NORMALISING_WEIGHT * normaliser**2 + _PHONE_WEIGHT * phone
@@ -137,7 +150,7 @@ class Model(nn.Module):
     def __init__(self, size: Size) -> None:
         super().__init__()
         self.size, self.encoder, self.text = size, Encoder(size), TextNetwork(size.outputs)
-        self.phones, self.loss = nn.Linear(size.units, ANY), Loss()
+        self.phones, self.loss = nn.Linear(size.units, size.stride * ANY), Loss()
 
     def compile_parts(self) -> None:
         """Compiled whole, it is slower: each block's output is then computed thrice."""
@@ -149,6 +162,7 @@ class Model(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """The loss, and the part of it that tells a frame's `own` state from `others`."""
         embeddings, trunk = self.encoder(inputs)
-        loss, contrast = self.loss(embeddings, own, others, self.phones(trunk), phones, weights)
+        logits = self.phones(trunk).view(-1, ANY)
+        loss, contrast = self.loss(embeddings, own, others, logits, phones, weights)
         # The engine skips an input that is 0, so idle units make it faster.
         return loss + self.size.sparsity * self.encoder.activity(), contrast

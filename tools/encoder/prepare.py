@@ -16,8 +16,9 @@ from popword.text.pronouncing import transcribe
 from popword.text.sounds import PHONE_NAMES, sounds_of
 from popword.work import thread_count
 from tools.encoder import channels, music
-from tools.encoder.corpora import Recording, audio_under, find_speech, labelled_speech
+from tools.encoder.corpora import Recording, find_audio, find_sounds, find_speech, labelled_speech
 from tools.encoder.features import Alignment, Floats, Shard, alignment_path, levels_of
+from tools.encoder.unheard import refuse_test_audio
 
 _FILES_A_SHARD = 500
 _PIECES_A_SHARD = 45
@@ -91,12 +92,37 @@ def _prepare_music(path: Path, pieces: Sequence[object], rng: np.random.Generato
     _save_sounds(path, [each.astype(np.float32) for each in music.render(len(pieces), rng)])
 
 
+def _with_ends(recordings: Sequence[Recording]) -> list[tuple[Path, int | None]]:
+    return [
+        (each.path, each.sentences[0][1] * FRAME_SAMPLES if each.sentences else None)
+        for each in recordings
+    ]
+
+
+def recordings_of(root: Path, corpora: Path, anew: bool) -> dict[str, list[Recording]]:
+    """All that a run reads, by kind. The seed and what is held are needed only `anew`."""
+    groups = defaultdict[str, list[Recording]](list)
+    speech, tracks = find_speech(root, corpora), find_audio(root, "music")
+    given = *speech, *tracks, *find_audio(root, "sounds")
+    refuse_test_audio((each.path for each in given), root, corpora)
+    for each in *labelled_speech(corpora / "speech"), *speech:
+        if each.part == "train" or (anew and each.part != "test"):
+            language = "english" if each.language.partition("-")[0] == "en" else "other"
+            groups[f"{each.part}-{language}"].append(each)
+    for kind in "held-english", "held-other":
+        # Transcribed speakers and whole files come first, and then a fair draw of the rest.
+        groups[kind].sort(key=lambda r: (r.language != "en-us", zlib.crc32(r.path.name.encode())))
+        del groups[kind][_MOST_HELD_FILES:]
+    groups["sounds"], groups["train-music"] = find_sounds(root, corpora), tracks
+    return groups
+
+
 def prepare(root: Path, corpora: Path, work: Path, music_hours: float, anew: bool = True) -> Store:
     """A third of the music is for training. The rest, like the seed, is needed only `anew`."""
     store, jobs = Store(), []
 
     def plan(kind: str, make: Callable[..., None], items: Sequence[Any], size: int) -> None:
-        for first in range(0, len(items) * (anew or not kind.startswith(("seed", "held"))), size):
+        for first in range(0, len(items), size):
             own = items[first : first + size]
             names = [each.path.name if isinstance(each, Recording) else each for each in own]
             seed = zlib.crc32(repr((kind, names)).encode())
@@ -104,29 +130,16 @@ def prepare(root: Path, corpora: Path, work: Path, music_hours: float, anew: boo
             if not path.exists():
                 jobs.append(delayed(make)(path, own, np.random.default_rng(seed)))
 
-    groups = defaultdict[str, list[Recording]](list)
-    for each in *labelled_speech(corpora / "speech"), *find_speech(root, corpora):
-        language = "english" if each.language.partition("-")[0] == "en" else "other"
-        groups[f"{each.part}-{language}"].append(each)
+    groups = recordings_of(root, corpora, anew)
     plan("seed", _prepare_speech, groups["seed-english"], 60)
-    sounds = [
-        (path, None)
-        for path in audio_under(corpora / "sounds/train") + audio_under(root / "sounds")
-    ]
-    minutes = [(path, 60 * SAMPLE_RATE) for path in audio_under(corpora / "noise")]
-    plan("sounds", _prepare_sounds, [*sounds, *minutes], _FILES_A_SHARD)
+    plan("sounds", _prepare_sounds, _with_ends(groups["sounds"]), _FILES_A_SHARD)
     pieces = range(int(music_hours * 3600 / music.PIECE_SECONDS))
     plan("train-music", _prepare_music, pieces[: len(pieces) // 3], _PIECES_A_SHARD)
-    plan("train-music", _prepare_sounds, [(p, None) for p in audio_under(root / "music")], 20)
-    for kind in "train-english", "train-other":
+    plan("train-music", _prepare_sounds, _with_ends(groups["train-music"]), 20)
+    for kind in "train-english", "train-other", "held-english", "held-other":
         plan(kind, _prepare_speech, groups[kind], _FILES_A_SHARD)
-    for kind in "held-english", "held-other":
-        # Transcribed speakers and whole files come first, and then a fair draw of the rest.
-        drawn = sorted(
-            groups[kind], key=lambda r: (r.language != "en-us", zlib.crc32(r.path.name.encode()))
-        )
-        plan(kind, _prepare_speech, drawn[:_MOST_HELD_FILES], _FILES_A_SHARD)
-    plan("held-music", _prepare_music, pieces[len(pieces) // 3 :], _PIECES_A_SHARD)
+    if anew:
+        plan("held-music", _prepare_music, pieces[len(pieces) // 3 :], _PIECES_A_SHARD)
     work.mkdir(parents=True, exist_ok=True)
     Parallel(thread_count(), verbose=10 * bool(jobs))(jobs)
     return store

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 import torch
@@ -10,13 +11,16 @@ from torch import Tensor, nn
 from popword.building.streaming.text_network import TextNetwork
 from popword.rom import causal_layers
 from popword.rom.causal_layers import (
+    BLOCK_SPAN,
     DEPTHWISE_BIAS_STEP,
     DEPTHWISE_SHIFT,
     LARGEST_BIAS,
     LARGEST_SHIFT,
+    Kind,
+    Layer,
 )
 from popword.text.features import SILENCE, STATES
-from tools.encoder.model import CEILING, INPUT_STEP, Block, Model, spans_of
+from tools.encoder.model import CEILING, INPUT_STEP, Block, Model, Size, spans_of
 from tools.encoder.sampler import Batch
 
 _MOST_SHIFT = 7
@@ -36,7 +40,8 @@ def whiten(model: Model, batches: Sequence[Batch]) -> None:
     mean = shares @ heard / shares.sum()
     variances, axes = torch.linalg.eigh(heard.T.cov(aweights=shares))
     turning, back = (axes * variances.clamp(min=1e-6) ** power @ axes.T for power in (-0.5, 0.5))
-    last.weight.copy_(turning @ (_gains(norm)[:, None] * last.weight))
+    for weights in last.weight.chunk(model.size.stride):
+        weights.copy_(turning @ (_gains(norm)[:, None] * weights))
     norm.running_mean = turning @ (_gains(norm) * norm.get_buffer("running_mean") + mean)
     norm.running_var = torch.full_like(mean, 1 - norm.eps)
     for values in text.weight, text.bias:
@@ -49,7 +54,7 @@ def _gains(norm: nn.BatchNorm1d) -> Tensor:
     return (norm.weight if norm.affine else 1) / (norm.running_var + norm.eps).sqrt()
 
 
-def _dense(weights: Tensor, inputs: Tensor, wanted: Tensor) -> tuple[bytes, Tensor]:
+def dense_layer(weights: Tensor, inputs: Tensor, wanted: Tensor) -> tuple[bytes, Tensor]:
     """The layer, and its sums. A bias takes up the mean error that rounding has made so far."""
     shifts = (127.49 / weights.abs().amax(1).clamp(min=1e-6)).log2().floor().clamp(0, LARGEST_SHIFT)
     whole = (weights * 2 ** shifts[:, None]).round().clamp(-127, 127)
@@ -60,7 +65,7 @@ def _dense(weights: Tensor, inputs: Tensor, wanted: Tensor) -> tuple[bytes, Tens
 
 
 def _depthwise(
-    block: Block, trunk: Tensor, exact: Tensor, scale: Tensor, shift: int
+    block: Block, trunk: Tensor, exact: Tensor, scale: Tensor
 ) -> tuple[bytes, Tensor, Tensor]:
     """The layer, its outputs and their scales: the largest that its numbers round well at."""
     wanted = block.depthwise_norm(block.mix(exact, block.taps))
@@ -81,7 +86,7 @@ def _depthwise(
     units = torch.arange(len(best))
     whole, biases = whole[best, :, units].T, biases[best, units].clamp(-127, 127)
     out = (block.mix(trunk, whole) / 2**DEPTHWISE_SHIFT).floor() + DEPTHWISE_BIAS_STEP * biases
-    layer = causal_layers.depthwise_bytes(block.dilation, whole.numpy(), biases.numpy(), shift)
+    layer = causal_layers.depthwise_bytes(whole.numpy(), biases.numpy())
     return layer, out.clamp(0, 255), scales[best, units]
 
 
@@ -95,32 +100,45 @@ def _trunk_scales(trunks: Sequence[Tensor]) -> tuple[Tensor, list[int]]:
     return factors * 255 / (peaks * factors).amax(0), (-finer.diff()).int().tolist()
 
 
+def _table(size: Size, shifts: Sequence[int], layers: Sequence[bytes]) -> tuple[Layer, ...]:
+    first, *blocks, last = accumulate(map(len, layers[:-1]), initial=0)
+    rows = zip(size.dilations, shifts, blocks, strict=True)
+    return (
+        Layer(Kind.INPUT, size.span, size.stride, 1, 0, size.units, first),
+        *(Layer(Kind.BLOCK, BLOCK_SPAN, 1, by, shift, size.units, at) for by, shift, at in rows),
+        Layer(Kind.OUTPUT, 1, 1, 1, 0, size.stride * size.outputs, last),
+    )
+
+
 @torch.no_grad()
-def quantise_encoder(model: Model, inputs: Tensor) -> bytes:
-    """The ZONE section, with its scales set on `inputs`."""
-    encoder, spans = model.encoder, spans_of(inputs)
+def quantise_encoder(model: Model, inputs: Tensor) -> tuple[tuple[Layer, ...], bytes]:
+    """The table of layers and the ZONE section, with its scales set on `inputs`."""
+    encoder, size, spans = model.encoder, model.size, spans_of(inputs, model.size)
     blocks = [each for each in encoder.blocks if isinstance(each, Block)]
-    unclamped = [encoder.first_norm(encoder.first(spans * INPUT_STEP))]
+    unclamped = [encoder.unclamped(inputs)]
     for block in blocks:
         unclamped.append(block.unclamped(unclamped[-1].clamp(0, CEILING)))
     exact = [each.clamp(0, CEILING) for each in unclamped]
     scales, shifts = _trunk_scales(exact)
     gains = _gains(encoder.first_norm) * INPUT_STEP * scales[0]
-    layer, sums = _dense(encoder.first.weight * gains[:, None], spans, unclamped[0] * scales[0])
-    layers, trunk = [bytes([model.size.units, len(blocks)]), layer], sums.clamp(0, 255)
+    layer, sums = dense_layer(
+        encoder.first.weight * gains[:, None], spans, unclamped[0] * scales[0]
+    )
+    layers, trunk = [layer], sums.clamp(0, 255)
     for at, (block, shift) in enumerate(zip(blocks, shifts, strict=True)):
-        depthwise, branch, own = _depthwise(block, trunk, exact[at], scales[at], shift)
+        depthwise, branch, own = _depthwise(block, trunk, exact[at], scales[at])
         trunk, gains = (trunk / 2**shift).floor(), _gains(block.dense_norm) * scales[at + 1]
         wanted = unclamped[at + 1] * scales[at + 1] - trunk
-        layer, sums = _dense(block.dense.weight * gains[:, None] / own, branch, wanted)
-        layers += [depthwise, layer]
+        layer, sums = dense_layer(block.dense.weight * gains[:, None] / own, branch, wanted)
+        layers.append(depthwise + layer)
         trunk = (trunk + sums).clamp(0, 255)
-    wanted = encoder.last_norm(encoder.last(exact[-1])) * EMBEDDING_SCALE + EMBEDDING_ZERO
-    gains = _gains(encoder.last_norm) * EMBEDDING_SCALE
-    layer, sums = _dense(encoder.last.weight * gains[:, None] / scales[-1], trunk, wanted)
+    wanted = encoder.embed(exact[-1]).view(len(trunk), -1) * EMBEDDING_SCALE + EMBEDDING_ZERO
+    gains = _gains(encoder.last_norm).repeat(size.stride) * EMBEDDING_SCALE
+    layer, sums = dense_layer(encoder.last.weight * gains[:, None] / scales[-1], trunk, wanted)
     error = (sums.clamp(0, 255) - wanted).abs().median() / (wanted - EMBEDDING_ZERO).abs().median()
     print(f"Rounding moves an embedding by {error:.1%} of its spread", flush=True)
-    return b"".join([*layers, layer])
+    layers.append(layer)
+    return _table(size, shifts, layers), b"".join(layers)
 
 
 def _with_biases(layer: nn.Linear) -> np.ndarray:
