@@ -20,6 +20,7 @@ from popword.rom.phrases import EVEN_DISTANCE, STEPS_A_NAT, Phrase
 from popword.runtime.examining import ROW_INPUTS, Examiner, Findings, best_apart
 from popword.runtime.replaying import Rows, bytes_of, record_energies
 from popword.text.features import (
+    ENDS_WORD,
     PHONE_MASK,
     SILENCE,
     Codes,
@@ -33,7 +34,7 @@ from tools.encoder.texts import Editor, Truth, edits, phrase_length
 _TYPED, _ENROLLED, _MINED = (2000, 1100), (260, 130), (330, 420)
 _CROWDED_SHARE = 0.3, 0
 _RECORDED_SHARE = 0.2
-_TALKS, _PARTS = 260, 700
+_TALKS, _PARTS, _PREFACED = 260, 700, 800
 _MOST_KEPT = 14  # of one phrase's false candidates, in the mean
 _WARM_UP = 44  # frames of a scene that are not worth searching
 _LEAST_OVERLAP = 0.7
@@ -191,6 +192,12 @@ class Lot:
         if len(found):
             self._keep(examiner, rows, found, truth)
 
+    def _prefaced(self, said: _Wanted, rows: Rows) -> None:
+        first = np.argmax(said.codes & ENDS_WORD) + 1
+        if min(first, len(said.codes) - first) >= 2:
+            command = self._phrase(said.codes[first:], False)
+            self._in_scene(command, False, said.scenes[0], rows, Truth.PREFACED)
+
     def _mine(self, wanted: _Wanted, rows: Rows, sounds: Indices, truth: Truth) -> None:
         """Hard candidates are kept more often, and each is weighted for those that are not."""
         frames = _MINED_SECONDS[truth][not wanted.wake] * SPOT_FRAME_RATE
@@ -259,6 +266,8 @@ class Lot:
                 edited.append(near)
             for codes, truth in edited:
                 self._in_scene(self._phrase(codes, each.wake), each.wake, at, encoded[at], truth)
+        for each in typed[0][: len(self._count(_PREFACED))]:
+            self._prefaced(each, encoded[each.scenes[0]])
         phrases = [each.scenes[0] for each in (*typed[0][: len(typed[0]) // 2], *typed[1])]
         for truth, own in (Truth.TALK, range(whole, len(encoded))), (Truth.OTHER_PHRASE, phrases):
             order = rng.permutation(own)

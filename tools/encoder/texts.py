@@ -29,6 +29,8 @@ class Truth(IntEnum):
     ACCENTED = 4
     """Said, but a sound or two of its text are not quite those that were spoken."""
     OTHER_PHRASE = 5
+    PREFACED = 6
+    """A command after a word of the speaker's own, as in "don't stop"."""
 
 
 @njit(nogil=True, cache=True)

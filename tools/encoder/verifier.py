@@ -25,6 +25,7 @@ _WEIGHTS = {
     Truth.OTHER_WORD: 0.5,
     Truth.ACCENTED: 1.0,
     Truth.OTHER_PHRASE: 1.0,
+    Truth.PREFACED: 1.0,
 }
 _CLEAR_PART_WEIGHT = 5  # times as much, since in noise a sound that is missing may just be hidden
 _TOLERANCE = 0.2  # it caps the loss of an example that is hopeless, or wrongly labelled
