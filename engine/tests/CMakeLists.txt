@@ -1,6 +1,7 @@
 set(released ${PROJECT_SOURCE_DIR}/tests/released)
-foreach(name basics dtw enrolment input rom spot stream)
+foreach(name basics dtw enrolment input rom search spot stream)
   add_executable(test_${name} test_${name}.c fixtures.c)
   target_link_libraries(test_${name} PRIVATE popword_host)
   add_test(NAME ${name} COMMAND test_${name} ${released}/format-1.rom ${released}/format-2.rom)
 endforeach()
+target_compile_definitions(test_search PRIVATE VECTOR="${CMAKE_CURRENT_LIST_DIR}/vector")
