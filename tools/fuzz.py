@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from popword._native import lib
 
 from popword import Rom
 from popword.hil.link import Request
@@ -58,6 +59,7 @@ def tiny_typed() -> Rom:
 def tiny_grammar() -> Rom:
     """The same with sentences: the first word, a slot's list, and the second word or not."""
     rng, rom = np.random.default_rng(1), tiny_typed()
+    more_inputs = lib.POPWORD_SPOT_WORD_INPUTS - lib.POPWORD_SPOT_SUMMARY_INPUTS
     grammar = Grammar(
         SentenceRules(pool_bytes=300, threshold=255, least_evidence=0, wait=4, hesitation=8),
         words=(("x", 3), ("y", 3)),
@@ -68,6 +70,7 @@ def tiny_grammar() -> Rom:
         values=('"v"', "20.5"),
         slots=("s", "t"),
         layers=rng.bytes(len(rom.phrases[1].layer) * -(-10 // GROUP_STATES)),
+        verifier=rom.verifier + rng.bytes(more_inputs * rom.verifier[2]),
     )
     return replace(rom, words=(*rom.words, "c"), grammar=grammar)
 

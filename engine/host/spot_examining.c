@@ -140,6 +140,7 @@ bool popword_spot_measure(const popword_spotter *spotter, const popword_spot_que
         popword_spot_alignment alignment;
         if (popword_spot_align(&self->verifier, &self->kernels, &candidate, coded, &alignment)) {
             popword_spot_summarise(&alignment, candidate.evidence, 0, numbers);
+            popword_spot_measure_edges(&alignment, numbers);
             while (alignment.sounds_left) {
                 popword_spot_next_row(&alignment, true,
                                       numbers + SUMMARY_INPUTS +

@@ -104,6 +104,7 @@ typedef struct {
 typedef struct {
     const uint8_t *head, *layer, *term;
     uint8_t word, threshold;
+    uint8_t first_state; /* in its layer, since a grammar's words share their groups */
     bool wake, by_direction;
 } popword_spot_phrase;
 
@@ -272,6 +273,7 @@ typedef struct {
     const char *text;
     uint32_t start, end; /* as a result's */
     uint16_t number;     /* among the grammar's words */
+    uint8_t distance;    /* of the word with the gap before it, and after it if it is the last */
 } popword_sentence_word;
 
 /* Each returns whether there is one of this index, from 0 on. The slots that were said come first,
@@ -279,6 +281,11 @@ typedef struct {
 bool popword_spot_slot(const popword_spotter *spotter, unsigned index, popword_slot *slot);
 bool popword_spot_sentence_word(const popword_spotter *spotter, unsigned index,
                                 popword_sentence_word *word);
+
+/* The same for a sentence that was refused, for as long as the spotter's `missed` tells of it. The
+ * word of the greatest distance is the one that failed. */
+bool popword_spot_missed_word(const popword_spotter *spotter, unsigned index,
+                              popword_sentence_word *word);
 
 /* Returns whether the sentence has the slot of this POPWORD_SLOT_ number. */
 bool popword_spot_find_slot(const popword_spotter *spotter, unsigned number, popword_slot *slot);

@@ -26,7 +26,7 @@ from tools.encoder.scenes import Stage
 from tools.encoder.ship import ship_encoder
 from tools.encoder.spoken import Speech
 from tools.encoder.train import train
-from tools.encoder.verifying import ship_verifier
+from tools.encoder.verifying import ship_verifiers
 
 _ALIGNER_STEPS = 1500, 3000  # on the labelled seed, and then on all that the first one aligned
 
@@ -122,7 +122,7 @@ def main() -> None:
             model = trained(name, store, aligned, work, earlier, arguments.length)
             ship_encoder(model, name, sampler_of(store, aligned, model.size), arguments.output)
         length = min(arguments.length, 1) or 1
-        ship_verifier(name, partial(stage_of, store, aligned), work, arguments.output, length)
+        ship_verifiers(name, partial(stage_of, store, aligned), work, arguments.output, length)
     write_manifest(arguments.audio, corpora(), arguments.music_hours, earlier, arguments.output)
     if not earlier:
         held = ([*map(Shard.load, store[f"held-{kind}"])] for kind in ("english", "other", "music"))

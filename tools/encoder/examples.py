@@ -18,7 +18,7 @@ from popword.building.streaming.typed import phrase_of, states_of
 from popword.rom.format import SPOT_FRAME_RATE
 from popword.rom.phrases import EVEN_DISTANCE, STEPS_A_NAT, Phrase
 from popword.runtime.examining import ROW_INPUTS, Examiner, Findings, best_apart
-from popword.runtime.replaying import Rows, bytes_of, record_energies
+from popword.runtime.replaying import Rows, bytes_of
 from popword.text.features import (
     ENDS_WORD,
     PHONE_MASK,
@@ -26,7 +26,7 @@ from popword.text.features import (
     Codes,
 )
 from tools.encoder.features import Floats, replacing
-from tools.encoder.scenes import Scene, Stage
+from tools.encoder.scenes import Scene, Stage, encoded
 from tools.encoder.spoken import NO_SOUND, Indices, Words
 from tools.encoder.texts import Editor, Truth, edits, phrase_length
 
@@ -60,6 +60,11 @@ class Examples:
     def in_quiet(self) -> NDArray[np.bool_]:
         return np.less(self.summaries[:, [_NOISE_LEVEL, _LEVEL_AFTER]].max(axis=1), _FAINT_LEVEL)
 
+    def follow_wakes(self, woken: NDArray[np.bool_], steps: NDArray[np.floating]) -> None:
+        """As if those had come after a wake phrase that was so many steps louder."""
+        self.summaries[woken, _UNDER_WAKE] = _EQUAL_LEVEL + 2 * np.rint(steps[woken].clip(-48, 24))
+        self.summaries[woken, _AFTER_WAKE] = _YES
+
     def save(self, path: Path) -> None:
         with replacing(path) as file:
             np.savez(file, allow_pickle=False, **vars(self))
@@ -72,6 +77,11 @@ class Examples:
     @classmethod
     def joined(cls, parts: Sequence["Examples"]) -> "Examples":
         return cls(*map(np.concatenate, zip(*(vars(each).values() for each in parts), strict=True)))
+
+
+def steps_under_a_wake(count: int, rng: np.random.Generator) -> NDArray[np.float64]:
+    """Most of what is said to a device is about as loud as its wake phrase was."""
+    return rng.normal(0, np.where(rng.random(count) < 0.15, 9, 3.5))
 
 
 @dataclass(frozen=True)
@@ -96,7 +106,7 @@ class Lot:
         assert encoder.rom.spotting
         self._lag = encoder.rom.spotting.lag
         self._editor = Editor(stage.speech, encoder, self._rng)
-        talk = self._encoded([stage.talk(self._rng) for _ in range(6)])
+        talk = encoded(self._recognizer, [stage.talk(self._rng) for _ in range(6)])
         self._scorer = recorded.Scorer(encoder.text, talk)
 
     def _count(self, usual: int) -> range:
@@ -144,7 +154,7 @@ class Lot:
         lib.popword_enrolment_remove(
             ffi.addressof(enroller.spotter, "engine"), lib.POPWORD_ALL_WORDS
         )
-        for take, rows in zip(takes, self._encoded(takes), strict=True):
+        for take, rows in zip(takes, encoded(self._recognizer, takes), strict=True):
             own = rows[take.span[0] + self._lag : take.span[1] + self._lag]
             lib.popword_spot_take_rows(enroller.spotter, bytes_of(enroller.spotter, own), len(own))
             enrol = lib.popword_spot_enrol_wake if wake else lib.popword_spot_enrol
@@ -158,11 +168,6 @@ class Lot:
             wake,
             heard,
         )
-
-    def _encoded(self, scenes: Sequence[Scene]) -> list[Rows]:
-        starts = np.cumsum([0, *(len(each.sounds) // 2 for each in scenes[:-1])])
-        energies = np.concatenate([each.energies for each in scenes])
-        return np.split(record_energies(self._recognizer, energies, starts), starts[1:])
 
     def _keep(
         self,
@@ -230,14 +235,13 @@ class Lot:
         self._keep(examiner, rows, found[kept], truth, 1 / chances[kept])
 
     def _after_wakes(self, examples: Examples) -> None:
-        """Most commands follow a wake phrase that is about as loud, and most talk is fainter."""
+        """Most talk is fainter than the wake phrase."""
         count = len(examples.truths)
-        alike = self._rng.normal(0, np.where(self._rng.random(count) < 0.15, 9, 3.5))
+        alike = steps_under_a_wake(count, self._rng)
         fainter = (examples.truths == Truth.TALK) & (self._rng.random(count) < 0.7)
-        steps = np.where(fainter, self._rng.uniform(0, 32, count), alike).clip(-48, 24)
+        steps = np.where(fainter, self._rng.uniform(0, 32, count), alike)
         woken = (examples.summaries[:, _IS_COMMAND] > 0) & (self._rng.random(count) < 0.6)
-        examples.summaries[woken, _UNDER_WAKE] = _EQUAL_LEVEL + 2 * np.rint(steps[woken])
-        examples.summaries[woken, _AFTER_WAKE] = _YES
+        examples.follow_wakes(woken, steps)
 
     def examples(self) -> Examples:
         rng, enroller, kinds = self._rng, Enroller(self._encoder.rom), (True, False)
@@ -252,26 +256,26 @@ class Lot:
             parts.append(replace(each, scenes=self._staged([each.words], True, self._part())))
         whole = len(self._scenes)
         self._scenes += (self._stage.talk(rng) for _ in self._count(_TALKS))
-        encoded = self._encoded(self._scenes)
+        heard = encoded(self._recognizer, self._scenes)
         for each in *typed[0], *typed[1], *enrolled[0], *enrolled[1]:
             for at in each.scenes:
-                self._in_scene(each.phrase, each.wake, at, encoded[at], Truth.SAID)
+                self._in_scene(each.phrase, each.wake, at, heard[at], Truth.SAID)
         for each in parts:
             self._in_scene(
-                each.phrase, each.wake, each.scenes[0], encoded[each.scenes[0]], Truth.PART
+                each.phrase, each.wake, each.scenes[0], heard[each.scenes[0]], Truth.PART
             )
         for each in *typed[0], *typed[1]:
             at, edited = each.scenes[0], [(self._editor.accented(each.codes), Truth.ACCENTED)]
             if near := self._editor.near(each.codes, each.wake):
                 edited.append(near)
             for codes, truth in edited:
-                self._in_scene(self._phrase(codes, each.wake), each.wake, at, encoded[at], truth)
+                self._in_scene(self._phrase(codes, each.wake), each.wake, at, heard[at], truth)
         for each in typed[0][: len(self._count(_PREFACED))]:
-            self._prefaced(each, encoded[each.scenes[0]])
+            self._prefaced(each, heard[each.scenes[0]])
         phrases = [each.scenes[0] for each in (*typed[0][: len(typed[0]) // 2], *typed[1])]
-        for truth, own in (Truth.TALK, range(whole, len(encoded))), (Truth.OTHER_PHRASE, phrases):
+        for truth, own in (Truth.TALK, range(whole, len(heard))), (Truth.OTHER_PHRASE, phrases):
             order = rng.permutation(own)
-            rows = np.concatenate([encoded[at][_WARM_UP:] for at in order])
+            rows = np.concatenate([heard[at][_WARM_UP:] for at in order])
             sounds = np.concatenate([self._scenes[at].sounds[2 * _WARM_UP :: 2] for at in order])
             for texts, takes, count in zip(
                 typed, enrolled, map(len, map(self._count, _MINED)), strict=True

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from popword.building.streaming.acoustics import equaliser, loudness
-from popword.text.features import ENDS_WORD, PHONE_MASK, SILENCE, STARTS_WORD, Codes
+from popword.text.features import ENDS_WORD, PHONE_MASK, SILENCE, STARTS_WORD, Codes, codes_of
+from popword.text.pronouncing import pronounce
 from popword.text.sounds import VOWELS
 from tools.encoder.features import STEPS_AN_OCTAVE, Alignment, Floats, Shard
 from tools.encoder.mixing import shift_bands
@@ -65,6 +66,8 @@ class Speech:
         alone = np.r_[True, breaks] & np.r_[breaks, True]
         self._single_words = np.flatnonzero(alone)
         self._is_single = np.isin(np.arange(len(kept)), self._owners[self._firsts[alone]])
+        uh = codes_of(pronounce("/ʌ/", "en-us").sounds, True)[0] & PHONE_MASK
+        self._fillers = np.flatnonzero((self.codes & PHONE_MASK == uh) & (self._rows >= 8))
         self._repeats = self._find_repeats()
 
     def _words(self, first: int, last: int) -> Words:
@@ -103,6 +106,12 @@ class Speech:
         owner = self._owners[rng.integers(len(self._owners))]
         first, end = self._firsts.searchsorted(self._owners.searchsorted([owner, owner + 1]))
         return self._words(first, end - 1)
+
+    def filler(self, rng: np.random.Generator) -> Floats:
+        """An "uh", which read speech lacks, from a vowel like it that is drawn out."""
+        at = int(rng.choice(self._fillers))
+        tempo = self._rows[at] / rng.uniform(16, 50)
+        return self.say(Words(at, at + 1), rng, tempo).energies
 
     def _find_repeats(self) -> Indices:
         """Rows of a key, a first word and a last word, in which equal words lie side by side."""
@@ -175,14 +184,16 @@ class Speech:
         shares = ((times - knots[parts]) / np.diff(knots)[parts]).astype(np.float32)
         energies /= loudness(energies[sounds != NO_SOUND])
         said = Said(energies.astype(np.float32), sounds, shares)
-        return self._halting(said, words, rng) if tempo is None and rng.random() < 0.2 else said
+        return self.halting(said, words, rng) if tempo is None and rng.random() < 0.2 else said
 
-    def _halting(self, said: Said, words: Words, rng: np.random.Generator) -> Said:
+    def halting(
+        self, said: Said, words: Words, rng: np.random.Generator, longest: int = 26
+    ) -> Said:
         """With a pause after one of its words."""
         ends = np.flatnonzero(self.codes[words.first : words.end - 1] & ENDS_WORD) + words.first
         if not len(rows := np.flatnonzero(np.isin(said.sounds, rng.permutation(ends)[:1]))):
             return said
-        at = np.full(rng.integers(4, 26), rows[-1] + 1)
+        at = np.full(rng.integers(4, longest), rows[-1] + 1)
         fading = (
             said.energies[rows[-1]]
             * np.float32(0.4) ** np.arange(1, len(at) + 1, dtype=np.float32)[:, None]

@@ -58,6 +58,10 @@ def _alike_phones(encoder: Encoder) -> Indices:
     return np.argsort(-likeness)
 
 
+def words_in(codes: Codes) -> list[Codes]:
+    return np.split(codes, np.flatnonzero(codes[:-1] & ENDS_WORD) + 1)
+
+
 def phrase_length(wake: bool, rng: np.random.Generator) -> int:
     usual = rng.normal(np.log(7.5), 0.33) if wake else rng.normal(np.log(4), 0.55)
     return int(np.clip(np.exp(usual) * (1 + 2 * (rng.random() < 0.08)), 2 + wake, 45))
@@ -67,7 +71,7 @@ class Editor:
     def __init__(self, speech: Speech, encoder: Encoder, rng: np.random.Generator) -> None:
         self._speech, self._rng, self._alike = speech, rng, _alike_phones(encoder)
 
-    def _other_word(self, like: Codes) -> Codes:
+    def other_word(self, like: Codes) -> Codes:
         """Another word of about its length, often one that rhymes or that begins alike."""
         other = self._speech.sounds_of(self._speech.phrase(len(like), self._rng)).copy()
         other = other[: np.flatnonzero(other & ENDS_WORD)[0] + 1]
@@ -85,7 +89,7 @@ class Editor:
 
     def near(self, codes: Codes, wake: bool) -> tuple[Codes, Truth] | None:
         """A text of which these sounds are only a part, or that has another word."""
-        words, truth = np.split(codes, np.flatnonzero(codes[:-1] & ENDS_WORD) + 1), Truth.OTHER_WORD
+        words, truth = words_in(codes), Truth.OTHER_WORD
         if self._rng.random() < 0.4:
             share = round(len(codes) * self._rng.uniform(0.4, 0.8))
             # Of a long phrase, a word or two is too much to leave out.
@@ -95,7 +99,7 @@ class Editor:
             truth = Truth.PART
         elif len(words) > 1 or not wake:
             at = self._rng.integers(len(words))
-            words[at] = self._other_word(words[at])
+            words[at] = self.other_word(words[at])
         near = np.concatenate(words)
         differs = edits(near & PHONE_MASK, codes & PHONE_MASK) > min(len(near) // 8, 2)
         return (near, truth) if differs and len(near) < 60 else None

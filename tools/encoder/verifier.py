@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from popword.rom.phrases import EVEN_DISTANCE, STEPS_A_NAT
-from popword.runtime.examining import ROW_INPUTS, SUMMARY_INPUTS
+from popword.runtime.examining import ROW_INPUTS
 from tools.encoder.examples import Examples
 from tools.encoder.model import CEILING
 from tools.encoder.quantise import dense_layer
@@ -28,6 +28,7 @@ _WEIGHTS = {
     Truth.PREFACED: 1.0,
 }
 _CLEAR_PART_WEIGHT = 5  # times as much, since in noise a sound that is missing may just be hidden
+_SENTENCES_A_STEP, _WRONG_SENTENCE_WEIGHT = 256, 0.4
 _TOLERANCE = 0.2  # it caps the loss of an example that is hopeless, or wrongly labelled
 
 
@@ -48,7 +49,7 @@ class Verifier(nn.Module):
         super().__init__()
         self.row = nn.Linear(ROW_INPUTS, _ROW_UNITS)
         self.mixing = nn.Linear(3 * _ROW_UNITS, _MIXED_UNITS)
-        self.judging = nn.Linear(2 * _MIXED_UNITS + SUMMARY_INPUTS, _JUDGING_UNITS)
+        self.judging = nn.Linear(2 * _MIXED_UNITS + examples.summaries.shape[1], _JUDGING_UNITS)
         self.last = nn.Linear(_JUDGING_UNITS, 1)
         rows, summaries = (
             torch.from_numpy(e[::7]).float() for e in (examples.rows, examples.summaries)
@@ -80,32 +81,63 @@ def batches_of(
             yield part, torch.from_numpy(rows), torch.from_numpy(examples.summaries[part])
 
 
-def train_verifier(examples: Examples, epochs: int) -> Verifier:
+def _optimiser(model: Verifier) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(model.parameters(), betas=(0.9, 0.98), weight_decay=_DECAY, fused=True)
+
+
+def _loss(logits: Tensor, said: Tensor, weights: Tensor) -> Tensor:
+    surprises = functional.binary_cross_entropy_with_logits(logits, said, reduction="none")
+    return weights @ (1 - (-_TOLERANCE * surprises).exp()) / _TOLERANCE
+
+
+def _step(model: Verifier, adam: torch.optim.Optimizer, share_done: float) -> None:
+    adam.param_groups[0]["lr"] = _RATE * min(30 * share_done, 1 - share_done)
+    nn.utils.clip_grad_norm_(model.parameters(), 1)
+    adam.step()
+    adam.zero_grad()
+
+
+def _started(examples: Examples) -> tuple[Verifier, np.random.Generator]:
     torch.manual_seed(0)
     torch.set_num_threads(1)  # the batches are too small to share out
-    model, rng = Verifier(examples), np.random.default_rng(0)
+    return Verifier(examples), np.random.default_rng(0)
+
+
+def train_verifier(examples: Examples, epochs: int) -> Verifier:
+    model, rng = _started(examples)
     said = torch.from_numpy(np.isin(examples.truths, [Truth.SAID, Truth.ACCENTED])).float()
     clear_part = (examples.truths == Truth.PART) & examples.in_quiet
     shares = np.array([_WEIGHTS[each] for each in Truth])[examples.truths]
     shares[clear_part] *= _CLEAR_PART_WEIGHT
-    weights = torch.from_numpy(examples.weights * shares).float()
-    adam = torch.optim.AdamW(model.parameters(), betas=(0.9, 0.98), weight_decay=_DECAY, fused=True)
+    weights, adam = torch.from_numpy(examples.weights * shares).float(), _optimiser(model)
     for epoch in range(epochs):
         batches = list(batches_of(examples, rng.permutation(len(said)), _BATCH))
         for done, at in enumerate(rng.permutation(len(batches)), 1):
             own, rows, summaries = batches[at]
-            logits = model(rows, summaries)
-            surprises = functional.binary_cross_entropy_with_logits(
-                logits, said[own], reduction="none"
-            )
-            loss = weights[own] @ (1 - (-_TOLERANCE * surprises).exp()) / _TOLERANCE
+            loss = _loss(model(rows, summaries), said[own], weights[own])
             (loss / (_BATCH * _BATCHES_A_STEP)).backward()
             if done % _BATCHES_A_STEP == 0:
-                share = (epoch + done / len(batches)) / epochs
-                adam.param_groups[0]["lr"] = _RATE * min(30 * share, 1 - share)
-                nn.utils.clip_grad_norm_(model.parameters(), 1)
-                adam.step()
-                adam.zero_grad()
+                _step(model, adam, (epoch + done / len(batches)) / epochs)
+    return model
+
+
+def train_on_sentences(words: Examples, owners: np.ndarray, epochs: int) -> Verifier:
+    """Only whole sentences have labels. The odds that one is wrong are the sum of its words'."""
+    model, rng = _started(words)
+    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    said = torch.from_numpy(words.truths[firsts] == Truth.SAID).float()
+    weights, adam = said + (1 - said) * _WRONG_SENTENCE_WEIGHT, _optimiser(model)
+    steps = -(-len(firsts) // _SENTENCES_A_STEP)
+    for epoch in range(epochs):
+        turns = rng.permutation(len(firsts)) % steps
+        for turn in range(steps):
+            sentences = np.flatnonzero(turns == turn)
+            odds = torch.zeros(len(sentences))
+            for own, *inputs in batches_of(words, np.flatnonzero(turns[owners] == turn), 1 << 16):
+                places = torch.from_numpy(sentences.searchsorted(owners[own]))
+                odds = odds.index_add(0, places, (-model(*inputs).clamp(-30, 30)).exp())
+            (_loss(-odds.log(), said[sentences], weights[sentences]) / len(sentences)).backward()
+            _step(model, adam, (epoch + (turn + 1) / steps) / epochs)
     return model
 
 

@@ -1,4 +1,4 @@
-"""The recipe's last stage: an encoder's verifier, and the rules of its search and its decision."""
+"""The recipe's last stage: an encoder's verifiers, and the rules of its search and its decision."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,14 +9,16 @@ from joblib import Parallel, delayed
 from popword import Rom
 from popword.building.streaming.encoders import Encoder, files_of, load_encoder
 from popword.building.streaming.text_network import TextNetwork
-from popword.rom.format import Spotting
+from popword.rom.format import Spotting, sentence_verifier_file
 from popword.rom.phrases import ENROLLED_COMMAND, ENROLLED_WAKE, Rules
 from popword.work import thread_count
 from tools.encoder.examples import Examples, Lot
 from tools.encoder.scenes import Stage
-from tools.encoder.verifier import quantise_verifier, train_verifier
+from tools.encoder.sentences import SentenceLot, owners_of
+from tools.encoder.verifier import quantise_verifier, train_on_sentences, train_verifier
 
 _LOTS, _EPOCHS = 12, 5
+_SENTENCE_LOTS, _SENTENCE_EPOCHS = 6, 10
 _SPOTTING = Spotting(step_cost=10, opening_q4=40, staying_q4=29, hang_frames=55)
 
 
@@ -32,34 +34,56 @@ def with_rules(rom: Rom, name: str, lag: int, pause: bytes) -> Rom:
 
 
 def _make_lots(
-    stage_of: Callable[[], Stage], encoder: Encoder, lots: Sequence[tuple[int, Path]], size: float
+    kind: type[Lot | SentenceLot],
+    stage_of: Callable[[], Stage],
+    encoder: Encoder,
+    lots: Sequence[tuple[int, Path]],
+    size: float,
 ) -> None:
     stage = stage_of()
     for seed, path in lots:
-        Lot(stage, encoder, seed, size).examples().save(path)
+        kind(stage, encoder, seed, size).examples().save(path)
         print(f"Made {path.stem}", flush=True)
 
 
-def ship_verifier(
+def _examples(
+    kind: type[Lot | SentenceLot],
+    lots: float,
+    stage_of: Callable[[], Stage],
+    encoder: Encoder,
+    stem: Path,
+) -> Examples:
+    """Lots that an earlier run has made are kept."""
+    names = (
+        f"{stem.name}-{encoder.size}-{encoder.rom.fingerprint:08x}-{at}.npz"
+        for at in range(max(round(lots), 1))
+    )
+    paths = list(map(stem.with_name, names))
+    missing = [(at, path) for at, path in enumerate(paths) if not path.exists()]
+    jobs, make = min(thread_count(), len(missing)), delayed(_make_lots)
+    Parallel(jobs or 1)(
+        make(kind, stage_of, encoder, missing[at::jobs], min(lots, 1)) for at in range(jobs)
+    )
+    return Examples.joined(list(map(Examples.load, paths)))
+
+
+def ship_verifiers(
     name: str, stage_of: Callable[[], Stage], work: Path, folder: Path, length: float
 ) -> None:
-    """Into the encoder's ROM in `folder`. Its fingerprint stays, so its enrolments still load."""
+    """That of phrases goes into the encoder's ROM in `folder`, and that of sentences beside it.
+
+    The ROM's fingerprint stays, so its enrolments still load.
+    """
     rom_path, text_path = files_of(name, folder)
     rom = Rom.load(rom_path)
     assert rom.spotting and rom.rules
     rom = with_rules(rom, name, rom.spotting.lag, rom.rules.pause)
-    count = max(round(_LOTS * length), 1)
-    paths = [work / f"examples-{name}-{rom.fingerprint:08x}-{at}.npz" for at in range(count)]
-    missing = [(at, path) for at, path in enumerate(paths) if not path.exists()]
-    jobs, encoder = (
-        min(thread_count(), len(missing)),
-        Encoder(name, rom, TextNetwork.load(text_path)),
+    encoder = Encoder(name, rom, TextNetwork.load(text_path))
+    phrases = _examples(Lot, _LOTS * length, stage_of, encoder, work / "examples")
+    verifier = quantise_verifier(train_verifier(phrases, _EPOCHS), phrases)
+    replace(rom, verifier=verifier).save(rom_path)
+    words = _examples(SentenceLot, _SENTENCE_LOTS * length, stage_of, encoder, work / "sentences")
+    verifier = quantise_verifier(
+        train_on_sentences(words, owners_of(words), _SENTENCE_EPOCHS), words
     )
-    size = min(_LOTS * length, 1)
-    Parallel(jobs or 1)(
-        delayed(_make_lots)(stage_of, encoder, missing[at::jobs], size) for at in range(jobs)
-    )
-    examples = Examples.joined(list(map(Examples.load, paths)))
-    replace(rom, verifier=quantise_verifier(train_verifier(examples, _EPOCHS), examples)).save(
-        rom_path
-    )
+    sentence_verifier_file(name, folder).write_bytes(verifier)

@@ -54,7 +54,7 @@ bool popword_spot_align(popword_spot_verifier *verifier, const popword_spot_kern
                         popword_spot_alignment *alignment) {
     const popword_spot_history *history = alignment->history = &verifier->history;
     const popword_spot_phrase *phrase = alignment->phrase = &candidate->phrase;
-    unsigned states = phrase->head[PHRASE_STATES];
+    unsigned states = phrase->first_state + (unsigned)phrase->head[PHRASE_STATES];
     unsigned outputs = alignment->outputs =
         2U * (history->slot_bytes - (unsigned)HISTORY_EMBEDDING);
     unsigned ago = alignment->ago = min_u32((uint16_t)(coded - candidate->end), history->capacity);
@@ -66,7 +66,7 @@ bool popword_spot_align(popword_spot_verifier *verifier, const popword_spot_kern
     alignment->level = 0;
     int32_t sums[WINDOW + 2];
     for (unsigned at = 0; at < WINDOW + 2; at++) {
-        sums[at] = at == 1 ? 0 : UNREACHED;
+        sums[at] = at == phrase->first_state + 1U ? 0 : UNREACHED;
     }
     popword_clear(verifier->steps, STEP_BYTES * frames);
     unsigned window = 0; /* its first state; the others here count from that */
@@ -84,7 +84,8 @@ bool popword_spot_align(popword_spot_verifier *verifier, const popword_spot_kern
             }
         }
         unsigned end = min_u32(states - window, WINDOW);
-        unsigned first = min_u32((unsigned)max_int(in_time - (int)window, 0), end - 1);
+        int earliest = max_int(in_time, phrase->first_state) - (int)window;
+        unsigned first = min_u32((unsigned)max_int(earliest, 0), end - 1);
         while (end > first + 1 &&
                max_int(sums[end - 1], max_int(sums[end], sums[end + 1])) < least) {
             sums[1 + end--] = UNREACHED;

@@ -7,6 +7,7 @@
 #include "spot_grammar.h"
 
 enum { NARROWEST_BEAM = 48, SURE_FILLER = ZERO_GAIN + 32, FILLER_COST = 4 };
+enum { RIVAL_RANGE = 160 }; /* of evidence; a path that is farther behind casts no doubt */
 
 static popword_path *paths_in(popword_active *active) {
     return (popword_path *)(void *)(active + 1);
@@ -24,7 +25,8 @@ void popword_spot_restart_decoder(popword_sentences *self) {
     self->used = self->actives = self->tokens = self->idle_frames = 0;
     self->best = self->peak = self->outdone = 0;
     self->beam = EVIDENCE_STEP * self->head[GRAMMAR_BEAM];
-    self->last_link = self->free_link = NONE;
+    self->best_link = self->last_link = self->free_link = NONE;
+    popword_clear(self->rivals, sizeof self->rivals);
     popword_fill(self->buckets, 0xFF, sizeof self->buckets);
 }
 
@@ -107,7 +109,7 @@ static void leave_node(popword_sentences *self, const popword_token *token, int3
 static int gap_cost(popword_sentences *self) {
     uint32_t first = rows_in(self, WORDS) - 1;
     const uint8_t *fillers = gains_of(self, first, first + FILLER_STATES);
-    int cost = max_int(PAUSE_ZERO - (int)popword_spot_pause_at(self->history, 0), 0) *
+    int cost = max_int(PAUSE_ZERO - (int)popword_spot_pause_at(&self->verifier->history, 0), 0) *
                    self->head[GRAMMAR_GAP_COST_Q4] >>
                4;
     return min_int(cost, max_int(SURE_FILLER - max_int(fillers[0], fillers[1]), FILLER_COST));
@@ -129,9 +131,48 @@ static void leave_nodes(popword_sentences *self, int32_t least) {
             popword_copy(token, self->token + --self->tokens, sizeof *token);
         }
     }
-    static const popword_token start = {NONE, 0, NONE, 0, NONE, NONE, 0};
+    static const popword_token start = {NONE, 0, NONE, 0, 0, NONE, NONE, 0};
     self->budget = 2 * POPWORD_SPOT_MOST_FAN_OUT;
     leave_node(self, &start, least);
+}
+
+static uint16_t meaning_at(const popword_sentences *self, uint32_t link) {
+    return link == NONE ? 0 : self->links[link].meaning;
+}
+
+/* Of two paths that merge only the better goes on, so this is all that stays of the other. */
+static void note_merge(popword_sentences *self, uint16_t meaning, int32_t evidence,
+                       uint16_t other_meaning, int32_t other_evidence) {
+    int32_t margin =
+        max_int(self->best, max_int(evidence, other_evidence)) - min_int(evidence, other_evidence);
+    uint16_t kept = evidence > other_evidence ? meaning : other_meaning;
+    if (meaning == other_meaning || margin >= RIVAL_RANGE || !kept) {
+        return;
+    }
+    popword_rival *rival = self->rivals;
+    while (rival != self->rivals + RIVALS && rival->meaning != kept) {
+        rival++;
+    }
+    if (rival == self->rivals + RIVALS) {
+        rival = self->rivals + self->next_rival++ % RIVALS;
+        rival->meaning = kept;
+        rival->margin = RIVAL_RANGE;
+    }
+    rival->margin = (uint16_t)min_int(rival->margin, margin);
+}
+
+/* Each path is about to contend with the one before it. */
+static void note_merges(popword_sentences *self, const popword_spot_stretch *stretch) {
+    const popword_path *before = &stretch->entering;
+    int32_t least = self->best - RIVAL_RANGE;
+    for (const popword_path *path = stretch->paths; path != stretch->paths + stretch->count;
+         before = path++) {
+        if (path->evidence > least && path->history != before->history &&
+            before->evidence > least) {
+            note_merge(self, meaning_at(self, path->history), path->evidence,
+                       meaning_at(self, before->history), before->evidence);
+        }
+    }
 }
 
 static void reach_node(popword_sentences *self, uint32_t call, uint32_t node,
@@ -149,6 +190,8 @@ static void reach_node(popword_sentences *self, uint32_t call, uint32_t node,
     } else if (token == self->token + self->tokens) {
         self->tokens++;
         token->evidence = NO_EVIDENCE;
+    } else {
+        note_merge(self, token->meaning, token->evidence, ended->meaning, ended->evidence);
     }
     if (ended->evidence > token->evidence) {
         popword_copy(token, ended, sizeof *token);
@@ -165,6 +208,7 @@ static void end_word(popword_sentences *self, const popword_active *active,
     }
     ended.evidence = (int16_t)(last->evidence - self->head[GRAMMAR_WORD_COST]);
     ended.history = last->history;
+    ended.meaning = meaning_at(self, last->history);
     ended.arc = active->arc;
     ended.call = ended.arc_call = active->call;
     ended.frames = (uint16_t)(self->frame->coded + 1 - last->start);
@@ -173,7 +217,13 @@ static void end_word(popword_sentences *self, const popword_active *active,
                                     field_of(self, NODES, node + 1, NODE_FIRST_ARC)) {
         reach_node(self, active->call, node, &ended);
     }
-    if (active->call != NONE && field_of(self, NODES, node, NODE_END) < rows_in(self, VALUES)) {
+    uint32_t value = field_of(self, NODES, node, NODE_END);
+    if (active->call != NONE && value < rows_in(self, VALUES)) {
+        uint32_t call = field_of(self, ARCS, active->call, ARC_LABEL) - (rows_in(self, WORDS) - 1);
+        uint32_t slot = field_of(self, CALLS, call, CALL_SLOT);
+        if (slot != NONE) {
+            ended.meaning = hashed(hashed(ended.meaning, slot), value);
+        }
         reach_node(self, NONE, field_of(self, ARCS, active->call, ARC_TARGET), &ended);
     }
 }
@@ -199,6 +249,7 @@ static int32_t follow_word(popword_sentences *self, popword_active *active, int3
     stretch.entering.history = active->history;
     stretch.entering.start = (uint16_t)self->frame->coded;
     active->evidence = NO_EVIDENCE;
+    note_merges(self, &stretch);
     int32_t best = popword_spot_follow(self->search, &stretch);
     end_word(self, active, paths + active->states - 1, least);
     return best;
@@ -207,6 +258,7 @@ static int32_t follow_word(popword_sentences *self, popword_active *active, int3
 /* Words whose paths have all gone are dropped, and the rest move up. */
 static int32_t follow_words(popword_sentences *self, int32_t least) {
     int32_t best = NO_EVIDENCE;
+    popword_active *leader = NULL;
     uint32_t kept = 0;
     popword_fill(self->buckets, 0xFF, sizeof self->buckets);
     for (uint32_t at = 0, bytes = 0; at < self->used; at += bytes) {
@@ -224,38 +276,48 @@ static int32_t follow_words(popword_sentences *self, int32_t least) {
             POPWORD_SETTLE(left);
         }
         *bucket_of(self, active_at(self, kept)->call, active_at(self, kept)->arc) = (uint16_t)kept;
+        if (own > best) {
+            best = own;
+            leader = active_at(self, kept);
+        }
         kept += bytes;
-        best = max_int(best, own);
     }
     self->used = kept;
+    self->best_link = NONE;
+    if (leader) {
+        const popword_path *path = paths_in(leader);
+        while (path->evidence != best) {
+            path++;
+        }
+        self->best_link = path->history;
+    }
     return best;
 }
 
-static void mark(popword_sentences *self, uint32_t link) {
-    for (; link != NONE && !self->links[link].marked; link = self->links[link].before) {
-        self->links[link].marked = true;
+static void mark(const popword_sentences *self, bool *marked, uint32_t link) {
+    for (; link != NONE && !marked[link]; link = self->links[link].before) {
+        marked[link] = true;
     }
 }
 
 /* Frees the links that no path leads back to. */
 static void collect_links(popword_sentences *self) {
-    for (unsigned link = 0; link < HISTORY_LINKS; link++) {
-        self->links[link].marked = false;
-    }
-    mark(self, self->last_link);
+    bool marked[HISTORY_LINKS];
+    popword_clear(marked, sizeof marked);
+    mark(self, marked, self->last_link);
     for (unsigned at = 0; at < self->tokens; at++) {
-        mark(self, self->token[at].history);
+        mark(self, marked, self->token[at].history);
     }
     for (uint32_t at = 0; at < self->used; at += bytes_of(active_at(self, at)->states)) {
         const popword_path *path = paths_in(active_at(self, at));
         for (unsigned left = active_at(self, at)->states; left; left--, path++) {
             if (path->evidence != NO_EVIDENCE) {
-                mark(self, path->history);
+                mark(self, marked, path->history);
             }
         }
     }
     for (unsigned link = 0; link < HISTORY_LINKS; link++) {
-        if (!self->links[link].marked) {
+        if (!marked[link]) {
             self->links[link].before = self->free_link;
             self->free_link = (uint16_t)link;
         }
@@ -281,6 +343,9 @@ static void link_words(popword_sentences *self, int32_t least) {
             link->arc = token->arc;
             link->call = token->arc_call;
             link->end = (uint16_t)self->frame->count;
+            link->coded = (uint16_t)self->frame->coded;
+            link->meaning = token->meaning;
+            link->distance = 0;
             link->evidence = token->evidence;
             link->frames = (uint8_t)min_u32(token->frames, UINT8_MAX);
             token->history = (uint16_t)(link - self->links);
@@ -305,4 +370,9 @@ void popword_spot_decode(popword_sentences *self) {
     self->beam = crowded ? max_int(self->beam - (self->beam >> 3), NARROWEST_BEAM)
                          : min_int(self->beam + 8, EVIDENCE_STEP * self->head[GRAMMAR_BEAM]);
     link_words(self, least_evidence(self));
+    for (unsigned at = 0; at < self->tokens; at++) {
+        if (self->token[at].evidence == self->best) {
+            self->best_link = self->token[at].history;
+        }
+    }
 }

@@ -33,8 +33,11 @@ static void keep_directions(popword_spotter *spotter) {
     }
     popword_result heard;
     popword_copy(&heard, &spotter->decision.best, sizeof heard);
-    if (spotter->sentences && !surely_covers(&heard, take)) {
-        popword_copy(&heard, &spotter->sentences->result, sizeof heard);
+    popword_sentences *sentences = spotter->sentences;
+    if (sentences && sentences->result.word != POPWORD_NO_WORD && !surely_covers(&heard, take)) {
+        sentences->judge(sentences);
+        sentences->last_distance = 0; /* more may yet follow it */
+        popword_copy(&heard, &sentences->result, sizeof heard);
     }
     for (unsigned at = 0; at < POPWORD_SPOT_CANDIDATES && !surely_covers(&heard, take); at++) {
         if (spotter->search.candidates[at].phrase.head &&

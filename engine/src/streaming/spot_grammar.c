@@ -5,7 +5,7 @@
 
 static bool find_tables(const uint8_t *head, uint32_t size, unsigned outputs,
                         const uint8_t *tables[TABLES]) {
-    static const uint8_t row_bytes[TABLES] = {4, 4, 4, 4, 8, 10, 2, 0, 1};
+    static const uint8_t row_bytes[TABLES] = {4, 4, 4, 4, 8, 10, 2, 0, 1, 1};
     uint32_t at = GRAMMAR_TABLES;
     for (unsigned table = 0; table < TABLES && at <= size; table++) {
         tables[table] = head + at;
@@ -43,8 +43,8 @@ static bool tables_valid(const uint8_t *head, const uint8_t *const t[TABLES], un
         n[table] = read_u16(head + 2 * table);
     }
     if (n[WORDS] < 2 || n[NODES] < 2 || !n[ENDINGS] || !n[TEXTS] || t[TEXTS][n[TEXTS] - 1] ||
-        n[WORDS] - 1 + FILLER_STATES > GROUP_STATES * n[GROUPS] || read_u16(t[VALUES] - 2) ||
-        n[SLOTS] > 255) {
+        n[WORDS] - 1 + FILLER_STATES > GROUP_STATES * n[GROUPS] ||
+        read_u16(t[VALUES] - 2) & FLAG_GOES_ON || n[SLOTS] > 255) {
         return false;
     }
     for (const uint8_t *row = t[ENDINGS]; row != t[VALUES]; row += 8) {
@@ -66,8 +66,18 @@ static bool tables_valid(const uint8_t *head, const uint8_t *const t[TABLES], un
            all_under(t[SLOTS], n[SLOTS], 2, n[TEXTS], false);
 }
 
+/* It works in the memory of the phrases' network, so it has as many units. */
+static bool network_valid(const uint8_t *network, uint32_t size, const uint8_t *phrases_network) {
+    for (unsigned layer = 0; layer < VERIFIER_LAYERS; layer++) {
+        if (layer == size || network[layer] != phrases_network[layer]) {
+            return false;
+        }
+    }
+    return popword_spot_verifier_bytes(network, WORD_INPUTS) == size;
+}
+
 /* The same on every target, so that a host can tell a device what it needs. */
-enum { POINTERS = TABLES + 13, STATE_BYTES = 4376 + 8 * POINTERS };
+enum { POINTERS = TABLES + 14, STATE_BYTES = 5376 + 8 * POINTERS };
 typedef char popword_sentences_fit[sizeof(popword_sentences) + 4 <= STATE_BYTES ? 1 : -1];
 
 static void place(popword_spotter *spotter, const popword_spot_section *grammar, uint8_t *memory) {
@@ -76,10 +86,11 @@ static void place(popword_spotter *spotter, const popword_spot_section *grammar,
     find_tables(self->head = grammar->content, grammar->size, spotter->encoder.outputs,
                 self->tables);
     self->step = popword_spot_step_sentences;
+    self->judge = popword_spot_judge_sentence;
     self->kernels = &spotter->kernels;
     self->frame = &spotter->frame;
     self->search = &spotter->search;
-    self->history = &spotter->verifier.history;
+    self->verifier = &spotter->verifier;
     self->result.word = self->result.nearest = POPWORD_NO_WORD;
     self->pool = (uint8_t *)(self + 1);
     self->gains = self->pool + read_u16(self->head + GRAMMAR_POOL);
@@ -105,7 +116,9 @@ popword_status popword_spot_open_sentences(popword_spotter *spotter, const void 
     if (head) {
         if (grammar->size < GRAMMAR_TABLES ||
             !find_tables(head, grammar->size, spotter->encoder.outputs, tables) ||
-            !tables_valid(head, tables, spotter->rom.word_count)) {
+            !tables_valid(head, tables, spotter->rom.word_count) ||
+            !network_valid(tables[NETWORK], read_u16(head + 2 * NETWORK),
+                           spotter->verifier.network)) {
             return POPWORD_ERROR_MALFORMED;
         }
         state = popword_spot_allot(&loader, STATE_BYTES + read_u16(head + GRAMMAR_POOL) +

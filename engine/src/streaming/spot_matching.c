@@ -20,6 +20,9 @@ unsigned popword_spot_judge(popword_spotter *spotter, const popword_spot_candida
 static void note_miss(popword_spotter *spotter, const popword_result *result) {
     popword_copy(&spotter->missed, result, sizeof *result);
     spotter->missed.word = POPWORD_NO_WORD;
+    if (spotter->sentences) {
+        spotter->sentences->missed = result == &spotter->sentences->result;
+    }
 }
 
 /* Keeps only what began within the last coded frames. */
@@ -121,6 +124,7 @@ static bool conclude_sentence(popword_spotter *spotter, popword_result *result) 
         has_rival(spotter, &sentences->candidate)) {
         return false;
     }
+    sentences->judge(sentences);
     bool heard = popword_spot_margin(&spotter->decision, &spotter->engine, &sentences->result) >= 0;
     sentences->heard_words = heard ? sentences->traced_words : 0;
     return conclude(spotter, &sentences->candidate, &sentences->result, heard, result);

@@ -18,6 +18,7 @@ static uint32_t view_phrase(const uint8_t *head, unsigned outputs, popword_spot_
     uint32_t bytes = PHRASE_LENGTHS + (uint32_t)head[PHRASE_SOUNDS];
     phrase->head = head;
     phrase->layer = head + bytes;
+    phrase->first_state = 0;
     phrase->word = head[RECORD_WORD];
     phrase->threshold = (uint8_t)min_u32(read_u16(head + RECORD_THRESHOLD), UINT8_MAX);
     phrase->by_direction = head[PHRASE_FLAGS] & FLAG_BY_DIRECTION;
@@ -71,6 +72,7 @@ static bool view_record(const popword_spot_search *search, const uint8_t *record
     phrase->head = record;
     phrase->layer = record + RECORD_BYTES + popword_name_bytes(record + RECORD_BYTES);
     phrase->term = NULL;
+    phrase->first_state = 0;
     phrase->word = record[RECORD_WORD];
     phrase->threshold =
         search->words->rom->image[wake ? (int)ROM_ENROL_THRESHOLD : ROM_ENROL_COMMAND_THRESHOLD];

@@ -2,6 +2,8 @@
 #include "spot_loading.h"
 #include "spot_rows.h"
 
+enum { SENTENCE_HISTORY_FRAMES = 176 }; /* a word is judged once later ones have settled it */
+
 /* Returns POPWORD_ERROR_VERSION for a table that only a later engine could run. */
 static popword_status read_table(popword_spot_encoder *encoder, const popword_spot_section *table) {
     if (table->size < 2 * TABLE_ROW_BYTES) {
@@ -73,14 +75,15 @@ static bool place_verifier(popword_spot_loader *loader, popword_spotter *spotter
     popword_spot_verifier *verifier = &spotter->verifier;
     popword_spot_history *history = &verifier->history;
     if (section->size < VERIFIER_LAYERS ||
-        popword_spot_verifier_bytes(section->content) != section->size) {
+        popword_spot_verifier_bytes(section->content, SUMMARY_INPUTS) != section->size) {
         return false;
     }
     verifier->network = section->content;
     history->pause_unit = spotter->search.rules + RULE_PAUSE_UNIT;
     history->lag = spotter->settings[SPOT_LAG];
     history->slot_bytes = (uint8_t)(HISTORY_EMBEDDING + spotter->encoder.outputs / 2);
-    history->capacity = (uint16_t)history_frames(states);
+    uint32_t least = loader->sections[GRAMMAR].content ? SENTENCE_HISTORY_FRAMES : 0;
+    history->capacity = (uint16_t)max_u32(history_frames(states), least);
     history->slots = popword_spot_allot(loader, (uint32_t)history->capacity * history->slot_bytes);
     verifier->steps = popword_spot_allot(loader, (uint32_t)history->capacity * STEP_BYTES);
     return true;
@@ -100,7 +103,7 @@ popword_status popword_spot_load_phrases(popword_spot_loader *self, popword_spot
     const uint8_t *network = spotter->verifier.network;
     uint32_t gains = max_u32(longest + GROUP_STATES, POPWORD_SPOT_TAKE_ROWS);
     uint32_t widest = max_u32(3U * network[VERIFIER_ROW_UNITS],
-                              2U * network[VERIFIER_MIXED_UNITS] + SUMMARY_INPUTS);
+                              2U * network[VERIFIER_MIXED_UNITS] + MOST_SUMMARY_INPUTS);
     if (!popword_spot_place_encoder(self, spotter, max_u32(gains, activation_bytes(network)),
                                     widest)) {
         return POPWORD_ERROR_MALFORMED;

@@ -3,25 +3,12 @@
  * Scaling: every number is a byte. A level is given by how far it lies below the candidate's. */
 #include "spot_rows.h"
 
-enum { YES = 64, LEVEL_RANGE = 48, EQUAL_LEVEL = 2 * LEVEL_RANGE };
-
 static uint8_t mean_of(uint32_t sum, uint32_t count) {
     return (uint8_t)popword_spot_divide(sum + count / 2, count);
 }
 
-static uint8_t log_of(uint32_t count) {
-    return (uint8_t)popword_log2_q4(2 * count + 1);
-}
-
-static unsigned relative(const popword_spot_alignment *alignment, unsigned level) {
-    int above = min_int((int)level - (int)alignment->level, LEVEL_RANGE / 2);
-    return clamp_byte(EQUAL_LEVEL + 2 * above);
-}
-
 void popword_spot_summarise(const popword_spot_alignment *alignment, int32_t evidence,
                             unsigned wake_level, uint8_t *summary) {
-    /* In frames before the candidate's first, and then after its last. */
-    static const int8_t bounds[STRETCHES][2] = {{0, 4}, {4, 13}, {13, 30}, {-4, 0}, {-11, -4}};
     const popword_spot_history *history = alignment->history;
     const popword_spot_phrase *phrase = alignment->phrase;
     bool after_wake = wake_level && !phrase->wake;
@@ -36,6 +23,12 @@ void popword_spot_summarise(const popword_spot_alignment *alignment, int32_t evi
     summary[SUMMARY_UNDER_WAKE] =
         (uint8_t)(after_wake ? relative(alignment, wake_level) : (unsigned)EQUAL_LEVEL);
     summary[SUMMARY_AFTER_WAKE] = after_wake ? YES : 0;
+}
+
+void popword_spot_measure_edges(const popword_spot_alignment *alignment, uint8_t *summary) {
+    /* In frames before the candidate's first, and then after its last. */
+    static const int8_t bounds[STRETCHES][2] = {{0, 4}, {4, 13}, {13, 30}, {-4, 0}, {-11, -4}};
+    const popword_spot_history *history = alignment->history;
     summary += SUMMARY_STRETCHES;
     for (unsigned stretch = 0; stretch < STRETCHES; stretch++, summary += STRETCH_INPUTS) {
         int from = (int)(alignment->ago + (bounds[stretch][0] < 0 ? 0 : alignment->frames));
@@ -132,9 +125,8 @@ void popword_spot_next_row(popword_spot_alignment *alignment, bool with_embeddin
     popword_clear(row, ROW_INPUTS);
     row[ROW_WORST_SCORE] = row[ROW_LEAST_LEVEL] = UINT8_MAX;
     for (unsigned third = SOUND_STATES; third--;) { /* a short last sound repeats its last state */
-        measure_state(alignment,
-                      min_u32(SOUND_STATES * sound + third, phrase->head[PHRASE_STATES] - 1U),
-                      &sums, row, third,
+        unsigned state = min_u32(SOUND_STATES * sound + third, phrase->head[PHRASE_STATES] - 1U);
+        measure_state(alignment, phrase->first_state + state, &sums, row, third,
                       with_embeddings ? row + ROW_INPUTS + third * alignment->outputs : NULL);
     }
     row[ROW_FRAMES] = log_of(frames_before - alignment->frames_left);

@@ -42,6 +42,8 @@ enum {
     SUMMARY_INPUTS = SUMMARY_STRETCHES + STRETCHES * STRETCH_INPUTS
 };
 
+enum { MOST_SUMMARY_INPUTS = 48 }; /* which a sentence's word may have */
+
 /* A word's own term reads a row, and then the mean embedding of each of its states. */
 enum { MOST_TERM_INPUTS = ROW_INPUTS + SOUND_STATES * POPWORD_SPOT_MOST_OUTPUTS };
 static inline uint32_t term_inputs(unsigned outputs) {
@@ -58,6 +60,17 @@ typedef struct {
     unsigned sounds_left, frames_left, state; /* where the way back has come to */
 } popword_spot_alignment;
 
+enum { YES = 64, LEVEL_RANGE = 48, EQUAL_LEVEL = 2 * LEVEL_RANGE };
+
+static inline uint8_t log_of(uint32_t count) {
+    return (uint8_t)popword_log2_q4(2 * count + 1);
+}
+
+static inline unsigned relative(const popword_spot_alignment *alignment, unsigned level) {
+    int above = min_int((int)level - (int)alignment->level, LEVEL_RANGE / 2);
+    return clamp_byte(EQUAL_LEVEL + 2 * above);
+}
+
 /* Returns false if no path leads through the candidate's frames. */
 bool popword_spot_align(popword_spot_verifier *verifier, const popword_spot_kernels *kernels,
                         const popword_spot_candidate *candidate, uint32_t coded,
@@ -68,9 +81,15 @@ void popword_spot_heard_at(const popword_spot_alignment *alignment, unsigned fra
 unsigned popword_spot_step_at(const popword_spot_alignment *alignment, unsigned frame,
                               unsigned state);
 
+/* These write the summary up to its stretches, and from them on. */
 void popword_spot_summarise(const popword_spot_alignment *alignment, int32_t evidence,
                             unsigned wake_level, uint8_t *summary);
+void popword_spot_measure_edges(const popword_spot_alignment *alignment, uint8_t *summary);
 /* Writes term_inputs numbers, of which only the row's are right unless `with_embeddings`. */
 void popword_spot_next_row(popword_spot_alignment *alignment, bool with_embeddings, uint8_t *row);
+/* The distance that the network gives to the alignment's rows, with a summary of `inputs`. */
+uint8_t popword_spot_distance(const uint8_t *network, const popword_spot_kernels *kernels,
+                              popword_spot_alignment *alignment, const uint8_t *summary,
+                              unsigned inputs, uint8_t *activations);
 
 #endif

@@ -1,25 +1,12 @@
-/* When a path through the grammar is a sentence, and what it says.
+/* When a path through the grammar is a sentence, and how sure that is.
  *
- * A sentence that could go on is awaited for longer than a command. It is refused if a longer path
- * did clearly better and never came to an end, for then the speaker said something else or was cut
- * off. Its distance tells of its mean evidence and of its worst word, since one wrong word may well
- * be a wrong action. Speech of about its loudness before or after it costs evidence, and so does
- * being much fainter than the wake phrase. */
+ * A sentence that could go on is awaited for longer than one that cannot. It is refused if a longer
+ * path did clearly better and never came to an end, for then the speaker said something else or was
+ * cut off. Otherwise its odds of being wrong are the sum of its words' odds, since one wrong word
+ * spoils it, and of those that a path with another meaning was the right one. */
 #include "spot_grammar.h"
 
-enum { LONGEST_FRAMES = 650, SPARE_FRAMES = 25, NO_GAIN_DISTANCE = 192 };
-/* Levels have 8 steps an octave. */
-enum { PAUSE_FRAMES = 12, EDGE_FRAMES = 3, PAUSE_RANGE = 26, MOST_SHORTFALL = 24 };
-enum { WAKE_RANGE = 3, FAINT_COST = 16 };
-
-static int32_t cost_of(unsigned cost, int shortfall) {
-    return min_int(max_int(shortfall, 0), MOST_SHORTFALL) * (int32_t)cost;
-}
-
-static int32_t cost_of_speech(const popword_sentences *self, unsigned field, int first, int end) {
-    unsigned nearby = popword_spot_speech_level(self->history, first, end);
-    return nearby ? cost_of(self->head[field], (int)nearby + PAUSE_RANGE - self->level) : 0;
-}
+enum { LONGEST_FRAMES = 650, EVEN_DISTANCE = 160, BELIEVED_DISTANCE = EVEN_DISTANCE - 16 };
 
 /* The first of the ending's intents that is switched on, or else NONE. */
 static uint32_t ending_to_take(const popword_sentences *self, uint32_t row) {
@@ -28,12 +15,22 @@ static uint32_t ending_to_take(const popword_sentences *self, uint32_t row) {
         if (word != NONE && is_active(self->search->words, word)) {
             return row;
         }
-    } while (ending_field(self, row++, ENDING_GOES_ON));
+    } while (ending_field(self, row++, ENDING_FLAGS) & FLAG_GOES_ON);
     return NONE;
 }
 
+static uint16_t meaning_of(const popword_sentences *self, uint16_t meaning, uint32_t row) {
+    do {
+        for (unsigned field = 0; field < ENDING_FLAGS; field++) {
+            meaning = hashed(meaning, ending_field(self, row, field));
+        }
+    } while (ending_field(self, row++, ENDING_FLAGS) & FLAG_GOES_ON);
+    return meaning;
+}
+
 /* An intent that is switched off is not a candidate, but its evidence still outdoes the others. */
-static void consider(popword_sentences *self, const popword_token *token, unsigned wake_level) {
+static void consider(popword_sentences *self, const popword_token *token) {
+    const popword_link *last = self->links + token->history;
     uint32_t ending = field_of(self, NODES, token->node, NODE_END);
     if (token->call != NONE || ending >= rows_in(self, ENDINGS) ||
         token->evidence < amount(self, GRAMMAR_LEAST_EVIDENCE)) {
@@ -46,35 +43,44 @@ static void consider(popword_sentences *self, const popword_token *token, unsign
     }
     unsigned word = ending_field(self, ending, ENDING_WORD);
     popword_spot_candidate *candidate = &self->candidate;
-    if (word < self->search->settings[SPOT_WAKE_COUNT] ||
-        (self->result.word != POPWORD_NO_WORD && token->evidence <= candidate->evidence)) {
+    if (word < self->search->settings[SPOT_WAKE_COUNT]) {
         return;
     }
-    const popword_link *first = self->links + token->history;
+    uint16_t meaning = meaning_of(self, token->meaning, ending);
+    if (self->result.word != POPWORD_NO_WORD) {
+        if (meaning != self->meaning) {
+            self->runner_up =
+                max_int(self->runner_up, min_int(token->evidence, candidate->evidence));
+        }
+        if (token->evidence <= candidate->evidence) {
+            return;
+        }
+    }
+    const popword_link *first = last;
     while (first->before != NONE) {
         first = self->links + first->before;
     }
-    int frames = (uint16_t)(self->frame->count - first->end) + first->frames;
-    popword_spot_describe(&self->result, word, self->frame->count, self->history->lag,
-                          2U * (unsigned)frames);
+    unsigned ago = (uint16_t)(self->frame->count - last->end);
+    unsigned frames = (uint16_t)(last->end - first->end) + (unsigned)first->frames;
+    popword_spot_describe(&self->result, word, self->frame->count,
+                          ago + self->verifier->history.lag, 2 * frames);
     self->result.threshold = self->head[GRAMMAR_THRESHOLD];
     candidate->phrase.word = (uint8_t)word;
     candidate->evidence = token->evidence;
-    candidate->end = (uint16_t)self->frame->coded;
+    candidate->end = last->coded;
     candidate->frames = (uint16_t)frames;
-    candidate->waited = 0;
+    candidate->waited = (uint8_t)min_u32(ago, UINT8_MAX);
     self->last_link = token->history;
     self->ending = (uint16_t)ending;
-    self->level = (uint8_t)popword_spot_speech_level(self->history, 0, frames);
-    self->cost_before = (uint16_t)(cost_of_speech(self, GRAMMAR_BEFORE_COST, frames + EDGE_FRAMES,
-                                                  frames + PAUSE_FRAMES) +
-                                   cost_of(FAINT_COST, (int)wake_level - WAKE_RANGE - self->level));
+    self->meaning = meaning;
+    self->last_distance = 0;
 }
 
 static void restart(popword_sentences *self) {
     popword_spot_restart_decoder(self);
     self->result.word = POPWORD_NO_WORD;
-    self->stale = false;
+    self->runner_up = NO_EVIDENCE;
+    self->stale = self->settled = false;
 }
 
 /* After a long time with no gain, the speaker has stopped, or else begins a new try. */
@@ -84,7 +90,7 @@ static void follow_progress(popword_sentences *self) {
     if (self->result.word == POPWORD_NO_WORD &&
         self->idle_frames > self->head[GRAMMAR_HESITATION]) {
         if (self->best && self->best < self->peak && self->frame->code != POPWORD_SPOT_GATED &&
-            popword_spot_pause_at(self->history, 0) <= PAUSE_ZERO) {
+            popword_spot_pause_at(&self->verifier->history, 0) <= PAUSE_ZERO) {
             self->peak = self->best;
             self->outdone = 0;
         } else {
@@ -94,78 +100,122 @@ static void follow_progress(popword_sentences *self) {
     self->under_way = !self->idle_frames && self->peak > 2 * amount(self, GRAMMAR_LEAST_EVIDENCE);
 }
 
-static bool has_arcs(const popword_sentences *self, uint32_t arc) {
-    uint32_t node = field_of(self, ARCS, arc, ARC_TARGET);
-    return field_of(self, NODES, node, NODE_FIRST_ARC) !=
-           field_of(self, NODES, node + 1, NODE_FIRST_ARC);
-}
-
 static bool is_ripe(const popword_sentences *self) {
     const popword_link *last = self->links + self->last_link;
-    bool may_go_on =
-        has_arcs(self, last->arc) || (last->call != NONE && has_arcs(self, last->call));
-    unsigned wait = may_go_on ? self->head[GRAMMAR_WAIT] : PAUSE_FRAMES - 1U;
-    return self->candidate.waited >= wait && !may_outgrow(self, self->candidate.evidence);
+    uint32_t node = field_of(self, ARCS, last->arc, ARC_TARGET);
+    bool list_goes_on = last->call != NONE && field_of(self, NODES, node, NODE_FIRST_ARC) !=
+                                                  field_of(self, NODES, node + 1, NODE_FIRST_ARC);
+    bool closed = !list_goes_on && ending_field(self, self->ending, ENDING_FLAGS) & FLAG_CLOSED;
+    return self->candidate.waited >= (closed ? (unsigned)AFTER_FRAMES : self->head[GRAMMAR_WAIT]) &&
+           !may_outgrow(self, self->candidate.evidence);
 }
 
-/* The most by which a word, with the gap before it, falls short of 3/4 of the sentence's pace. The
- * last word comes first, and `mean` is three times the evidence of a frame. */
-static int32_t worst_misfit(const popword_link *words, unsigned count, int32_t mean) {
-    int32_t worst = 0;
-    for (int32_t before = 0; count--; before = words[count].evidence) {
-        worst =
-            max_int(worst, (mean * words[count].frames >> 2) - (words[count].evidence - before));
+/* The history is short, so the best path's words are judged as it goes, one a frame. */
+static void judge_a_word(popword_sentences *self) {
+    popword_link *oldest = NULL;
+    for (uint32_t at = self->best_link; at != NONE; at = self->links[at].before) {
+        oldest = self->links[at].distance ? oldest : self->links + at;
     }
-    return worst;
+    /* The latest word may well be the last, which is judged otherwise. */
+    unsigned wait = oldest && oldest - self->links == self->best_link
+                        ? self->head[GRAMMAR_WAIT] + 1U
+                        : AFTER_FRAMES;
+    if (oldest && (uint16_t)(self->frame->coded - oldest->coded) > wait) {
+        oldest->distance = popword_spot_word_distance(self, oldest, false);
+    } else if (self->result.word != POPWORD_NO_WORD && !self->last_distance &&
+               self->candidate.waited >= AFTER_FRAMES) {
+        self->last_distance = popword_spot_word_distance(self, self->links + self->last_link, true);
+        self->settled = !outdoes(self, self->candidate.evidence);
+    }
 }
 
-/* Also copies its words into `heard`. */
-static unsigned distance_of(popword_sentences *self) {
-    const popword_spot_candidate *candidate = &self->candidate;
-    if (outdoes(self, candidate->evidence) || candidate->frames > LONGEST_FRAMES) {
-        return POPWORD_NO_DISTANCE;
+/* During a long wait, clatter and fainter talk would add words of their own. So a settled sentence
+ * gives way only once the verifier believes a later word. */
+static bool goes_on(popword_sentences *self) {
+    if (self->best_link == NONE || self->best <= self->candidate.evidence) {
+        return false;
     }
-    uint32_t frames = SPARE_FRAMES;
-    unsigned count = 0;
-    for (uint32_t at = self->last_link; at != NONE; at = self->links[at].before) {
-        if (count == POPWORD_SPOT_MOST_SENTENCE_WORDS) {
-            return POPWORD_NO_DISTANCE;
+    popword_link *latest = self->links + self->best_link;
+    if ((int16_t)(latest->coded - latest->frames / 2 - self->candidate.end) <= 0) {
+        return false;
+    }
+    if (!latest->distance) {
+        latest->distance = popword_spot_word_distance(self, latest, false);
+    }
+    return latest->distance <= BELIEVED_DISTANCE;
+}
+
+/* Of two faults together. A distance grows by 8 for each nat, so equal ones make it 6 more. */
+static uint8_t either(int32_t first, int32_t second) {
+    int32_t most = max_int(first, second);
+    return clamp_byte(most + max_int(24 - (most - min_int(first, second)), 0) / 4);
+}
+
+static uint8_t with_rival(const popword_sentences *self, unsigned distance, int32_t margin) {
+    return either((int32_t)distance, EVEN_DISTANCE + (self->head[GRAMMAR_LEAST_LEAD] - margin) / 2);
+}
+
+static void judge_word(popword_sentences *self, popword_link *link, popword_link *copy) {
+    bool last = copy == self->heard;
+    uint8_t *distance = last ? &self->last_distance : &link->distance;
+    if (!*distance) {
+        *distance = popword_spot_word_distance(self, link, last);
+    }
+    popword_copy(copy, link, sizeof *copy);
+    copy->distance = *distance;
+    if (link->meaning != (link->before == NONE ? 0 : self->links[link->before].meaning)) {
+        for (const popword_rival *each = self->rivals; each != self->rivals + RIVALS; each++) {
+            if (each->meaning == link->meaning) {
+                copy->distance = with_rival(self, copy->distance, each->margin);
+            }
         }
-        popword_copy(self->heard + count++, self->links + at, sizeof *self->heard);
-        frames += self->links[at].frames;
     }
+}
+
+void popword_spot_judge_sentence(popword_sentences *self) {
+    const popword_spot_candidate *candidate = &self->candidate;
+    uint32_t at = self->last_link;
+    unsigned count = 0;
+    for (; at != NONE && count < POPWORD_SPOT_MOST_SENTENCE_WORDS; at = self->links[at].before) {
+        judge_word(self, self->links + at, self->heard + count++);
+    }
+    self->heard->distance =
+        at != NONE || outdoes(self, candidate->evidence) || candidate->frames > LONGEST_FRAMES
+            ? (uint8_t)POPWORD_SPOT_FAR
+            : with_rival(self, self->heard->distance, candidate->evidence - self->runner_up);
     self->traced_words = (uint16_t)count;
     self->traced_at = self->frame->count;
-    int ago = max_int((uint16_t)(self->frame->coded - candidate->end), EDGE_FRAMES);
-    int32_t evidence = candidate->evidence - self->cost_before -
-                       cost_of_speech(self, GRAMMAR_AFTER_COST, max_int(ago - PAUSE_FRAMES, 0),
-                                      ago - EDGE_FRAMES + 1);
-    int32_t mean = (int32_t)popword_spot_divide(3 * (uint32_t)max_int(evidence, 0), frames);
-    int32_t misfit = worst_misfit(self->heard, count, mean) * self->head[GRAMMAR_MISFIT_Q6] >> 6;
-    return clamp_byte(NO_GAIN_DISTANCE - mean + misfit);
+    self->missed = false;
+    uint8_t distance = 0;
+    while (count--) {
+        distance = either(distance, self->heard[count].distance);
+    }
+    self->result.distance = distance == POPWORD_SPOT_FAR ? (uint16_t)POPWORD_NO_DISTANCE : distance;
 }
 
 void popword_spot_step_sentences(popword_sentences *self, bool open, unsigned wake_level) {
     self->heard_words = 0;
+    self->wake_level = (uint8_t)wake_level;
     if (self->stale) {
         restart(self);
     }
     if (!is_active(self->search->words, self->result.word)) {
         self->result.word = POPWORD_NO_WORD;
+        self->settled = false;
     }
     self->candidate.waited = (uint8_t)min_u32(self->candidate.waited + 1U, UINT8_MAX);
     if (open && self->frame->code != POPWORD_SPOT_GATED) {
         popword_spot_decode(self);
+        bool resumed = self->settled && goes_on(self);
+        self->settled &= !resumed;
         for (const popword_token *token = self->token; token != self->token + self->tokens;
              token++) {
-            if (token->arc != NONE) {
-                consider(self, token, wake_level);
+            if (!self->settled && (token->arc != NONE || (resumed && token->history != NONE))) {
+                consider(self, token);
             }
         }
     }
     follow_progress(self);
-    if (self->result.word != POPWORD_NO_WORD) {
-        self->result.distance = (uint16_t)distance_of(self);
-        self->ripe = is_ripe(self);
-    }
+    judge_a_word(self);
+    self->ripe = self->result.word != POPWORD_NO_WORD && is_ripe(self);
 }

@@ -5,19 +5,29 @@ static const char *text_at(const popword_sentences *self, uint32_t offset) {
     return (const char *)self->tables[TEXTS] + offset;
 }
 
-bool popword_spot_sentence_word(const popword_spotter *spotter, unsigned index,
-                                popword_sentence_word *word) {
+static bool fill_word(const popword_spotter *spotter, unsigned index, popword_sentence_word *word) {
     const popword_sentences *self = spotter->sentences;
-    if (!self || index >= self->heard_words) {
+    if (index >= self->traced_words) {
         return false;
     }
-    const popword_link *link = self->heard + self->heard_words - 1 - index;
+    const popword_link *link = self->heard + self->traced_words - 1 - index;
     uint32_t ago = (uint16_t)(self->traced_at - link->end) + (uint32_t)spotter->settings[SPOT_LAG];
     word->number = (uint16_t)field_of(self, ARCS, link->arc, ARC_LABEL);
     word->text = text_at(self, field_of(self, WORDS, word->number, WORD_TEXT));
     word->end = 2 * (self->traced_at - min_u32(self->traced_at, ago));
     word->start = word->end - min_u32(word->end, 2U * link->frames);
+    word->distance = link->distance;
     return true;
+}
+
+bool popword_spot_sentence_word(const popword_spotter *spotter, unsigned index,
+                                popword_sentence_word *word) {
+    return spotter->sentences && spotter->sentences->heard_words && fill_word(spotter, index, word);
+}
+
+bool popword_spot_missed_word(const popword_spotter *spotter, unsigned index,
+                              popword_sentence_word *word) {
+    return spotter->sentences && spotter->sentences->missed && fill_word(spotter, index, word);
 }
 
 static bool fill_slot(const popword_sentences *self, uint32_t number, uint32_t value,
@@ -69,7 +79,7 @@ bool popword_spot_slot(const popword_spotter *spotter, unsigned index, popword_s
             !(said[number >> 3] >> (number & 7) & 1) && !index--) {
             return fill_slot(self, number, ending_field(self, row, ENDING_VALUE), slot);
         }
-    } while (ending_field(self, row++, ENDING_GOES_ON));
+    } while (ending_field(self, row++, ENDING_FLAGS) & FLAG_GOES_ON);
     return false;
 }
 

@@ -128,7 +128,7 @@ void popword_spot_embedding_at(const popword_spot_history *self, unsigned ago, u
 unsigned popword_spot_speech_level(const popword_spot_history *self, int first, int end);
 
 /* Of the network, from its first three bytes, or 0 if they are malformed. */
-uint32_t popword_spot_verifier_bytes(const uint8_t *network);
+uint32_t popword_spot_verifier_bytes(const uint8_t *network, unsigned summary_inputs);
 static inline uint32_t activation_bytes(const uint8_t *network) {
     return 3U * network[VERIFIER_ROW_UNITS] + 3U * network[VERIFIER_MIXED_UNITS] + 64;
 }

@@ -99,6 +99,8 @@ bool popword_spot_flush(popword_spotter *spotter, popword_result *result) {
             return true;
         }
     }
+    uint8_t nearest = spotter->missed.nearest; /* the caller has yet to learn of a last refusal */
     popword_spot_restart(spotter);
+    spotter->missed.nearest = nearest;
     return false;
 }

@@ -43,7 +43,7 @@ _SPOTTED_MARGIN = 4  # frames; a spotter's template has no use for the quiet aro
 class Build:
     """`estimate` is None where too little could be held out. `confused` has pairs of words.
 
-    `outlook` tells how well each typed word should do that has no recordings.
+    `outlook` tells how well each typed English wake phrase should do that has no recordings.
     """
 
     rom: Rom

@@ -55,6 +55,11 @@ def listen(
     listener = Collector(recognizer, save) if save else recognizer
     on_terminal, name = sys.stderr.isatty(), input_ or ("-" if raw else "microphone")
 
+    def tell_refusals() -> None:
+        while recognizer.refusals:
+            print(_CLEAR_LINE * on_terminal, end="", file=sys.stderr, flush=True)
+            note(f"Refused: {recognizer.refusals.popleft().refusal}")
+
     def metered(source: "Source") -> "Iterator[Samples]":
         for block in for_seconds(source.blocks, seconds):
             if source.dropouts:
@@ -62,6 +67,7 @@ def listen(
                 note("warning: audio was lost, since the computer did not keep up")
             clipped = recognizer.meter.clipped_frames
             yield block
+            tell_refusals()
             if on_terminal:
                 _show_level(recognizer.meter, recognizer.meter.clipped_frames > clipped)
 
@@ -76,4 +82,5 @@ def listen(
         for utterance in listener.stream(metered(source)):
             print(_CLEAR_LINE * on_terminal, end="", file=sys.stderr, flush=True)
             say_utterance(name if json else "", utterance, json)
+        tell_refusals()
     print(_CLEAR_LINE * on_terminal, end="", file=sys.stderr)

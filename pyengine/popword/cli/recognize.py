@@ -21,6 +21,7 @@ def recognize(
 ) -> None:
     """Print the words in recordings of any length."""
     from popword.audio.reading import open_audio
+    from popword.runtime.recognizer import longest
 
     pcm = options.raw_format(raw, rate, channels)
     recognizer = options.recognizer(rom, sensitivity, active, open_commands)
@@ -35,8 +36,14 @@ def recognize(
                     say_utterance(file, utterance, json)
                 if dropped := fork.dropped.worth_telling(bool(utterance)):
                     note(f"{file}: {dropped}")
+                elif (not utterance or utterance.word in fork.wake_phrases) and (
+                    refused := longest(fork.refusals)
+                ):
+                    note(f"{file}: no sentence heard; {refused.refusal}")
                 elif not utterance:
-                    sought = "wake phrase" if fork.rom.wake_phrases else "word"
+                    sought = (
+                        "wake phrase" if fork.rom.wake_phrases and not open_commands else "word"
+                    )
                     nothing = f"no {sought if fork.rom.spotting else 'speech'} found"
                     note(f"{file}: {fork.faintness.cause or nothing}")
         except AudioError as error:

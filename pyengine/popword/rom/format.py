@@ -195,11 +195,19 @@ def _open(image: bytes) -> _Opened:
     return _Opened(view, 0, 0, image)
 
 
+def sentence_verifier_file(size: str, folder: Path = DATA) -> Path:
+    """It is no part of the encoder's ROM, since only a ROM with a grammar needs it."""
+    return folder / f"sentences-{size}.bin"
+
+
 def _in_present_format(image: bytes) -> bytes:
     spotter, given = ffi.new("popword_spotter *"), ffi.from_buffer(image)
     if lib.popword_spot_open(spotter, given, len(image), ffi.NULL, 0) != lib.POPWORD_ERROR_FORMAT_3:
         return image
-    encoders = [(DATA / f"{name}.rom").read_bytes() for name in _ENCODERS.values()]
+    encoders = [
+        ((DATA / f"{name}.rom").read_bytes(), sentence_verifier_file(size).read_bytes())
+        for size, name in _ENCODERS.items()
+    ]
     try:
         return migrated(image, encoders)
     except (LookupError, ValueError, struct.error) as error:

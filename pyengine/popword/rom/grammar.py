@@ -3,6 +3,7 @@
 import json
 import math
 import struct
+from collections import defaultdict
 from dataclasses import astuple, dataclass, replace
 from itertools import accumulate, pairwise, starmap
 from typing import NamedTuple
@@ -11,7 +12,8 @@ from popword.rom.phrases import GROUP_STATES
 
 NONE = 0xFFFF
 FILLER_STATES = 2
-_COUNTS, _RULES = struct.Struct("<9H"), struct.Struct("<H11B")
+GOES_ON, CLOSED = 1, 2
+_COUNTS, _RULES = struct.Struct("<10H"), struct.Struct("<H9B")
 _PAIR, _ENDING, _VALUE, _SLOT = map(struct.Struct, ("<2H", "<4H", "<2Hhi", "<H"))
 
 
@@ -20,26 +22,31 @@ class SentenceRules:
     """The fields after the section's counts, in its order."""
 
     pool_bytes: int
-    threshold: int = 190
+    threshold: int = 172
     beam: int = 130
     word_cost: int = 30
     gap_cost_q4: int = 32
-    misfit_q6: int = 7
+    least_lead: int = 16
     least_evidence: int = 30
     cut_off: int = 25
-    wait: int = 26
+    wait: int = 54
     hesitation: int = 100
-    before_cost: int = 6
-    after_cost: int = 18
+
+    @property
+    def packed(self) -> bytes:
+        return _RULES.pack(*astuple(self))
 
 
 class Ending(NamedTuple):
-    """An intent of a sentence, with a slot that it fixes, or NONE. The next row may go on."""
+    """An intent of a sentence, with a slot that it fixes, or NONE.
+
+    It has the flag GOES_ON if the next row belongs to it, and CLOSED if no word could change it.
+    """
 
     word: int
     slot: int
     value: int
-    goes_on: int
+    flags: int
 
 
 @dataclass(frozen=True)
@@ -55,6 +62,7 @@ class Grammar:
     values: tuple[str, ...]
     slots: tuple[str, ...]
     layers: bytes
+    verifier: bytes
 
     @property
     def intents(self) -> set[int]:
@@ -69,6 +77,31 @@ class Grammar:
         """The sentences of a word that has no new number are refused."""
         endings = (each._replace(word=numbers.get(each.word, NONE)) for each in self.endings)
         return replace(self, endings=tuple(endings))
+
+
+def with_closed_endings(grammar: Grammar) -> Grammar:
+    """An ending that nodes share is closed only if it is so at all of them."""
+    sources, reached, opened = defaultdict[int, list[int]](list), [0], list[int]()
+    for node in reached:
+        for label, target in (grammar.arcs[at] for at in grammar.arcs_from(node)):
+            reached += [target] * (target not in sources)
+            sources[target].append(node)
+            opened += [node] * (label >= len(grammar.words))
+    # What each node's paths can end as, going back from the ends. NONE stands for several things.
+    ends = {node: end for node in reached if (end := grammar.nodes[node][1]) != NONE}
+    waiting = list(outcomes := ends | dict.fromkeys(opened, NONE))
+    for node in waiting:
+        for source in sources[node]:
+            if outcomes.get(source) not in (outcomes[node], NONE):
+                outcomes[source] = NONE if source in outcomes else outcomes[node]
+                waiting.append(source)
+    open_ends, first = {end for node, end in ends.items() if outcomes[node] == NONE}, 0
+    endings = []
+    for row, each in enumerate(grammar.endings):
+        flags = GOES_ON * bool(each.flags & GOES_ON) | CLOSED * (first not in open_ends)
+        endings.append(each._replace(flags=flags))
+        first = first if flags & GOES_ON else row + 1
+    return replace(grammar, endings=tuple(endings))
 
 
 def pack_grammar(grammar: Grammar) -> bytes:
@@ -101,16 +134,24 @@ def pack_grammar(grammar: Grammar) -> bytes:
         (_VALUE, list(map(value_row, grammar.values))),
         (_SLOT, [(place(each),) for each in grammar.slots]),
     ]
-    counts = *(len(rows) for _, rows in tables), -(-firsts[-1] // GROUP_STATES), len(texts)  # type: ignore[arg-type]
+    counts = [len(rows) for _, rows in tables]  # type: ignore[arg-type]
+    counts += -(-firsts[-1] // GROUP_STATES), len(grammar.verifier), len(texts)
     rows = (b"".join(starmap(row.pack, own)) for row, own in tables)  # type: ignore[arg-type]
     return b"".join(
-        [_COUNTS.pack(*counts), _RULES.pack(*astuple(grammar.rules)), *rows, grammar.layers, texts]
+        [
+            _COUNTS.pack(*counts),
+            grammar.rules.packed,
+            *rows,
+            grammar.layers,
+            grammar.verifier,
+            texts,
+        ]
     )
 
 
 def unpack_grammar(content: bytes) -> Grammar:
     """Of a section that the engine has checked."""
-    *counts, _, text_bytes = _COUNTS.unpack_from(content)
+    *counts, _, verifier_bytes, text_bytes = _COUNTS.unpack_from(content)
     numbers, at, tables = _RULES.unpack_from(content, _COUNTS.size), _COUNTS.size + _RULES.size, []
     for row, count in zip([_PAIR] * 4 + [_ENDING, _VALUE, _SLOT], counts, strict=True):
         tables.append(list(row.iter_unpack(content[at : at + count * row.size])))
@@ -132,5 +173,6 @@ def unpack_grammar(content: bytes) -> Grammar:
             text(n) if kind else json.dumps(text(n), ensure_ascii=False) for n, kind, *_ in values
         ),
         slots=tuple(text(name) for (name,) in slots),
-        layers=content[at:-text_bytes],
+        layers=content[at : -text_bytes - verifier_bytes],
+        verifier=content[-text_bytes - verifier_bytes : -text_bytes],
     )

@@ -6,9 +6,11 @@ and the verifier are those of the shipped encoder that is nearest to it in size.
 
 import struct
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from popword._native import lib
 from popword.rom.causal_layers import BLOCK_SPAN, Kind, Layer, pack_table
+from popword.rom.grammar import SentenceRules, pack_grammar, unpack_grammar, with_closed_endings
 from popword.rom.phrases import (
     ALWAYS_OPEN_CEILING,
     COMMAND_CEILING,
@@ -24,8 +26,8 @@ from popword.rom.phrases import (
 from popword.rom.sections import SECTIONS_AT, pack_sections, sealed, sections_in
 
 _HEAD = struct.Struct("<B?HHBB")
-_OLD_RULES, _CUT, _BEFORE_COST, _AFTER_COST = 28, 5, 13, 21
-_GRAMMAR_KEPT, _GRAMMAR_TABLES = 29, 36
+_OLD_RULES, _CUT = 28, 5
+_GRAMMAR_HEAD = struct.Struct("<16s2sH16x")  # eight counts, that of the texts, the pool, old rules
 _VERSION, _ENROL_THRESHOLDS = slice(4, 6), (slice(16, 18), slice(20, 22))
 _WAITS, _GATE = slice(3, 5), slice(6, 10)
 
@@ -68,14 +70,24 @@ def _phrases(content: bytes, outputs: int, wake_count: int) -> Iterator[Phrase]:
         yield Phrase(word, threshold, sounds, content[layer:at], by_direction)
 
 
-def migrated(image: bytes, encoders: Iterable[bytes]) -> bytes:
-    """`encoders` are the shipped ones' images. The engine has yet to check the result.
+def _grammar(content: bytes, verifier: bytes) -> bytes:
+    counts, texts, pool = _GRAMMAR_HEAD.unpack_from(content)
+    head = counts + bytes(2) + texts + SentenceRules(pool).packed
+    grammar = unpack_grammar(head + content[_GRAMMAR_HEAD.size :])
+    return pack_grammar(with_closed_endings(replace(grammar, verifier=verifier)))
+
+
+def migrated(image: bytes, encoders: Iterable[tuple[bytes, bytes]]) -> bytes:
+    """`encoders` are the shipped ones' images, each with its sentences' verifier. The engine has
+    yet to check the result.
 
     A malformed ROM may raise LookupError, ValueError or struct.error.
     """
     sections = sections_in(image)
     zones, old, settings = sections[b"ZONE"], sections[b"PHRS"], bytearray(sections[b"SPOT"])
-    shipped = min(encoders, key=lambda each: abs(len(sections_in(each)[b"ZONE"]) - len(zones)))
+    shipped, verifier = min(
+        encoders, key=lambda each: abs(len(sections_in(each[0])[b"ZONE"]) - len(zones))
+    )
     given, head, table = sections_in(shipped), bytearray(image[:SECTIONS_AT]), _table(zones)
     for part in _VERSION, *_ENROL_THRESHOLDS:
         head[part] = shipped[part]
@@ -90,6 +102,5 @@ def migrated(image: bytes, encoders: Iterable[bytes]) -> bytes:
         b"VRFY": given[b"VRFY"],
     }
     if grammar := sections.get(b"GRAM"):
-        costs = bytes([old[_BEFORE_COST], old[_AFTER_COST]])
-        sections[b"GRAM"] = grammar[:_GRAMMAR_KEPT] + costs + grammar[_GRAMMAR_TABLES:]
+        sections[b"GRAM"] = _grammar(grammar, verifier)
     return sealed(bytes(head) + pack_sections(sections.items()))

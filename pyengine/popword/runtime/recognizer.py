@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -30,7 +31,7 @@ from popword.rom.tuning import NEEDS_WAKE_PHRASES, checked_sensitivity
 from popword.runtime.drops import CAUSES, NO_SPEECH, TOO_LONG, Drops
 from popword.runtime.engines import engine_for
 from popword.runtime.faintness import Faintness
-from popword.runtime.sentences import SentenceWord, slots_of, words_of
+from popword.runtime.sentences import SentenceWord, missed_words_of, slots_of, words_of
 
 DEFAULT_SENSITIVITY: int = lib.POPWORD_DEFAULT_SENSITIVITY
 MAX_SENSITIVITY: int = lib.POPWORD_MAX_SENSITIVITY
@@ -38,6 +39,8 @@ FRAME_RATE = SAMPLE_RATE // FRAME_SAMPLES
 _LONGEST_OPEN_SECONDS = 1200
 _LEAST_CAPACITY = 20  # of an enrolment
 _SPOTTED_A_CALL = 60 * SAMPLE_RATE  # so that Ctrl-C gets through
+_DECODED_A_CALL = 40 * FRAME_SAMPLES  # the engine remembers one refusal, and two lie farther apart
+_MOST_REFUSALS = 100
 _SAMPLES_A_CALL = 26 * FRAME_SAMPLES  # the engine remembers one drop, and two lie farther apart
 
 
@@ -46,7 +49,8 @@ class Utterance:
     """A sound between pauses, or a spotted word. Times are in seconds; `word` is None if rejected.
 
     A spotted word has no runner-up, and zeros from `level` on. For a sentence, `word` is its
-    intent, and it has `slots` and its own `words`.
+    intent, and it has `slots` and its own `words`. If it was refused, `failed` is the place among
+    those of the one that was most to blame.
     """
 
     start: float
@@ -71,11 +75,22 @@ class Utterance:
     directions: bytes = field(default=b"", repr=False, compare=False)
     slots: Mapping[str, Any] = field(default_factory=dict, hash=False)
     words: tuple[SentenceWord, ...] = field(default=(), repr=False)
+    failed: int | None = field(default=None, repr=False)
 
     @property
     def text(self) -> str | None:
         """A sentence as it was said, or else the word."""
         return " ".join(each.text for each in self.words) or self.word
+
+    @property
+    def refusal(self) -> str | None:
+        """Why a sentence was refused, in words."""
+        if self.failed is None:
+            return None
+        first, last = self.failed == 0, self.failed == len(self.words) - 1
+        where = "around" if first and last else "after" if last else "before"
+        word = self.words[self.failed].text
+        return f'nearest is "{self.text}", which failed at "{word}" or at what came {where} it'
 
 
 @dataclass(frozen=True)
@@ -92,6 +107,10 @@ def best_of(utterances: Iterable[Utterance]) -> Utterance | None:
     """A clip's answer: its utterance of least distance."""
     matched = [each for each in utterances if each.distance is not None]
     return min(matched, key=lambda each: each.distance or 0, default=None)
+
+
+def longest(utterances: Iterable[Utterance]) -> Utterance | None:
+    return max(utterances, key=lambda each: each.end - each.start, default=None)
 
 
 def loudest(utterances: Iterable[Utterance]) -> Utterance | None:
@@ -118,7 +137,7 @@ class Recognizer:
     """One engine. `feed` and `flush` run a stream; `recognize` leaves that stream alone.
 
     `dropped` tells of the sounds in its streams that gave no utterance, and `faintness` whether
-    they were too quiet for a spotter.
+    they were too quiet for a spotter. `refusals` has the last 100 sentences that it refused.
     """
 
     def __init__(self, rom: RomLike, sensitivity: int = DEFAULT_SENSITIVITY) -> None:
@@ -129,6 +148,8 @@ class Recognizer:
         self.sensitivity = sensitivity
         self._frames_heard = self._drops_noted = 0
         self._commands_asked: bool | None = None  # by a call since the last audio
+        self.refusals = deque[Utterance](maxlen=_MOST_REFUSALS)
+        self._last_miss: Utterance | None = None
         self.dropped, self.faintness = Drops(), Faintness(self._rom)
 
     @property
@@ -246,14 +267,8 @@ class Recognizer:
 
     @property
     def last_miss(self) -> Utterance | None:
-        """The last word that a spotter's verifier judged and refused, since the stream began."""
-        with self._lock:
-            if not self._rom.rules or self.spotter.missed.nearest == lib.POPWORD_NO_WORD:
-                return None
-            missed, counter = self.spotter.missed, self._state.endpointer.frame
-            return self.named(
-                missed, *(self._frame_of(at, counter) for at in (missed.start, missed.end))
-            )
+        """The last word or sentence that a spotter's verifier refused, if any."""
+        return self._last_miss
 
     @property
     def meter(self) -> Meter:
@@ -271,6 +286,7 @@ class Recognizer:
             cursor, count = ffi.new("int16_t **", buffer), ffi.new("size_t *")
             ends, self._commands_asked = self._state.endpointer, None
             step = _SPOTTED_A_CALL if self._rom.spotting else _SAMPLES_A_CALL
+            step = _DECODED_A_CALL if self._rom.grammar else step
             for at in range(0, len(samples), step):
                 count[0] = min(len(samples) - at, step)
                 while count[0]:
@@ -279,6 +295,7 @@ class Recognizer:
                     self._frames_heard += (ends.frame - before) % 2**32
                     if heard:
                         found.append(self._utterance(result, ends.frame))
+                    self._note_miss(ends.frame)
                 self._note_drop(ends.frame)
         return found
 
@@ -289,6 +306,7 @@ class Recognizer:
             last_frame = self._state.endpointer.frame
             found = [self._utterance(result, counter) for counter in self._engine.flush(result)]
             self._note_drop(last_frame)
+            self._note_miss(last_frame)
             self._frames_heard, self._commands_asked = 0, None
         return found
 
@@ -359,6 +377,16 @@ class Recognizer:
         if last.count != self._drops_noted and self._engine.spotter is None:
             self._drops_noted = last.count
             self.dropped.add(CAUSES[last.cause], self._frame_of(last.start, counter) / FRAME_RATE)
+
+    def _note_miss(self, counter: int) -> None:
+        if not self._rom.rules or (missed := self.spotter.missed).nearest == lib.POPWORD_NO_WORD:
+            return
+        start, end = (self._frame_of(at, counter) for at in (missed.start, missed.end))
+        words, failed = missed_words_of(self.spotter, start - missed.start)
+        self._last_miss = replace(self.named(missed, start, end), words=words, failed=failed)
+        missed.nearest = lib.POPWORD_NO_WORD
+        if words:
+            self.refusals.append(self._last_miss)
 
     def _utterance(self, result: Any, counter: int) -> Utterance:
         start, end = (self._frame_of(at, counter) for at in (result.start, result.end))

@@ -1,6 +1,8 @@
-"""The slots and the words of the sentence that a spotter has just heard."""
+"""The slots and the words of the sentence that a spotter has just heard, or has refused."""
 
 import json
+from collections.abc import Iterator
+from itertools import count, takewhile
 from typing import Any, NamedTuple
 
 from popword._native import ffi, lib
@@ -31,9 +33,24 @@ def slots_of(spotter: Any) -> dict[str, Any]:
     return found
 
 
-def words_of(spotter: Any, wrapped_frames: int = 0) -> tuple[SentenceWord, ...]:
-    word, found = ffi.new("popword_sentence_word *"), list[SentenceWord]()
-    while lib.popword_spot_sentence_word(spotter, len(found), word):
+def _words(read: Any, spotter: Any, wrapped_frames: int) -> Iterator[tuple[SentenceWord, int]]:
+    """Each with its distance."""
+    word = ffi.new("popword_sentence_word *")
+    for _ in takewhile(lambda index: read(spotter, index, word), count()):
         times = word.start + wrapped_frames, word.end + wrapped_frames
-        found.append(SentenceWord.at_frames(_text(word.text), *times))
-    return tuple(found)
+        yield SentenceWord.at_frames(_text(word.text), *times), word.distance
+
+
+def words_of(spotter: Any, wrapped_frames: int = 0) -> tuple[SentenceWord, ...]:
+    return tuple(
+        word for word, _ in _words(lib.popword_spot_sentence_word, spotter, wrapped_frames)
+    )
+
+
+def missed_words_of(
+    spotter: Any, wrapped_frames: int
+) -> tuple[tuple[SentenceWord, ...], int | None]:
+    """With the place of the one that failed, if the spotter's last miss was a sentence."""
+    distances = dict(_words(lib.popword_spot_missed_word, spotter, wrapped_frames))
+    words = tuple(distances)
+    return words, max(range(len(words)), key=lambda at: distances[words[at]], default=None)

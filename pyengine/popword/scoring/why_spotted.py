@@ -9,7 +9,7 @@ from popword import matching
 from popword.audio.reading import Samples
 from popword.rom.format import BANDS, SPOT_FRAME_RATE, Spotting
 from popword.runtime.cached_features import CachedFeatures
-from popword.runtime.recognizer import Recognizer
+from popword.runtime.recognizer import Recognizer, longest
 from popword.runtime.replaying import ROW_HEAD, codes_of
 from popword.runtime.tracing import Trace
 
@@ -89,4 +89,8 @@ def draw_spotting(
     opened = (heard.spot_frames["open_frames"] > 0) & bool(recognizer.rom.wake_phrases)
     distances.fill_between(times[: len(opened)], 0, 200, where=opened, color="#dcfce7")
     distances.set_xlim(0, hearing.seconds + 0.2)
+    fork = recognizer.fork()
+    found = list(fork.stream([samples])) if fork.rom.grammar else []
+    if all(each.word in fork.wake_phrases for each in found) and (miss := longest(fork.refusals)):
+        return f"No sentence heard; {miss.refusal}"
     return _verdict(hearing, heard, recognizer.commands_open, bool(recognizer.rom.grammar))

@@ -21,7 +21,6 @@ from popword.building.streaming.typed import phrase_of, states_of
 from popword.corpus.speakers import person_of
 from popword.errors import PopwordError
 from popword.rom.format import ALWAYS_OPEN, LANGUAGE, Rom, Spotting
-from popword.rom.grammar import SentenceRules
 from popword.rom.marks import MARKS_KEPT, pack_marks
 from popword.rom.phrases import Phrase, term_inputs
 from popword.scoring.evaluating import evaluate
@@ -31,8 +30,6 @@ from popword.work import map_threads
 _PLAIN_COMMAND_FRAMES = 50  # a longer command keeps the commands open for longer
 _FRAMES_A_STATE = 3.5
 _WEAK = 0.8
-# With no wake phrase, only the pauses around it tell a sentence from talk.
-_ALWAYS_OPEN_COST = 40
 
 
 def with_usual_opening(rom: Rom) -> Rom:
@@ -41,12 +38,7 @@ def with_usual_opening(rom: Rom) -> Rom:
     states = max((p.states for p in rom.phrases if p.word >= len(rom.wake_phrases)), default=0)
     more = max(round(_FRAMES_A_STATE * states) - _PLAIN_COMMAND_FRAMES, 0)
     frames = Spotting().open_frames + more if rom.wake_phrases else ALWAYS_OPEN
-    if grammar := rom.grammar:
-        rules = SentenceRules(grammar.rules.pool_bytes)
-        if not rom.wake_phrases:
-            rules = replace(rules, before_cost=_ALWAYS_OPEN_COST, after_cost=_ALWAYS_OPEN_COST)
-        grammar = replace(grammar, rules=rules)
-    return replace(rom, grammar=grammar, spotting=replace(rom.spotting, open_frames=frames))
+    return replace(rom, spotting=replace(rom.spotting, open_frames=frames))
 
 
 def _drafted(
@@ -77,7 +69,7 @@ def _drafted(
         encoder.rom,
         words=words,
         phrases=tuple(largest),
-        grammar=pack(config.grammar, encoder.text, words) if config.grammar else None,
+        grammar=pack(config.grammar, encoder, words) if config.grammar else None,
         other_sections=((LANGUAGE, config.grammar.language.encode()),) if config.grammar else (),
         credit=" ".join(filter(None, [config.credit, encoder.rom.credit])),
         training_marks=pack_marks((take.mark for take in config.takes), MARKS_KEPT // 2),
@@ -138,9 +130,9 @@ def make_spotter(config: BuildConfig, encoders: Sequence[Encoder]) -> BuildResul
     typed, rom = list(zip(phrases, states, strict=False)), replace(rom, phrases=phrases)
     english = all(each.english for ways in config.typed.values() for each in ways)
     expected = {
-        rom.words[each.word]: outlook.outlook(each, english)
+        rom.words[each.word]: outlook.outlook(each)
         for each, _ in typed
-        if each.word not in takes
+        if each.word < config.wake_count and each.word not in takes
     }
     warnings = tuner.warnings + [
         f'"{name}" will often be missed. A longer or a rarer phrase does better'
@@ -152,6 +144,6 @@ def make_spotter(config: BuildConfig, encoders: Sequence[Encoder]) -> BuildResul
         Estimate(evaluate(rom, tested), held_out) if tested else None,
         unusable=unusable,
         warnings=warnings,
-        outlook=expected,
+        outlook=expected if english else {},  # in other languages it is too far off to be told
         confused=outlook.confusions(rom, typed),
     )

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from popword.building.streaming.text_network import TextNetwork
 from popword.errors import PopwordError
-from popword.rom.format import DATA, Rom
+from popword.rom.format import DATA, Rom, sentence_verifier_file
 
 Size = Literal["large", "medium", "small"]
 SIZES: tuple[Size, ...] = get_args(Size)
@@ -24,6 +24,11 @@ class Encoder:
     size: str
     rom: Rom
     text: TextNetwork
+    folder: Path = DATA
+
+    @property
+    def sentence_verifier(self) -> bytes:
+        return sentence_verifier_file(self.size, self.folder).read_bytes()
 
     @property
     def outputs(self) -> int:
@@ -35,7 +40,7 @@ def load_encoder(size: str, folder: Path = DATA) -> Encoder:
     if size not in SIZES:
         raise PopwordError(f"a size is one of {', '.join(SIZES)}, not {size!r}")
     rom, text = files_of(size, folder)
-    return Encoder(size, Rom.load(rom), TextNetwork.load(text))
+    return Encoder(size, Rom.load(rom), TextNetwork.load(text), folder)
 
 
 def shipped_encoder(rom: Rom) -> Encoder | None:

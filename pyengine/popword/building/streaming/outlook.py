@@ -1,6 +1,6 @@
 """How well typed words should do, before anyone has said them.
 
-The constants were fitted to real takes, from the train parts of the corpora.
+The constants were fitted to real takes of 14 English words, from the train parts of the corpora.
 """
 
 import math
@@ -19,17 +19,18 @@ from popword.runtime import replaying
 from popword.runtime.examining import ANY_GAIN, Examiner
 from popword.runtime.recognizer import Recognizer
 
-# The median distance of a long phrase's takes, and how much higher it lies for a short one, in
-# noise and in another language than English. Beyond it, takes thin out by e every _TAIL.
-_MEDIAN, _SHORT, _NOISE, _FOREIGN, _TAIL = 120, 60, 10, 15, 9
+# The median distance of a long wake phrase's takes, and how much higher it lies for a short one and
+# in noise. Beyond it, takes thin out by e every _TAIL.
+_MEDIAN, _SHORT, _NOISE, _TAIL = 113, 87, 14, 8.6
 _SLOWER = 1.3  # than read speech, is a phrase that is said to a device
 _GAP_FRAMES = 24
 _LEAD_SPREAD = 26  # nats by which one command's lead over another varies
 _WORTH_TELLING = 0.04
 
 
-def outlook(phrase: Phrase, english: bool) -> Outlook:
-    margin = phrase.threshold - _MEDIAN - _SHORT / len(phrase.sounds) - _FOREIGN * (not english)
+def outlook(phrase: Phrase) -> Outlook:
+    """Of a wake phrase. A command is lost more to other commands than to its threshold."""
+    margin = phrase.threshold - _MEDIAN - _SHORT / len(phrase.sounds)
     return Outlook(*(1 / (1 + math.exp((more - margin) / _TAIL)) for more in (0, _NOISE)))
 
 

@@ -9,15 +9,15 @@ from typing import TypeVar
 import numpy as np
 
 from popword._native import lib
+from popword.building.streaming.encoders import Encoder
 from popword.building.streaming.grammar.compiler import Compiled
 from popword.building.streaming.grammar.graphs import Call
-from popword.building.streaming.text_network import TextNetwork
-from popword.building.streaming.typed import layers_of
+from popword.building.streaming.text_network import Floats, TextNetwork
+from popword.building.streaming.typed import broad, layers_of
 from popword.errors import PopwordError
-from popword.rom.grammar import NONE, Ending, Grammar, SentenceRules
-from popword.text import features
-from popword.text.features import ANY, SILENCE, STATES, codes_of
-from popword.text.pronouncing import Pronunciation, pronounce
+from popword.rom.grammar import NONE, Ending, Grammar, SentenceRules, with_closed_endings
+from popword.text.features import ANY, SILENCE, STATES, Codes, codes_of, in_context
+from popword.text.pronouncing import pronounce
 from popword.text.sounds import spelling
 
 Key = TypeVar("Key", bound=Hashable)
@@ -32,12 +32,18 @@ def _numbered(numbers: dict[Key, int], key: Key) -> int:
     return numbers.setdefault(key, len(numbers))
 
 
-def _states(network: TextNetwork, word: Pronunciation) -> np.ndarray:
+def _states(network: TextNetwork, codes: Codes) -> Floats:
     """A word may stand next to any other, or next to a pause."""
-    codes = codes_of(word.sounds, word.english)
-    broad = np.where(codes & features.ENGLISH, codes & ~features.SYMBOL_MASK, codes)
-    fluent, halting = (network.states(features.in_context(broad, e)) for e in (ANY, SILENCE))
+    fluent, halting = (network.states(in_context(broad(codes), e)) for e in (ANY, SILENCE))
     return np.c_[3 * fluent.weights + halting.weights, 3 * fluent.biases + halting.biases] / 4
+
+
+def layers_for(network: TextNetwork, words: Sequence[Codes]) -> bytes:
+    """Of a grammar whose words have these sounds."""
+    states, uh_mm = [_states(network, each) for each in words], pronounce("/ˈʌːm/", "en-us")
+    fillers = _states(network, codes_of(uh_mm.sounds, uh_mm.english))[1::STATES]
+    every = np.concatenate([[each[0] for each in states], fillers, *states], dtype=np.float32)
+    return layers_of(every[:, :-1], every[:, -1])
 
 
 def _endings(
@@ -49,7 +55,7 @@ def _endings(
     return [(name, slot, value) for name in order for slot, value in first[name] or [(None, "")]]
 
 
-def pack(compiled: Compiled, network: TextNetwork, words: Sequence[str]) -> Grammar:
+def pack(compiled: Compiled, encoder: Encoder, words: Sequence[str]) -> Grammar:
     """`words` are the ROM's, with the intents among them."""
     order, lexicon, calls = {compiled.start: 0}, dict[str, int](), dict[Call, int]()
     reached = [compiled.start]
@@ -93,25 +99,28 @@ def pack(compiled: Compiled, network: TextNetwork, words: Sequence[str]) -> Gram
     )
     if len(slots) > _MOST_SLOTS:
         raise PopwordError(f"a grammar has at most {_MOST_SLOTS} slots")
-    states = [_states(network, compiled.words[word]) for word in lexicon]
-    fillers = _states(network, pronounce("/ˈʌːm/", "en-us"))[1::STATES]
-    every = np.concatenate([[each[0] for each in states], fillers, *states], dtype=np.float32)
-    sizes = [_ACTIVE_BYTES + _PATH_BYTES * len(each) for each in states]
+    sounds = [
+        codes_of(each.sounds, each.english) for each in map(compiled.words.__getitem__, lexicon)
+    ]
+    states = [STATES * len(each) for each in sounds]
+    sizes = [_ACTIVE_BYTES + _PATH_BYTES * each for each in states]
     whole = sum(sizes[label] for label, _ in arcs if label < len(sizes))
     pool = min(
         2 * whole * max(len(lists), 1), _POOL_BYTES + _POOL_BYTES_AN_ARC * len(arcs), _LARGEST_POOL
     )
-    return Grammar(
+    grammar = Grammar(
         SentenceRules(pool_bytes=pool),
-        words=tuple(zip(lexicon, map(len, states), strict=True)),
+        words=tuple(zip(lexicon, states, strict=True)),
         nodes=tuple(nodes),
         arcs=tuple(arcs),
         calls=lists,
         endings=tuple(endings),
         values=tuple(values),
         slots=tuple(slots),
-        layers=layers_of(every[:, :-1], every[:, -1]),
+        layers=layers_for(encoder.text, sounds),
+        verifier=encoder.sentence_verifier,
     )
+    return with_closed_endings(grammar)
 
 
 def alike_values(compiled: Compiled) -> list[str]:

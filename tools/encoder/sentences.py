@@ -1,0 +1,171 @@
+"""Sentences that the engine's own decoder finds, labelled for their verifier to learn from.
+
+Each scene is decoded with its true text, and with texts that lack a word, have one more, or have
+another. Some places offer several words, as a real grammar does, and the decoder takes the best.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+import numpy as np
+from popword._native import ffi, lib
+
+from popword import Recognizer
+from popword.building.streaming.encoders import Encoder
+from popword.building.streaming.grammar.packing import layers_for
+from popword.rom.causal_layers import Kind, Layer
+from popword.rom.format import ALWAYS_OPEN, Rom
+from popword.rom.grammar import CLOSED, NONE, Ending, Grammar, SentenceRules
+from popword.runtime.examining import ROW_INPUTS, SUMMARY_INPUTS
+from popword.runtime.replaying import Rows, bytes_of
+from popword.runtime.sentences import missed_words_of
+from popword.text.features import PHONE_MASK, STATES, Codes
+from tools.encoder.examples import Examples, steps_under_a_wake
+from tools.encoder.scenes import Stage, encoded
+from tools.encoder.texts import Editor, Truth, words_in
+
+Places = list[list[Codes]]
+"""For each place in a sentence, the words that may stand there."""
+
+WORD_INPUTS: int = lib.POPWORD_SPOT_WORD_INPUTS
+_IS_LAST = 10  # a place in a word's summary
+_SENTENCES, _TALKS, _TALK_TRIES = 2000, 40, 8
+_OFFERING_SHARE, _ACCENTED_SHARE, _FAINT_SHARE = 0.25, 0.5, 0.03
+_MOST_BYTES = 1 << 15
+
+
+def owners_of(examples: Examples) -> np.ndarray:
+    """The number of each word's sentence. A sentence's last word comes first."""
+    return np.cumsum(examples.summaries[:, _IS_LAST] > 0) - 1
+
+
+def blank_verifier(phrases_verifier: bytes) -> bytes:
+    """Of the right size, for an encoder whose sentences have none yet."""
+    more = (WORD_INPUTS - SUMMARY_INPUTS) * phrases_verifier[2]
+    return phrases_verifier[:3] + bytes(len(phrases_verifier) - 3 + more)
+
+
+def _phones(word: Codes) -> bytes:
+    return (word & PHONE_MASK).tobytes()
+
+
+def _for_decoding(encoder: Encoder) -> Rom:
+    """With next to no layers, since it is given embeddings, and opens far sooner so."""
+    rom, units = encoder.rom, 8
+    assert rom.spotting
+    layers = (
+        Layer(Kind.INPUT, 1, 1, 1, 0, units, 0),
+        Layer(Kind.OUTPUT, 1, 1, 1, 0, encoder.outputs, 0),
+    )
+    always = replace(rom.spotting, open_frames=ALWAYS_OPEN)
+    return replace(rom, words=("a",), spotting=always, layers=layers, zones=bytes(1 << 10))
+
+
+class SentenceLot:
+    """`size` is up to 1."""
+
+    def __init__(self, stage: Stage, encoder: Encoder, seed: int, size: float) -> None:
+        self._stage, self._encoder, self._size = stage, encoder, size
+        self._rng, self._rom = np.random.default_rng([3, seed]), _for_decoding(encoder)
+        self._editor = Editor(stage.speech, encoder, self._rng)
+        self._found, self._numbers = list[Examples](), np.empty(_MOST_BYTES, np.uint8)
+
+    def _recognizer(self, places: Places) -> Recognizer:
+        """Its words are named by their numbers, and its threshold refuses every sentence."""
+        rom, words = self._rom, [word for each in places for word in each]
+        firsts = list(accumulate(map(len, places), initial=0))
+        targets = [at for at, each in enumerate(places, 1) for _ in each]
+        grammar = Grammar(
+            SentenceRules(pool_bytes=13_000, threshold=0),
+            words=tuple((str(at), STATES * len(each)) for at, each in enumerate(words)),
+            nodes=(*((first, NONE) for first in firsts[:-1]), (firsts[-1], 0)),
+            arcs=tuple(enumerate(targets)),
+            calls=(),
+            endings=(Ending(0, NONE, 0, CLOSED),),
+            values=(),
+            slots=(),
+            layers=layers_for(self._encoder.text, words),
+            verifier=blank_verifier(rom.verifier),
+        )
+        return Recognizer(replace(rom, grammar=grammar))
+
+    def _decode(self, places: Places, rows: Rows, right: Sequence[Codes], truth: Truth) -> None:
+        """It is SAID if the decoder finds the `right` words, and otherwise of this `truth`."""
+        recognizer, numbers = self._recognizer(places), self._numbers
+        given = bytes_of(recognizer.spotter, rows), ffi.new("size_t *", len(rows))
+        out = ffi.from_buffer("uint8_t[]", numbers), len(numbers)
+        if not (size := lib.popword_spot_measure_refusal(recognizer.spotter, *given, *out)):
+            return
+        words = [word for each in places for word in each]
+        chosen = [words[int(each.text)] for each in missed_words_of(recognizer.spotter, 0)[0]]
+        if b"".join(map(_phones, chosen)) == b"".join(map(_phones, right)):
+            truth = Truth.SAID
+        summaries, own_rows, at = [], [], 0
+        while at < size:
+            first, at = at + 1, at + 1 + WORD_INPUTS + int(numbers[at]) * ROW_INPUTS
+            summaries.append(numbers[first : first + WORD_INPUTS])
+            own_rows.append(numbers[first + WORD_INPUTS : at].reshape(-1, ROW_INPUTS))
+        sounds, count = np.array(list(map(len, own_rows))), len(summaries)
+        labels = np.full(count, truth), np.ones(count, np.float32)
+        self._found.append(Examples(np.array(summaries), np.concatenate(own_rows), sounds, *labels))
+
+    def _others(self, word: Codes, most: int) -> list[Codes]:
+        others = (self._editor.other_word(word) for _ in range(self._rng.integers(most) + 1))
+        return [each for each in others if _phones(each) != _phones(word)]
+
+    def _edited(self, places: Places) -> list[tuple[Places, Truth]]:
+        rng, count = self._rng, len(places)
+        lost, at = 1 + (rng.random() < 0.2), int(rng.integers(count))
+        inner = int(rng.integers(1, max(count - 1, 2)))
+        before = int(rng.choice([0, count, at]))
+        added = self._others(places[at][0], 3)
+        edited = [
+            (places[lost:], Truth.PREFACED),
+            (places[:-lost], Truth.PREFACED),
+            (places[:inner] + places[inner + 1 :], Truth.PREFACED),
+            ([*places[:at], self._others(places[at][0], 6), *places[at + 1 :]], Truth.OTHER_WORD),
+            ([*places[:before], added, *places[before:]], Truth.PART),
+        ]
+        kept = [edited[each] for each in rng.choice(5, 3, False, [0.21, 0.17, 0.2, 0.3, 0.12])]
+        return [each for each in kept if each[0] and all(each[0])]
+
+    def _sentence(self, words: list[Codes], rows: Rows) -> None:
+        places = [
+            [word, *(self._others(word, 4) if self._rng.random() < _OFFERING_SHARE else ())]
+            for word in words
+        ]
+        for edited, truth in self._edited(places):
+            self._decode(edited, rows, words, truth)
+        self._decode(places, rows, words, Truth.OTHER_WORD)
+        at = int(self._rng.integers(len(words)))
+        if self._rng.random() < _ACCENTED_SHARE and len(words[at]) > 3:
+            words = [*words[:at], self._editor.accented(words[at]), *words[at + 1 :]]
+            self._decode([[each] for each in words], rows, words, Truth.OTHER_WORD)
+
+    def _after_wakes(self, examples: Examples) -> None:
+        """What is far fainter than the wake phrase was said by someone else."""
+        rng, owners = self._rng, owners_of(examples)
+        count = owners[-1] + 1
+        woken, faint = rng.random(count) < 0.6, rng.random(count) < _FAINT_SHARE
+        steps = np.where(faint, rng.uniform(19, 32, count), steps_under_a_wake(count, rng))
+        examples.follow_wakes(woken[owners], steps[owners] + rng.normal(0, 1.5, len(owners)))
+        examples.truths[(woken & faint)[owners]] = Truth.TALK
+
+    def examples(self) -> Examples:
+        rng, speech, front = self._rng, self._stage.speech, Recognizer(self._encoder.rom)
+        lengths = np.exp(rng.normal(np.log(15), 0.55, max(round(_SENTENCES * self._size), 8)))
+        said = [speech.phrase(int(each), rng) for each in lengths.clip(4, 50)]
+        texts = [words_in(speech.sounds_of(each)) for each in said]
+        heard = encoded(front, [self._stage.sentence(each, rng) for each in said])
+        for words, rows in zip(texts, heard, strict=True):
+            if max(map(len, words)) < 30:
+                self._sentence(words, rows)
+        talks = [self._stage.talk(rng) for _ in range(max(round(_TALKS * self._size), 1))]
+        short = sorted(texts, key=len)[: len(texts) // 3]
+        for rows in encoded(front, talks):
+            for at in rng.integers(len(short), size=_TALK_TRIES):
+                places = [[word, *self._others(word, 4)] for word in short[at]]
+                self._decode(places, rows, (), Truth.TALK)
+        self._after_wakes(examples := Examples.joined(self._found))
+        return examples
