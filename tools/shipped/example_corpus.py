@@ -39,8 +39,10 @@ def write_sentence(path: Path) -> None:
     voice = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
     _, model = (hf_hub_download("rhasspy/piper-voices", voice + end) for end in (".json", ""))
     steady = load_piper().SynthesisConfig(noise_scale=0, noise_w_scale=0, length_scale=1.1)
-    (said,) = load_piper().PiperVoice.load(model).synthesize(f"{DEMO_SENTENCE}.", steady)
-    speech = soxr.resample(said.audio_float_array / 4, said.sample_rate, SAMPLE_RATE)
+    parts = list(load_piper().PiperVoice.load(model).synthesize(f"{DEMO_SENTENCE}.", steady))
+    rate = parts[0].sample_rate
+    said = np.concatenate([np.pad(each.audio_float_array / 4, (0, rate // 3)) for each in parts])
+    speech = soxr.resample(said, rate, SAMPLE_RATE)
     soundfile.write(path, np.pad(speech, SAMPLE_RATE // 4), SAMPLE_RATE)
 
 
