@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,19 @@ def in_kitchen(orders: Sequence[Samples], snr_db: int) -> list[Samples]:
     return mixed
 
 
+def under_talk(orders: Sequence[Samples], part: str = "test") -> list[Samples]:
+    """A reader talks throughout, 15 dB below the order's root mean square while it is loud."""
+    readers, mixed = sorted(corpora().glob(f"speech/{part}/ls*")), []
+    talk = map(read_audio, cycle(readers))
+    for order, reader in zip((each.astype(float) for each in orders), talk, strict=False):
+        powers = np.square(order[: len(order) // 320 * 320]).reshape(-1, 320).mean(1)
+        other = reader.samples[SAMPLE_RATE:][: len(order)].astype(float)
+        gain = np.sqrt(powers[powers > powers.max() / 100].mean()) / other.std() / 10 ** (15 / 20)
+        both = order + gain * other
+        mixed.append((both * min(1, 32000 / abs(both).max())).astype(np.int16))
+    return mixed
+
+
 def verdicts(rom: Rom, clips: Sequence[Clip], audio: Sequence[Samples]) -> list[str]:
     heard = map(Recognizer(rom).recognize, audio)
     return [Order.of(clip, own, rom).verdict for clip, own in zip(clips, heard, strict=True)]
@@ -82,7 +96,7 @@ def _pocketsphinx(rom: Rom) -> Callable[[Samples], str]:
                 move(start, (call, to), grammar.words[label][0].lower())
             else:
                 move(start, (arc, grammar.calls[label - len(grammar.words)][0]))
-    decoder = Decoder(lm=None, loglevel="FATAL")
+    decoder = Decoder(lm=None, bestpath=False, loglevel="FATAL")
     if not decoder.lookup_word("americano"):
         decoder.add_word("americano", "AH M EH R IH K AA N OW", False)
     decoder.add_fsg("coffee", decoder.create_fsg("coffee", 0, states[-1, -1], moves))
@@ -152,7 +166,7 @@ def _delays(rom: Rom, audio: Sequence[Samples]) -> str:
         recognizer = Recognizer(rom)
         for frames, block in enumerate(in_frames(np.pad(samples, (0, 3 * SAMPLE_RATE), "edge")), 1):
             late += [frames / FRAME_RATE - each.end for each in recognizer.feed(block)]
-    return f"{np.median(late):.2f} / {100 * np.mean(np.array(late) <= 0.7):.0f}"
+    return f"{np.median(late):.2f}"
 
 
 def _larger_grammar(folder: Path) -> Path:
@@ -212,12 +226,14 @@ def main() -> None:
     clips = load_corpus(coffee().with_name("test.csv"))[TUNED_ROWS:]
     clean = [read_audio(each.path).samples for each in clips]
     noisy = [each for snr in SNRS_DB for each in in_kitchen(clean, snr)]
+    talked = under_talk(clean)
     roms = {size: build(grammar=coffee(), size=size).rom for size in ("large", "medium")}
     rows = [
         [
             size,
             _shares(verdicts(rom, clips, clean)),
             _shares(verdicts(rom, clips * len(SNRS_DB), noisy)),
+            _shares(verdicts(rom, clips, talked)),
             refused_speech(rom),
             " / ".join(f"{digit_strings(size, part):.1f}" for part in ("test", "train")),
             _delays(rom, clean[:60]),
@@ -229,13 +245,13 @@ def main() -> None:
     rows.append(
         [
             "pocketsphinx",
-            *(_shares(_peers_verdicts(peer, clips, each)) for each in (clean, mixed)),
+            *(_shares(_peers_verdicts(peer, clips, each)) for each in (clean, mixed, talked)),
             "",
             "",
             "",
         ]
     )
-    heading = "", "Clean", "Kitchen", "Other speech refused", "Digits", "Delay, s / within 0.7 s, %"
+    heading = "", "Clean", "Kitchen", "Talk", "Other speech refused", "Digits", "Delay, s"
     print_table("Orders that are right / refused / wrong, %", heading, rows)
     print_costs(clean[:20], peer)
 
