@@ -236,6 +236,15 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, cause):
         read_audio(tmp_path / name)
 
 
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "FLOAT", "ULAW"])
+def test_a_big_endian_wav_is_refused_by_name(tmp_path, subtype):
+    soundfile.write(path := tmp_path / "a.wav", say("stop"), 16000, subtype, "BIG")
+    with pytest.raises(AudioError, match="big-endian WAV"):
+        read_audio(path)
+    piped = popword("recognize", ROM, "-", input=path.read_bytes(), status=1)
+    assert "big-endian WAV" in piped.stderr
+
+
 def words_in(recognizer, path):
     return [each.word for each in recognizer.recognize_file(path)]
 

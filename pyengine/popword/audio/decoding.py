@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from popword.audio.formats import RAW_ENCODINGS, Decoded, RawFormat
 from popword.audio.inputs import Input, Pipe, raise_if_interrupted
-from popword.audio.wav import without_trailing_tags
+from popword.audio.wav import refuse_big_endian, without_trailing_tags
 from popword.errors import AudioError
 from popword.files import HEADERLESS_SUFFIXES, PathLike
 
@@ -72,6 +72,7 @@ def _open(source: Input, raw: RawFormat | None, named_raw: bool, size: int) -> A
         return av.open(source, "r", demuxer, container_options=options, metadata_errors="replace")
     except (av.FFmpegError, OSError) as error:
         raise_if_interrupted(source)
+        refuse_big_endian(source)
         if named_raw and not raw:
             cause = "headerless PCM needs its format and rate: give --raw and --rate"
         else:
@@ -91,6 +92,7 @@ def _frames(container: Any, source: Input) -> Iterator[Any]:
     stream = container.streams.audio[0]
     codec, packets = stream.codec_context, container.demux(stream)
     if container.format.name == "wav":
+        refuse_big_endian(source)
         packets = without_trailing_tags(packets, source)
     # What fails in these is no damage: a tag between joined files, AMR's silence, half a sample.
     has_gaps = container.format.name in ("mp3", "aac") or codec.name.startswith(("amr", "pcm"))

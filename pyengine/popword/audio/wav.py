@@ -8,9 +8,16 @@ from typing import Any
 import av
 
 from popword.audio.inputs import Input, header_bytes
+from popword.errors import AudioError
 
 _TAG = re.compile(rb"\0?(ID3|TAG|[ -~]{4}...\0)", re.DOTALL)  # or any chunk's header
 _PEEK = 16
+
+
+def refuse_big_endian(source: Input) -> None:
+    """FFmpeg takes such a file's samples for little-endian ones, which makes noise of them."""
+    if header_bytes(source, 0, 4) == b"RIFX":
+        raise AudioError("it is a big-endian WAV (RIFX): save it as an ordinary WAV, or as FLAC")
 
 
 def _stated_length(source: Input, start: int) -> int:
