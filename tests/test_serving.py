@@ -16,6 +16,7 @@ from wyoming.wake import Detect
 
 from popword import Recognizer, build
 from popword.serving.server import start
+from popword.serving.session import Session
 from support import POPWORD, REPOSITORY, ROM, WAKE_ROM, popword, spoken
 
 
@@ -71,6 +72,18 @@ def test_clients_at_once_get_their_own_names_at_their_own_rates(port):
     assert names == [["brighter", "lights on"], ["lights on"], ["brighter"]]
     said = Recognizer(WAKE_ROM).recognize(audio)[0]
     assert 0 < found[0][0].data["timestamp"] / 1000 - said.end < 0.4
+
+
+@pytest.mark.parametrize("rate", [16000, 48000])
+@pytest.mark.parametrize("other", ["inverted", "static"])
+def test_channels_are_mixed_as_a_files_are(rate, other):
+    left = soxr.resample(spoken("brighter", pause=3), 16000, rate)
+    static = np.random.default_rng(0).integers(-10000, 10000, len(left), np.int16)
+    both, size = np.c_[left, -left if other == "inverted" else static], rate // 50
+    parts = [both[:0], *np.split(both, range(size, len(both), size))]
+    session = Session({"a": Recognizer(WAKE_ROM)})
+    events = (AudioChunk(rate, 2, 2, part.tobytes()).event() for part in parts)
+    assert [each.name for event in events for each in session.answer(event)] == ["brighter"]
 
 
 @pytest.mark.parametrize(("said", "text"), [("lights off", "lights off"), ("brighter", "")])

@@ -1,7 +1,6 @@
 """Several channels to one: those that carry the speech, and no others."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,6 @@ Block = NDArray[np.float32]
 _LEVELS = 90  # whole decibels up to full scale; anything fainter counts as the first
 _FRAMES_A_SECOND = 50
 _SOUND_DB = 12  # over a channel's floor
-_MOST_HELD_SECONDS = 30
 
 
 class _Channels:
@@ -68,23 +66,34 @@ class _Channels:
         return (np.where(inverted, -1, 1) * live / live.sum()).astype(np.float32)
 
 
-def to_mono(blocks: Iterable[Block], rate: int, channel: int | None = None) -> Iterator[Block]:
-    """`channel` counts from 1. Without it, dead channels and static are left out."""
-    channels, held, held_samples = None, deque[Block](), 0
-    for block in blocks:
-        count = block.shape[1]
+class Mixer:
+    """`channel` counts from 1. Without it, dead channels and static are left out.
+
+    Up to `held_seconds` of audio are held back while it is in doubt which channels those are.
+    """
+
+    def __init__(self, rate: int, channel: int | None, held_seconds: int) -> None:
+        self._rate, self._channel, self._most_held = rate, channel, held_seconds * rate
+        self._channels: _Channels | None = None
+        self._held, self._held_samples = deque[Block](), 0
+
+    def add(self, block: Block) -> list[Block]:
+        count, channel = block.shape[1], self._channel
         if channel is not None and not 1 <= channel <= count:
             raise AudioError(f"there is no channel {channel}: it has {count}, counted from 1")
         if channel or count == 1:
-            yield np.ascontiguousarray(block[:, (channel or 1) - 1])
-            continue
-        channels = channels or _Channels(count, rate)
-        channels.add(block)
-        held.append(block)
-        held_samples += len(block)
-        most, weights = _MOST_HELD_SECONDS * rate * channels.in_doubt, channels.weights
-        while held_samples > most:
-            held_samples -= len(held[0])
-            yield held.popleft() @ weights
-    if channels:
-        yield from (block @ channels.weights for block in held)
+            return [np.ascontiguousarray(block[:, (channel or 1) - 1])]
+        self._channels = self._channels or _Channels(count, self._rate)
+        self._channels.add(block)
+        self._held.append(block)
+        self._held_samples += len(block)
+        return self.release(self._most_held * self._channels.in_doubt)
+
+    def release(self, kept_samples: int = 0) -> list[Block]:
+        if not self._channels:
+            return []
+        mixed, weights = [], self._channels.weights
+        while self._held_samples > kept_samples:
+            self._held_samples -= len(self._held[0])
+            mixed.append(self._held.popleft() @ weights)
+        return mixed

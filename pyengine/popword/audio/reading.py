@@ -12,7 +12,7 @@ import numpy as np
 import soxr
 from numpy.typing import ArrayLike, NDArray
 
-from popword.audio.channels import to_mono
+from popword.audio.channels import Block, Mixer
 from popword.audio.formats import Decoded, RawFormat
 from popword.errors import AudioError
 from popword.files import PathLike, write_atomically
@@ -24,6 +24,8 @@ Samples = NDArray[np.int16]
 
 MIN_RATE, MAX_RATE = 4_000, 384_000
 _LOUDEST_FLOAT = 8.0  # mixes go a little over full scale; beyond this the scale itself is wrong
+_MOST_HELD_SECONDS = 30
+_NO_FLOATS = np.empty(0, np.float32)
 
 
 def as_samples(audio: ArrayLike) -> Samples:
@@ -52,18 +54,39 @@ def _checked(block: NDArray[Any]) -> NDArray[Any]:
     return block
 
 
-def convert(decoded: Decoded, channel: int | None = None) -> Iterator[Samples]:
-    blocks = to_mono(map(_checked, decoded.blocks), decoded.rate, channel)
-    if decoded.rate == SAMPLE_RATE:
-        yield from map(as_samples, blocks)
-        return
-    resampler = soxr.ResampleStream(decoded.rate, SAMPLE_RATE, 1)
-    offset = None
-    for block in blocks:
+class Converter:
+    """Blocks of floats, with a column for each channel, to the engine's samples."""
+
+    def __init__(
+        self, rate: int, channel: int | None = None, held_seconds: int = _MOST_HELD_SECONDS
+    ) -> None:
+        self._mixer = Mixer(rate, channel, held_seconds)
+        self._resampler = None if rate == SAMPLE_RATE else soxr.ResampleStream(rate, SAMPLE_RATE, 1)
+        self._offset: float | None = None
+
+    def add(self, block: Block) -> list[Samples]:
+        mixed = self._mixer.add(_checked(block)) if len(block) else []
+        return [self._resampled(each) for each in mixed]
+
+    def finish(self) -> list[Samples]:
+        rest = [self._resampled(each) for each in self._mixer.release()]
+        if self._resampler:
+            rest.append(as_samples(self._resampler.resample_chunk(_NO_FLOATS, last=True)))
+        return rest
+
+    def _resampled(self, block: Block) -> Samples:
+        if not self._resampler:
+            return as_samples(block)
         # The resampler starts and ends on zeros, which would turn an offset into two clicks.
-        offset = block.mean() if offset is None else offset
-        yield as_samples(resampler.resample_chunk(block - offset))
-    yield as_samples(resampler.resample_chunk(np.empty(0, np.float32), last=True))
+        self._offset = float(block.mean()) if self._offset is None else self._offset
+        return as_samples(self._resampler.resample_chunk(block - self._offset))
+
+
+def convert(decoded: Decoded, channel: int | None = None) -> Iterator[Samples]:
+    converter = Converter(decoded.rate, channel)
+    for block in decoded.blocks:
+        yield from converter.add(block)
+    yield from converter.finish()
 
 
 @dataclass(frozen=True)

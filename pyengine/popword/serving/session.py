@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 
 import numpy as np
-import soxr
 from wyoming.asr import Transcribe, Transcript
 from wyoming.audio import AudioChunk, AudioChunkConverter, AudioStart, AudioStop
 from wyoming.event import Event, Eventable
@@ -13,13 +12,13 @@ from wyoming.info import AsrModel, AsrProgram, Attribution, Describe, Info, Wake
 from wyoming.ping import Ping, Pong
 from wyoming.wake import Detect, Detection, NotDetected
 
-from popword.audio.reading import Samples
-from popword.rom.format import SAMPLE_RATE
+from popword.audio.reading import Converter, Samples
 from popword.runtime.recognizer import Recognizer, Utterance
 
 Models = Mapping[str, Recognizer]
 
 _RATES, _MOST_CHANNELS = range(8000, 192_001), 16
+_MOST_HELD_SECONDS = 2  # less than for a file, since there may be hundreds of clients
 _VERSION = version("popword")
 _NO_SAMPLES = np.zeros(0, np.int16)
 
@@ -49,16 +48,15 @@ class _Converter:
         self.format = chunk.rate, chunk.width, chunk.channels
         if chunk.rate not in _RATES or not 1 <= chunk.channels <= _MOST_CHANNELS:
             raise ValueError("audio has 8 to 192 kHz, and 1 to 16 channels")
-        self._resampler = soxr.ResampleStream(chunk.rate, SAMPLE_RATE, 1, "int16")
+        self._converter = Converter(chunk.rate, held_seconds=_MOST_HELD_SECONDS)
 
     def samples(self, chunk: AudioChunk) -> Samples:
         samples = np.frombuffer(AudioChunkConverter(width=2).convert(chunk).audio, "<i2")
-        if chunk.channels > 1:
-            samples = samples.reshape(-1, chunk.channels).mean(axis=1).astype(np.int16)
-        return samples if chunk.rate == SAMPLE_RATE else self._resampler.resample_chunk(samples)
+        block = samples.reshape(-1, chunk.channels).astype(np.float32) / np.float32(32768)
+        return np.concatenate([_NO_SAMPLES, *self._converter.add(block)])
 
     def rest(self) -> Samples:
-        return np.asarray(self._resampler.resample_chunk(_NO_SAMPLES, last=True))
+        return np.concatenate([_NO_SAMPLES, *self._converter.finish()])
 
 
 class Session:
