@@ -251,7 +251,7 @@ def test_a_damaged_or_unwritable_cache_only_costs_time(tmp_path, monkeypatch):
     made = []
 
     def numbers():
-        return cached("a", lambda: made.append(1) or {"x": np.arange(1000)})["x"].tolist()
+        return cached("a", ["x"], lambda: made.append(1) or {"x": np.arange(1000)})["x"].tolist()
 
     monkeypatch.setenv("POPWORD_CACHE", str(tmp_path))
     assert (numbers(), numbers(), len(made)) == (list(range(1000)), list(range(1000)), 1)
@@ -261,3 +261,16 @@ def test_a_damaged_or_unwritable_cache_only_costs_time(tmp_path, monkeypatch):
     assert (numbers(), len(made)) == (list(range(1000)), 2)
     monkeypatch.setenv("POPWORD_CACHE", str(tmp_path / "a.npz"))
     assert (numbers(), len(made)) == (list(range(1000)), 3)
+
+
+def test_no_flipped_bit_in_the_caches_headers_changes_what_it_gives(tmp_path, monkeypatch):
+    arrays = {"x": np.arange(3000), "y": np.arange(5)}
+    monkeypatch.setenv("POPWORD_CACHE", str(tmp_path))
+    cached("a", arrays, arrays.copy)
+    whole = (tmp_path / "a.npz").read_bytes()
+    for at in *range(130), *range(whole.index(b"PK\1\2"), len(whole)):
+        for bit in 1, 2, 64:
+            (tmp_path / "a.npz").write_bytes(
+                whole[:at] + bytes([whole[at] ^ bit]) + whole[at + 1 :]
+            )
+            np.testing.assert_equal(cached("a", arrays, arrays.copy), arrays)

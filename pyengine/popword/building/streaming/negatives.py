@@ -75,7 +75,7 @@ def encoded_bank(rom: Rom, progress: Progress = silent, path: Path = bank.PATH) 
     # Samples of the encoding itself, so that another engine or encoder never finds these rows.
     samples = (encode_piece(own[0], _SAMPLED).tobytes() for own in kinds.values())
     key = zlib.crc32(b"".join([checksums, repr(kinds).encode(), *samples]))
-    rows = cached(f"bank-{key:08x}", encode)
+    rows = cached(f"bank-{key:08x}", sources, encode)
     return [Negatives(kind, [rows[name] for name in own]) for kind, own in kinds.items()]
 
 
