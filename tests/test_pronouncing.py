@@ -7,7 +7,7 @@ import pytest
 
 from popword import PopwordError
 from popword.rom.names import name_key
-from popword.text.pronouncing import pronounce, transcribe, typed_words
+from popword.text.pronouncing import espeak_language, pronounce, transcribe, typed_words
 from popword.text.sounds import VOWELS, spelling
 from support import run
 
@@ -33,10 +33,37 @@ from support import run
         ("wake-up", "wake up", "en-us"),
         ("ثَلاثَة", "/θalaːθa/", "ar"),
         ("打开TV", "打开 TV", "cmn"),
+        ("ねえ・ロボ", "ねえ ロボ", "ja"),
+        ("ねえ・ロボ・くん‐です", "ねえ ロボ くん です", "ja"),
+        ("你好・小智", "你好 小智", "cmn"),
+        ("hey ❨robot❩", "hey robot", "en-us"),
+        ("we’ll go", "we'll go", "en-us"),
+        ("nǐ hǎo xiǎo zhì", "你好小智", "cmn"),
+        ("Ni hao xiao zhi", "你好小智", "cmn"),
+        ("ni3hao3 xiao3 zhi4", "你好小智", "cmn"),
+        ("你好 xiao zhi", "你好小智", "zh-cn"),
+        ("lǜ sè", "绿色", "cmn"),
+        ("xi li", "西里", "cmn"),
+        ("hello 小智", "/həlˈəʊ ɕjˈɑu2 ts.ˈi.5/", "cmn"),
     ],
 )
 def test_text_is_pronounced_as_people_say_it(typed, said, language):
+    language = espeak_language(language)
     assert spelling(pronounce(typed, language).sounds) == spelling(pronounce(said, language).sounds)
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "advice"),
+    [
+        ("nǐhǎo", "cmn", "a space after each syllable"),
+        ("nihao xiaozhi", "cmn", "a space after each syllable"),
+        ("nei5 hou2", "yue", "in characters"),
+        ("konnichiwa ロボ", "ja", "in kana"),
+    ],
+)
+def test_latin_letters_that_would_be_misread_are_refused(text, language, advice):
+    with pytest.raises(PopwordError, match=advice):
+        pronounce(text, language)
 
 
 def test_a_word_that_looks_like_a_numeral_stays_a_word():

@@ -5,6 +5,7 @@ import unicodedata
 
 from popword.errors import PopwordError
 from popword.text.espeak import phonemes
+from popword.text.romanised import with_readable_latin
 
 _ROMAN = re.compile(r"(?i)(?<![\w'’])(?=[ivxl]{2})(xl|l?x{0,3})(ix|iv|v?i{0,3})(?![\w'’])")
 _ROMAN_VALUES = {"i": 1, "v": 5, "x": 10, "l": 50}
@@ -12,6 +13,7 @@ _ROMAN_VALUES = {"i": 1, "v": 5, "x": 10, "l": 50}
 _READABLE_SIGN = re.compile(r"[+&%]|(?<=\d)°(?!\s*[CFKcfk]\b|\w)|(?<!\S)[-−](?=\d)")
 _JOINING_HYPHEN = re.compile(r"(?<=[^\s\d-])[-‐‑](?=\w)|(?<=\d)[-‐‑](?=[^\W\d])")
 _UNREADABLE_PUNCTUATION = "/\\#*@§¶†‡‰′″٪"
+_SHORTEST_NAME = 4  # in IPA; a mark that only joins two words changes less
 
 
 def with_usual_width(text: str) -> str:
@@ -64,13 +66,23 @@ def _unsaid_sign(text: str, language: str) -> str | None:
     return None
 
 
+def _without_named_punctuation(text: str, language: str) -> str:
+    """espeak-ng says the name of a mark that it does not know, such as Japanese's middle dot."""
+    for mark in dict.fromkeys(text):
+        if not mark.isascii() and unicodedata.category(mark)[0] == "P":
+            spaced = re.sub(rf"(?<!\d){mark}|{mark}(?!\d)", " ", text)
+            if len(phonemes(spaced, language)) + _SHORTEST_NAME <= len(phonemes(text, language)):
+                text = spaced
+    return text
+
+
 def normalised(text: str, language: str) -> str:
     """Raises PopwordError for a sign or an emoji that only the writer can put into words."""
-    plain = with_usual_width(text).replace("_", " ")
+    plain = with_readable_latin(with_usual_width(text).replace("_", " "), language)
     plain = _in_lower_case(_with_arabic_numerals(plain, language), language)
     if sign := _unsaid_sign(plain, language):
         raise PopwordError(
             f'"{text}" cannot be pronounced: write "{sign}" in words, or leave it out. '
             "To keep it in the word's name, give WORD=TEXT"
         )
-    return plain
+    return _without_named_punctuation(plain, language)
