@@ -12,7 +12,7 @@ from matplotlib.image import imread
 from popword import Clip, evaluate, load_corpus
 from popword.scoring.report import write_report
 from popword.scoring.why import explain
-from support import ROM, TEST, need, path_of, popword, run, say
+from support import ROM, TEST, need, path_of, popword, run, say, typed_rom
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"><b id=injected>"
 PROBE = """<script>addEventListener("load", () => { document.body.textContent = JSON.stringify({
@@ -53,6 +53,11 @@ def test_the_report_works_in_a_browser_and_names_stay_text(rom, tmp_path):
     assert set(seen["pictures"]) == {30}
     assert len(seen["sounds"]) == 12
     assert all(0.5 < seconds < 2 for seconds in seen["sounds"])
+
+
+def test_the_report_counts_a_typed_roms_templates(tmp_path):
+    write_report(evaluate(typed_rom(), [Clip(path_of("stop"), "stop")]), tmp_path / "a.html")
+    assert "5 words, 5 templates" in (tmp_path / "a.html").read_text()
 
 
 def test_why_draws_the_differing_bits(tmp_path):
