@@ -160,9 +160,7 @@ def test_the_manuals_snippets_are_valid(tmp_path):
 
 def test_the_example_follows_the_rom_until_it_is_edited(tmp_path):
     export(typed_rom(), "esphome", tmp_path)
-    (stale := tmp_path / "components/popword/popword_renamed.c").touch()
     assert not popword("export", ROM, "--format", "esphome", "-o", tmp_path).stderr
-    assert not stale.exists()
     example = (tmp_path / "popword.yaml").read_text().replace('"brighter"', "brihgter")
     assert "on_wake" not in example
     (tmp_path / "popword.yaml").write_text(example)

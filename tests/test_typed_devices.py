@@ -48,13 +48,21 @@ def test_a_quiet_room_costs_little_and_phrases_alone_link_little():
     assert len(typed_rom().verifier) <= 6000
 
 
-def test_an_export_removes_the_sources_that_earlier_releases_had(tmp_path):
-    for stale in "c/popword_spot_match.c", "firmware/popword_engine/src/spot_match.c":
-        (path := tmp_path / stale).parent.mkdir(parents=True)
-        path.write_text("#error")
-        (own := path.with_name("mine.c")).write_text("")
-        export(typed_rom("small"), stale.partition("/")[0], tmp_path / stale.partition("/")[0])
-        assert own.exists() and not path.exists()
+@pytest.mark.parametrize(
+    ("format", "stale"),
+    [
+        ("c", "popword_spot_match.c"),
+        ("esphome", "components/popword/popword_spot_match.c"),
+        ("firmware", "popword_engine/src/spot_match.c"),
+    ],
+)
+def test_an_export_removes_earlier_releases_sources_and_no_others(tmp_path, format, stale):
+    (path := tmp_path / stale).parent.mkdir(parents=True, exist_ok=True)
+    own = [path.with_name(name) for name in ("mine.c", "popword_mine.c", "popword_mine.h")]
+    for each in path, *own:
+        each.write_text("#error")
+    export(typed_rom("small"), format, tmp_path)
+    assert all(each.exists() for each in own) and not path.exists()
 
 
 @pytest.mark.parametrize("format", ["uf2", "web", "ihex", "srec", "c", "arduino", "firmware"])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from popword.exporting.listening import FIRMWARE
 from popword.exporting.rendering import render
-from popword.exporting.sources import library_files, write_all
+from popword.exporting.sources import library_files, remove_retired, write_all
 from popword.rom.format import Rom
 
 _OWN_FILES = "__init__.py", "popword_esphome.h", "popword_esphome.cpp"
@@ -38,8 +38,7 @@ def write_component(folder: Path, rom: Rom, sensitivity: int) -> list[str]:
     edited = example.exists() and example.read_bytes() != earlier
     paths = {component / name: text for name, text in files.items()} | {copy: fresh}
     write_all(paths if edited else paths | {example: fresh})
-    for stale in set(component.glob("popword_*.[ch]")) - set(paths):  # ESPHome would compile it
-        stale.unlink()
+    remove_retired(component)
     if edited and fresh != earlier:
         return [f"{example} was edited, so it stays. The example for this export is {copy}"]
     return []

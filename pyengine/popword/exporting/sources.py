@@ -13,8 +13,21 @@ from popword.rom.format import BUNDLED, Rom, Spotting
 
 _SKETCHES = "Listen", "ListenPDM", "ListenI2S", "ListenESP32PDM"
 _BOARD_FILES = "board.c", "board.toml", "link.ld", "Makefile"
-# Earlier releases exported these, and they would no longer compile.
-_RETIRED = "spot_gate.c", "spot_match.c", "spot_pauses.c", "spot_zones.c"
+# The engine's files in earlier releases. An export removes those that the engine no longer has,
+# which would not compile, and leaves every other file alone.
+_ONCE_EXPORTED = """
+    basics.c dtw.c endpointer.c engine.c enrolment.c filterbank.c floors.c input.c layers.c
+    mic_pdm.c mic_rates.c parts.c pattern.c resonators.c rom.c rom_checks.h rom_format.h rows.c
+    spot_decoder.c spot_dtw.c spot_enrolment.c spot_format.h spot_gate.c spot_grammar.c
+    spot_grammar.h spot_input.c spot_layers.c spot_layers_dsp.c spot_layers_m0.c spot_match.c
+    spot_pauses.c spot_phrases.c spot_rom.c spot_sentences.c spot_stages.h spot_stream.c
+    spot_takes.c spot_templates.c spot_viterbi.c spot_zones.c stages.h trim.c words.c zones.c
+"""
+
+
+def remove_retired(folder: Path, prefix: str = "popword_") -> None:
+    for name in set(_ONCE_EXPORTED.split()) - {each.name for each in ENGINE.rglob("*.[ch]")}:
+        (folder / f"{prefix}{name}").unlink(missing_ok=True)
 
 
 def _render(template: str, rom: Rom, prefix: str) -> bytes:
@@ -82,8 +95,7 @@ def write_library(folder: Path, arduino: bool, rom: Rom, prefix: str) -> list[st
     write_all(
         files | {path: _render(path.name, rom, prefix) for path in starters if not path.exists()}
     )
-    for name in _RETIRED:
-        (sources / f"popword_{name}").unlink(missing_ok=True)
+    remove_retired(sources)
     return warnings
 
 
@@ -98,5 +110,4 @@ def write_firmware(folder: Path, rom: Rom) -> None:
         | {folder / "popword_engine" / path: text for path, text in _flat_engine().items()}
         | {path: render(path.name, rom=rom) for path in own}
     )
-    for name in _RETIRED:
-        (folder / "popword_engine" / "src" / name).unlink(missing_ok=True)
+    remove_retired(folder / "popword_engine" / "src", prefix="")
