@@ -67,10 +67,11 @@ def test_labels_as_people_save_them(room, save):
         ("1\t2\tstop\n3\t4\t", "line 2: the label has no text"),
     ],
 )
-def test_bad_labels_name_their_cause(room, text, cause):
+@pytest.mark.parametrize("rom", [ROM, WAKE_ROM], ids=["pauses", "wake"])
+def test_bad_labels_name_their_cause(room, text, cause, rom):
     room[0].with_suffix(".txt").write_text(text)
     with pytest.raises(CorpusError, match=cause):
-        evaluate(ROM, room[0])
+        evaluate(rom, room[0])
 
 
 def test_a_long_recording_to_reject_is_no_single_clip(tmp_path):

@@ -71,7 +71,7 @@ def _labels(clip: Clip, seconds: float, rom: Rom) -> list[Label] | None:
         is_take = clip.word in rom.words and seconds <= MAX_CLIP_SECONDS and not by_name_alone
         return None if is_take else []
     try:
-        labels = read_labels(path, need_text=len(rom.wake_phrases or rom.words) != 1)
+        labels = read_labels(path, need_text=True)
     except CorpusError as error:
         # The text beside a clip may well be its transcript.
         if short and not isinstance(error, UnnamedError):
@@ -79,9 +79,7 @@ def _labels(clip: Clip, seconds: float, rom: Rom) -> list[Label] | None:
         raise
     if labels and labels[-1].start > seconds:
         raise CorpusError(f"{path}: a label starts after its recording ends, at {seconds:.1f} s")
-    words = {
-        text: spelled_as(text or rom.words[0], rom.words) for text in {each.word for each in labels}
-    }
+    words = {text: spelled_as(text, rom.words) for text in {each.word for each in labels}}
     return [label._replace(word=words[label.word]) for label in labels]
 
 
