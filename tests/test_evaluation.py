@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from popword import Clip, FrontEnd, PopwordError, evaluate, write_wav
+from popword import Clip, FrontEnd, PopwordError, Utterance, build, evaluate, write_wav
 from popword.audio.simulation import PRESETS
 from popword.scoring.rates import Rate
-from support import ROM, TEST, TRAIN, path_of, popword, spoken
+from popword.scoring.sentences import Order
+from support import REPOSITORY, ROM, TEST, TRAIN, path_of, popword, spoken
 
 
 def test_scoring_follows_the_definitions(rom, tmp_path):
@@ -102,3 +103,29 @@ def test_eval_sweeps_one_setting():
     quiet, loud = map(json.loads, done.stdout.splitlines())
     assert (quiet["sweep"], quiet["accuracy"]) == ("snr_db=40", 1)
     assert loud["accuracy"] < 0.5
+
+
+@pytest.mark.parametrize(
+    ("cell", "value", "verdict"),
+    [
+        ("−18.5", -18.5, "right"),
+        ("–18,5", -18.5, "right"),
+        ("1\u202f000", 1000, "right"),
+        ("−18.5", 18.5, "wrong"),
+    ],
+)
+def test_a_slots_number_may_be_typeset(cell, value, verdict):
+    heard = Utterance(0, 1, "Set", "Set", 0, None, None, 0, slots={"degrees": value})
+    clip = Clip(path_of("stop"), "Set", columns={"degrees": cell})
+    assert Order(clip, [heard], ["degrees"]).verdict == verdict
+
+
+def test_a_cell_that_no_slot_can_hold_is_named():
+    cells = [("30", ""), ("n/a", "Red"), ("15", "-")]
+    clips = [
+        Clip(path_of("stop"), "SetBrightness", columns={"brightness": number, "colour": colour})
+        for number, colour in cells
+    ]
+    rom = build(grammar=REPOSITORY / "examples/lamp.yaml").rom
+    (warning,) = evaluate(rom, clips).warnings
+    assert ': brightness "n/a", colour "-". Leave a cell empty' in warning

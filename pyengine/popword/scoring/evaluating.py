@@ -24,6 +24,7 @@ from popword.rom.tuning import only
 from popword.runtime.cached_features import CachedFeatures
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY, Recognizer
 from popword.scoring.clips import Evaluation, Outcome
+from popword.scoring.sentences import cell_warnings
 from popword.scoring.streams import Recording, Streams
 from popword.work import Progress, map_threads, silent
 
@@ -177,6 +178,7 @@ def evaluate(
     if rom.grammar and any(each.clip.word in rom.intents for each in outcomes):
         unchecked = {each for each in rom.grammar.slots if each.lower() not in told}
         warnings += [f"no column, so not checked: {some_of(unchecked)}"] * bool(unchecked)
+        warnings += cell_warnings([each.clip for each in outcomes], rom)
     inferred = inferences([each.clip for each in outcomes])
     if unlabelled := sum(not label_file(each.clip.path) for each in recordings):
         inferred.append(f"{unlabelled} recordings have no label file, so all in them is to reject")

@@ -1,10 +1,13 @@
 """Clips of sentences: an order is right only if its intent and every one of its slots are."""
 
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from popword.corpus.clips import Clip
+from popword.corpus.listing import some_of
 from popword.rom.format import Rom
 from popword.rom.names import clean_name, name_key
 from popword.runtime.recognizer import Utterance
@@ -13,16 +16,36 @@ from popword.scoring.rates import Rate
 Verdict = Literal["right", "refused", "wrong"]
 
 
+def _number(cell: str) -> float | None:
+    """A spreadsheet may write 5 as 5.0 or 5,0, with spaces in thousands, or a typeset minus."""
+    plain = re.sub(r"^[−–－]", "-", "".join(cell.split())).replace(",", ".")
+    return float(plain) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", plain) else None
+
+
 def _same(cell: str, value: Any) -> bool:
-    """A spreadsheet may write 5 as 5.0 or 5,0, and true as TRUE."""
+    """A spreadsheet may write true as TRUE."""
     if value is None or not (cell := clean_name(cell)):
         return value is None and not clean_name(cell)
     if isinstance(value, int | float) and not isinstance(value, bool):
-        try:
-            return float(cell.replace(",", ".")) == value
-        except ValueError:
-            return False
+        return _number(cell) == value
     return name_key(cell) == name_key(str(value))
+
+
+def cell_warnings(clips: Iterable[Clip], rom: Rom) -> list[str]:
+    """Of the cells that are neither a number nor any value of the grammar, such as "n/a"."""
+    slots, values = (rom.grammar.slots, rom.grammar.values) if rom.grammar else ((), ())
+    known = {"", *(name_key(str(json.loads(each))) for each in values)}
+    odd = {
+        f'{slot} "{cell}"'
+        for clip in clips
+        if clip.word in rom.intents
+        for slot in slots
+        if name_key(cell := clean_name(clip.columns.get(slot.lower(), ""))) not in known
+        and _number(cell) is None
+    }
+    advice = "Leave a cell empty where its sentence lacks that slot"
+    warning = f"not a value of the grammar, so its order cannot be right: {some_of(odd)}. {advice}"
+    return [warning] * bool(odd)
 
 
 @dataclass(frozen=True)
