@@ -1,9 +1,20 @@
 import json
 import shutil
+from collections import Counter
+from dataclasses import replace
 
 import pytest
 
-from popword import Clip, CorpusError, PopwordError, Utterance, evaluate, write_wav
+from popword import (
+    Clip,
+    CorpusError,
+    PopwordError,
+    Utterance,
+    build,
+    evaluate,
+    load_corpus,
+    write_wav,
+)
 from popword.corpus.labels import Label
 from popword.scoring.rates import Hourly
 from popword.scoring.streams import pair_up
@@ -107,6 +118,19 @@ def test_commands_are_as_open_for_clips_to_reject_as_for_their_own():
         "false_commands": 1,
     }
     assert scored.false_accepts.count == 2
+
+
+def test_a_spotters_tables_and_curve_agree_with_its_headlines(corpora):
+    clips = load_corpus(corpora / "commands/train.csv")[::16]
+    words = sorted({clip.word for clip in clips if not clip.to_reject})
+    others = [replace(clip, word="_unknown_") for clip in clips[::2]]
+    scored = evaluate(build(say=words, wake="computer").rom, clips + others)
+    outcomes = Counter(each["outcome"] for each in scored.to_json()["clips"])
+    right, false = scored.headlines["right_commands"], scored.headlines["false_commands"]
+    assert sum(counts(scored.correct_accepts_by("word")).values()) == right.count
+    assert sum(counts(scored.false_accepts_by_word).values()) == false.count
+    assert (outcomes["right"], outcomes["false"]) == (right.count, false.count)
+    assert scored.curve[50] == pytest.approx((50, right.value, false.value))
 
 
 def test_a_rom_that_never_woke_is_not_called_accurate(tmp_path):

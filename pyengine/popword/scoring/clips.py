@@ -1,7 +1,7 @@
 """What came of a corpus's clips, and the figures that follow from it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -20,15 +20,22 @@ from popword.scoring.streams import Streams
 
 @dataclass(frozen=True)
 class Outcome:
-    """`sensitivities` has the words' own."""
+    """What `rom` made of a clip at `sensitivity`."""
 
     clip: Clip
     utterances: Sequence[Utterance]
-    sensitivities: Mapping[str, int] = field(default_factory=dict, repr=False)
+    rom: Rom = field(repr=False)
+    sensitivity: int
 
     def _needed(self, utterance: Utterance) -> float:
-        own = self.sensitivities.get(utterance.nearest or "", DEFAULT_SENSITIVITY)
-        return needed_sensitivity(utterance, own)
+        """A spotter has other grounds than distance, so what it did at `sensitivity` prevails."""
+        if not self.rom.spotting or not utterance.nearest:
+            return needed_sensitivity(utterance)
+        own = self.rom.sensitivities[self.rom.words.index(utterance.nearest)]
+        needed = needed_sensitivity(utterance, own)
+        if utterance.word:
+            return min(needed, self.sensitivity)
+        return needed if needed > self.sensitivity else np.inf
 
     @cached_property
     def answer(self) -> Utterance | None:
@@ -49,6 +56,9 @@ class Outcome:
     @property
     def correct_from(self) -> float:
         """The least sensitivity at which this is a correct accept."""
+        if self.rom.spotting and self.accepted:
+            own = (each for each in self.utterances if each.word == self.clip.word)
+            return min(map(self._needed, own)) if self._is_right else np.inf
         return self._needed(self.answer) if self.answer and self.correct else np.inf
 
     @property
@@ -56,11 +66,11 @@ class Outcome:
         """The least sensitivity at which any utterance has a word."""
         return min(map(self._needed, self.utterances), default=np.inf)
 
-    def to_json(self, rom: Rom) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         heard = [each for each in self.utterances if each.word]
         outcome = "false" if heard else "rejected"
-        if self.clip.word in rom.words:
-            outcome = "missed" if not heard else "right" if self._is_right(rom) else "wrong"
+        if self.clip.word in self.rom.words:
+            outcome = "missed" if not heard else "right" if self._is_right else "wrong"
         return {
             "file": str(self.clip.path),
             "said": self.clip.word,
@@ -71,10 +81,11 @@ class Outcome:
             "threshold": self.answer and self.answer.threshold,
         }
 
-    def _is_right(self, rom: Rom) -> bool:
-        if self.clip.word in rom.intents:
-            return Order.of(self.clip, self.utterances, rom).verdict == "right"
-        if self.clip.word in rom.wake_phrases:
+    @property
+    def _is_right(self) -> bool:
+        if self.clip.word in self.rom.intents:
+            return Order.of(self.clip, self.utterances, self.rom).verdict == "right"
+        if self.clip.word in self.rom.wake_phrases:
             return self.clip.word in self.accepted
         return self.correct and self.clip.word in self.accepted
 
@@ -243,7 +254,7 @@ class Evaluation:
                 {"word": word, "taken_for": other, "count": count}
                 for (word, other), count in self.confusions.most_common()
             ],
-            "clips": [each.to_json(self.rom) for each in (*self.spoken, *self.rejects)],
+            "clips": [each.to_json() for each in (*self.spoken, *self.rejects)],
             "curve": [
                 {"sensitivity": at, "correct_accepts": right, "false_accepts": wrong}
                 for at, right, wrong in (self.curve if self.rejects else ())

@@ -94,7 +94,7 @@ def _outcome(clip: Clip, hearing: CachedFeatures, rom: Rom, sensitivity: int) ->
         found = sorted(wakes + commands, key=lambda each: each.end)
     if rom.spotting and not found and (miss := hearing.nearest_miss(opened)):
         found = [miss]
-    return Outcome(clip, found, dict(zip(rom.words, rom.sensitivities, strict=True)))
+    return Outcome(clip, found, rom, sensitivity)
 
 
 def _score(clip: Clip, recognizer: Recognizer, channel: Channel | None) -> _Scored | Problem:
