@@ -38,6 +38,18 @@ def test_the_skeletons_own_uart_works_and_a_second_export_keeps_the_port(tmp_pat
         assert (rig.device.name, rig.recognize(say("stop"))[0].word) == ("lamp", "stop")
 
 
+def test_a_folder_that_is_too_small_for_a_new_rom_gets_the_steps_that_mend_it(tmp_path):
+    available("mps2-an386")
+    assert export(ROM, "firmware", tmp_path) == []
+    first, second = export("computer", "firmware", tmp_path)
+    assert "board.c is too small" in first and "board.toml has too little memory" in second
+    for name in "board.c", "board.toml", "link.ld":
+        (tmp_path / name).unlink()
+    assert export("computer", "firmware", tmp_path) == []
+    with connect("computer", board=tmp_path, semihosting=True) as rig:
+        assert rig.recognize(say("stop")) == []
+
+
 def test_a_board_that_is_flashed_is_reached_through_its_port(tmp_path):
     (tmp_path / "board.c").write_text((REPOSITORY / "firmware_sim/boards/host/board.c").read_text())
     (tmp_path / "flash.py").write_text(FLASHER)

@@ -9,9 +9,10 @@ import bincopy
 
 from popword.errors import PopwordError
 from popword.exporting.esphome import write_component
+from popword.exporting.firmware import write_firmware
 from popword.exporting.listening import ENGINE, FIRMWARE
 from popword.exporting.pico import Microphone, pico_firmware
-from popword.exporting.sources import write_firmware, write_library
+from popword.exporting.sources import write_library
 from popword.exporting.web import web_page
 from popword.files import PathLike, check_output, write_atomically
 from popword.rom.format import RomLike, as_rom
@@ -79,8 +80,7 @@ def export(
         prefix = f"popword_{name}" if name else "popword"
         return write_library(Path(path), format == "arduino", rom, prefix)
     if format == "firmware":
-        write_firmware(Path(path), rom)
-        return []
+        return write_firmware(Path(path), rom)
     if format == "esphome":
         if not rom.words:  # the Pico and the page can enrol under a bare encoder, but this cannot
             raise PopwordError(_NO_WORDS)

@@ -1,4 +1,4 @@
-"""Folders of sources: the engine with a ROM, and the reference firmware with a board to fill in."""
+"""Folders of sources: the engine with a ROM, as plain C or as a library for Arduino."""
 
 import json
 import re
@@ -6,13 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from popword.exporting.identifiers import identifiers
-from popword.exporting.listening import ENGINE, FIRMWARE, SHARED
+from popword.exporting.listening import ENGINE
 from popword.exporting.rendering import render
 from popword.files import make_folder, write_together
 from popword.rom.format import BUNDLED, Rom, Spotting
 
 _SKETCHES = "Listen", "ListenPDM", "ListenI2S", "ListenESP32PDM"
-_BOARD_FILES = "board.c", "board.toml", "link.ld", "Makefile"
 # The engine's files in earlier releases. An export removes those that the engine no longer has,
 # which would not compile, and leaves every other file alone.
 _ONCE_EXPORTED = """
@@ -42,7 +41,7 @@ def _render(template: str, rom: Rom, prefix: str) -> bytes:
     return render(template, rom=rom, words=words, prefix=prefix, enums=enums)
 
 
-def _flat_engine() -> dict[Path, bytes]:
+def flat_engine() -> dict[Path, bytes]:
     """The engine's files in just `include` and `src`, so that one wildcard finds its sources."""
     return {
         Path(path.relative_to(ENGINE).parts[0], path.name): re.sub(
@@ -58,7 +57,7 @@ def library_files(rom: Rom, prefix: str, spotting: bool) -> dict[str, bytes]:
         "popword_license.txt": (BUNDLED / "LICENSE").read_bytes(),
         **{f"{prefix}_{name}": _render(name, rom, prefix) for name in ("image.h", "image.c")},
     }
-    for source, text in _flat_engine().items():
+    for source, text in flat_engine().items():
         name = source.name if source.name.startswith("popword") else f"popword_{source.name}"
         if spotting or not name.startswith("popword_spot"):
             files[name] = re.sub(rb'#include "(?!popword)', b'#include "popword_', text)
@@ -97,17 +96,3 @@ def write_library(folder: Path, arduino: bool, rom: Rom, prefix: str) -> list[st
     )
     remove_retired(sources)
     return warnings
-
-
-def write_firmware(folder: Path, rom: Rom) -> None:
-    """The board's own files are the user's, and are never replaced."""
-    reference = [*FIRMWARE.glob("*.[ch]"), *SHARED.glob("*.[hS]"), SHARED / "sections.ld"]
-    copies = {folder / "popword_reference" / path.name: path for path in reference}
-    copies[folder / "popword_license.txt"] = BUNDLED / "LICENSE"
-    own = (folder / name for name in _BOARD_FILES if not (folder / name).exists())
-    write_all(
-        {path: source.read_bytes() for path, source in copies.items()}
-        | {folder / "popword_engine" / path: text for path, text in _flat_engine().items()}
-        | {path: render(path.name, rom=rom) for path in own}
-    )
-    remove_retired(folder / "popword_engine" / "src", prefix="")
