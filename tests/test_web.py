@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from popword import Recognizer, Rom, build, export, load_corpus, read_audio, write_wav
-from support import ROM, WAKE_ROM, WORDS, coffee_rom, need, order, popword, say, spoken
+from popword import Clip, Recognizer, Rom, build, enroll, export, load_corpus, read_audio, write_wav
+from support import ROM, WAKE_ROM, WORDS, coffee_rom, need, order, popword, say, spoken, typed_rom
 from tools.benchmarks.own_phrases import phrase_takes
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\">{{ 1 }}"
@@ -136,6 +136,49 @@ def test_three_takes_enrol_a_wake_phrase(corpora, tmp_path):
         drop(page, tmp_path / "b.wav")
         expect(page.locator("#status")).to_contain_text("b.wav: 1 accepted")
         assert page.evaluate(ROWS)[0][1] == "<b>لي"
+        assert page.locator("#wakes li:visible").all_inner_texts() == ["<b>لي"]
+        saved = []
+        for link in page.locator("#takes a").all():
+            with page.expect_download() as download:
+                link.click()
+            download.value.save_as(path := tmp_path / f"{len(saved)}.wav")
+            saved.append(Clip(path, "mine"))
+        page.click("#enrol")
+        assert page.locator("#wakes li, #takes a").count() == 0
+        for clip in saved:
+            drop(page, clip.path)
+            expect(page.locator("#status")).to_contain_text(f"{clip.path.name}: 0 accepted")
+        expect(page.locator("#wakes li")).to_have_count(1)
+    rom = enroll("large", saved, wake=True).rom
+    assert [each.word for each in Recognizer(rom).recognize(takes[3])] == ["mine"]
+
+
+def test_a_command_with_no_wake_phrase_before_it_gets_a_hint(tmp_path):
+    export(typed_rom(), "web", tmp_path / "a.html")
+    write_wav(tmp_path / "alone.wav", spoken("stop"))
+    write_wav(tmp_path / "woken.wav", spoken("brighter", "stop"))
+    audio = f"--use-file-for-fake-audio-capture={tmp_path}/alone.wav"
+    with opened(tmp_path / "a.html", *FAKE, audio) as page:
+        drop(page, tmp_path / "alone.wav")
+        expect(page.locator("#hint")).to_contain_text("after a wake phrase")
+        drop(page, tmp_path / "woken.wav")
+        expect(page.locator("#status")).to_contain_text("2 accepted")
+        expect(page.locator("#hint")).to_be_empty()
+        page.click("#listen")
+        expect(page.locator("#hint")).to_contain_text("after a wake phrase", timeout=30000)
+
+
+def test_it_fits_a_phone_and_the_slider_leaves_its_value_clear(tmp_path):
+    export(replace(typed_rom(), credit="x" * 80), "web", tmp_path / "a.html", sensitivity=100)
+    with opened(tmp_path / "a.html") as page:
+        page.click("summary")
+        for width in 320, 375, 1000:
+            page.set_viewport_size({"width": width, "height": 700})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            slider, value = (
+                page.locator(each).bounding_box() for each in ("#sensitivity", "#shown")
+            )
+            assert slider["x"] + slider["width"] <= value["x"]
 
 
 def test_a_refused_microphone_is_told(tmp_path):

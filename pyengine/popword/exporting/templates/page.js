@@ -1,10 +1,13 @@
 const RATE = 16000;
 const MICROPHONE_RATE = 48000;
 const BUFFER_SAMPLES = 4096;
+const LESSON_SAMPLES = 480; // few, so that a take's audio ends where the take does
 const PAGE_BYTES = 65536;
 const NAME_BYTES = 128;
 const TAKES = 3;
 const PATIENCE_MS = 2000;
+const HINT_MS = 1000; // a sound ends before the wake phrase in it is heard
+const HINT = "A command counts only just after a wake phrase, so say one first.";
 const MOST_ROWS = 500;
 const MOST_SECONDS = 1200;
 const MOST_FILE_BYTES = 250e6;
@@ -23,6 +26,9 @@ let turn = 0; // of the newest request, so that a slow older one gives way
 let counts;
 let sentence = { words: [], slots: [] };
 let lesson = null;
+let hinting = null;
+let [commandsOpen, soundWhileClosed] = [false, false];
+const shownOf = new Map(); // the elements of each enrolled word
 
 function textAt(address) {
   const bytes = new Uint8Array(engine.memory.buffer, address);
@@ -36,6 +42,7 @@ function heard(word, nearest, start, end, distance) {
   const { words, slots } = sentence;
   sentence = { words: [], slots: [] };
   if (lesson) return;
+  hint(false);
   const row = element("heard").insertRow(stopMicrophone ? 0 : -1);
   const name = document.createElement("bdi");
   name.textContent = textAt(word || nearest);
@@ -51,7 +58,14 @@ function heard(word, nearest, start, end, distance) {
   if (element("heard").rows.length > MOST_ROWS) element("heard").deleteRow(-1);
 }
 
-function metered(peak, drops, cause, commandsOpen) {
+function hint(wanted) {
+  clearTimeout(hinting);
+  hinting = null;
+  element("hint").textContent = wanted && GATED && element("commands").children.length ? HINT : "";
+}
+
+function metered(peak, drops, cause, open) {
+  commandsOpen = Boolean(open);
   if (drops !== counts.drops) {
     counts.drops = drops;
     counts.drop = ` The last sound that was dropped was ${DROP_CAUSES[cause]}.`;
@@ -60,17 +74,35 @@ function metered(peak, drops, cause, commandsOpen) {
   if (stopMicrophone) {
     const level = element("level");
     level.value = Math.max(20 * Math.log10((peak + 1) / 32768), level.value - 0.1);
-    element("commands").classList.toggle("open", Boolean(commandsOpen));
+    element("commands").classList.toggle("open", commandsOpen);
   }
 }
 
+function show({ name, wake, tapes }) {
+  const [item, links] = [document.createElement("li"), linksTo(name, tapes)];
+  item.append(Object.assign(document.createElement("bdi"), { textContent: name }));
+  if (!WORDS.includes(name)) element(wake ? "wakes" : "commands").append(item);
+  element("takes").append(links);
+  shownOf.set(name, [item, links]);
+}
+
 function took() {
-  if (!lesson) return;
+  if (lesson) return takeForLesson();
+  if (commandsOpen) return;
+  soundWhileClosed = true;
+  if (stopMicrophone) hinting ??= setTimeout(() => hint(!commandsOpen), HINT_MS);
+}
+
+function takeForLesson() {
   const status = engine.enrol(nameAt, lesson.wake);
-  const left = status ? lesson.left : --lesson.left;
+  if (!status) lesson.tapes.push(lesson.tape);
+  lesson.tape = null;
+  const left = TAKES - lesson.tapes.length;
   const verdict = status ? `Refused: ${REFUSALS[status]}.` : "Good.";
   element("teaching").textContent = left ? `${verdict} ${left} more.` : `“${lesson.name}” is enrolled.`;
-  if (!left) lesson = null;
+  if (left) return;
+  show(lesson);
+  lesson = null;
 }
 
 const decoded = (text) => Uint8Array.from(atob(text), (each) => each.charCodeAt(0));
@@ -87,6 +119,8 @@ function begin() {
   engine.start();
   engine.set_sensitivity(element("sensitivity").value);
   element("heard").replaceChildren();
+  hint((soundWhileClosed = false));
+  if (lesson) lesson.tape = null;
   counts = { accepted: 0, rejected: 0, drops: 0, drop: "" };
 }
 
@@ -94,10 +128,14 @@ function begin() {
 const toSample = (each) => Math.round(Math.max(-1, Math.min(1, each)) * (each > 0 ? 32767 : 32768));
 
 function hear(floats, fromMicrophone) {
-  for (let at = 0; at < floats.length; at += BUFFER_SAMPLES) {
-    const part = floats.subarray(at, at + BUFFER_SAMPLES);
-    buffer.set(part.map(toSample));
-    if (lesson) engine.open_commands(); // so that a take that is one of them is refused
+  const step = lesson ? LESSON_SAMPLES : BUFFER_SAMPLES;
+  for (let at = 0; at < floats.length; at += step) {
+    const part = new Int16Array(floats.subarray(at, at + step).map(toSample));
+    buffer.set(part);
+    if (lesson) {
+      (lesson.tape ??= new Tape(fromMicrophone ? MICROPHONE_RATE : RATE)).add(part);
+      engine.open_commands(); // so that a take that is one of them is refused
+    }
     engine.hear(part.length, fromMicrophone);
   }
 }
@@ -105,7 +143,10 @@ function hear(floats, fromMicrophone) {
 function hearRecording() {
   begin();
   hear(recording.samples, false);
+  // A take counts only after a pause, which the recording may have been cut before.
+  if (lesson) hear(new Float32Array(RATE / 2).fill(recording.samples.at(-1)), false);
   engine.flush();
+  hint(soundWhileClosed && !counts.accepted);
   const shown = counts.accepted + counts.rejected > MOST_ROWS ? ` The first ${MOST_ROWS} are shown.` : "";
   tell(`${recording.name}: ${counts.accepted} accepted, ${counts.rejected} rejected.${shown}${counts.drop}`);
 }
@@ -219,7 +260,8 @@ element("enrol").onclick = () => {
   const place = new Uint8Array(engine.memory.buffer, nameAt, NAME_BYTES).fill(0);
   new TextEncoder().encodeInto(name, place.subarray(0, -1));
   engine.forget(nameAt);
-  lesson = { name, wake: element("wake").checked, left: TAKES };
+  shownOf.get(name)?.forEach((each) => each.remove());
+  lesson = { name, wake: element("wake").checked, tapes: [], tape: null };
   element("teaching").textContent = stopMicrophone ? "Say it now." : "Press Listen and say it, or drop a recording.";
 };
 element("file").onchange = ({ target }) => {
