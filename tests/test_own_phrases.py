@@ -1,11 +1,13 @@
 """Enrolment under ROMs of format 4, on real speakers' takes with two words joined as a phrase."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 
 from popword import (
+    Clip,
     CorpusError,
     Enroller,
     PopwordError,
@@ -16,6 +18,9 @@ from popword import (
     enroll,
     write_wav,
 )
+from popword.building.streaming import growing
+from popword.building.streaming.encoders import shipped_encoder
+from popword.building.streaming.negatives import encoded_clips
 from popword.hil import connect
 from support import ROM, available, noise, pcm, popword, say, spoken, typed_rom
 from tools.benchmarks.own_phrases import phrase_takes
@@ -82,6 +87,22 @@ def test_an_enrolment_loads_under_every_rom_with_its_encoder(takes):
         Enroller("medium").restore(saved)
 
 
+@pytest.mark.parametrize(
+    ("word", "wake", "count"),
+    [("stop", True, 3), ("stop", True, 1), ("brighter", False, 3), ("brighter", False, 1)],
+)
+def test_a_word_that_the_rom_has_as_the_other_kind_is_not_restored(takes, word, wake, count):
+    first = enrolled("large", takes[1][:2], "dimmer", wake=False)
+    later = enrolled(typed_rom(), takes[0][:3])
+    before = later.save()
+    with pytest.raises(RomError, match=f'"{word}" was enrolled as a {"wake" if wake else "com"}'):
+        later.restore(enrolled(first, takes[0][:count], word, wake).save())
+    assert later.save() == before
+    first.remove(word)
+    later.restore(first.save())
+    assert later.enrolled() == {"dimmer": 2}
+
+
 def test_takes_that_would_work_badly_are_refused_and_change_nothing(takes):
     enroller, time = enrolled(typed_rom(), takes[0][:2]), np.arange(16000) / 16000
     hum = sum(3000 / n * np.sin(2 * np.pi * 130 * n * time) for n in range(1, 20))
@@ -124,6 +145,27 @@ def test_the_command_enrols_a_wake_phrase_and_types_a_word(takes, tmp_path):
     assert words(second, takes[0][3], spoken("lights on")) == ["mine", "lights on"]
     few = popword("enroll", "large", files[0], "--word", "a", "--wake", "-o", "c", status=1)
     assert "needs three takes" in few.stderr
+
+
+def test_a_phrase_is_held_to_the_bank_under_an_encoder_that_is_not_shipped(
+    takes, tmp_path, monkeypatch
+):
+    rom = Rom.load("small")
+    rom = replace(rom, bands=(rom.bands[0]._replace(gain=rom.bands[0].gain - 1), *rom.bands[1:]))
+    assert not shipped_encoder(rom)
+    # A bank that is full of near matches: the phrase itself, in more and more noise.
+    near = [
+        pcm(take + noise(len(take) / 16000, take.std() * n / 8))
+        for n in range(9)
+        for take in takes[0][3:]
+    ]
+    clips = [Clip(tmp_path / f"{at}.wav", "mine") for at in range(4)]
+    for clip, audio in zip(clips, [*takes[0][:3], pcm(*near)], strict=True):
+        write_wav(clip.path, audio)
+    monkeypatch.setattr(growing, "encoded_bank", lambda own, _: [encoded_clips(own, clips[3:])[0]])
+    done = enroll(rom, clips[:3], wake=True)
+    assert done.rom.phrases[0].threshold < enrolled(rom, takes[0][:3]).to_rom().phrases[0].threshold
+    assert "much like ordinary speech" in done.warnings[0]
 
 
 def test_a_typed_wake_phrase_closes_the_commands_that_were_always_open():

@@ -1,5 +1,6 @@
 """The engine's enrolment calls on a host."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -35,7 +36,7 @@ _RESTORE_FAULTS = {
     lib.POPWORD_ERROR_MISMATCH: "enrolled with other filters or zones than this ROM's",
     lib.POPWORD_ERROR_FULL: "the enrolment does not fit",
 }
-_HEADER_BYTES, _STATES_AT = 16, 6
+_HEADER_BYTES, _STATES_AT, _WAKE_AT, _TAIL_AT, _TAIL_STEP = 16, 6, 55, 56, 32
 
 
 class TakeRefused(PopwordError):
@@ -64,6 +65,16 @@ def _edition_for(rom: Rom, saved: bytes) -> Rom | None:
         if rom.flash_image == shipped.flash_image and earlier.fingerprint == fingerprint:
             return earlier
     return None
+
+
+def _kinds(saved: bytes) -> Iterator[tuple[str, bool]]:
+    """Each enrolled phrase's word, and whether it wakes. Only a word's first record has a tail."""
+    records = saved[_HEADER_BYTES:-4]
+    while records:
+        name, _, rest = records[RECORD.size :].partition(b"\0")
+        if records[_TAIL_AT]:
+            yield name.decode(errors="replace"), bool(records[_WAKE_AT])
+        records = rest[records[_TAIL_AT] * _TAIL_STEP :]
 
 
 class Enroller(Recognizer):
@@ -126,13 +137,24 @@ class Enroller(Recognizer):
                 self._become(Enroller(earlier, self.sensitivity, self._capacity), saved)
                 return
             before, inactive, sensitivities = self.save(), self.inactive, self.sensitivities
-            if status := self._restore(bytes(saved)):
+            if fault := self._restore(bytes(saved)) or self._clash():
                 self._restore(before)
                 for word in inactive:
                     lib.popword_set_active(self._state, word, False)
                 for name, value in sensitivities.items():
                     self.set_sensitivity(name, value)
-                raise RomError(_RESTORE_FAULTS.get(status, "the enrolment is damaged"))
+                raise RomError(fault)
+
+    def _clash(self) -> str | None:
+        """The engine keeps a word that the ROM has as the other kind, but never hears it."""
+        for word, wake in _kinds(self.save()) if self.rom.rules else ():
+            if word in self.rom.words and wake != (word in self.rom.wake_phrases):
+                own, other = ("wake phrase", "command")[:: 1 if wake else -1]
+                return (
+                    f'"{word}" was enrolled as a {own}, but is a {other} of this ROM. Remove it '
+                    "under the ROM that enrolled it, or enrol it by another name"
+                )
+        return None
 
     def _become(self, other: "Enroller", saved: bytes) -> None:
         other.restore(saved)
@@ -141,9 +163,11 @@ class Enroller(Recognizer):
                 lib.popword_set_active(other._state, other.word_index(name), False)
         vars(self).update(vars(other), _lock=self._lock)
 
-    def _restore(self, saved: bytes) -> int:
+    def _restore(self, saved: bytes) -> str | None:
+        """What went wrong, if anything."""
         slots, _alive = _slots(saved, saved)
-        return self._engine.restore(slots, len(saved))
+        status = self._engine.restore(slots, len(saved))
+        return _RESTORE_FAULTS.get(status, "the enrolment is damaged") if status else None
 
     def to_rom(self) -> Rom:
         """A ROM that holds the enrolled takes as its own."""
