@@ -14,9 +14,8 @@ def inspect(rom: options.RomPath, json: options.Json = False) -> None:
         say_json(facts)
         return
     say(f"{rom}: format {facts['format_version']}, {facts['bytes']} bytes")
-    say(
-        f"Zones: {facts['zones']}, {facts['zones_bytes']} bytes, fingerprint {facts['fingerprint']}"
-    )
+    network = "Encoder:" if facts["spotting"] else f"Zones: {facts['zones']},"
+    say(f"{network} {facts['zones_bytes']} bytes, fingerprint {facts['fingerprint']}")
     say(f"Bands: {' '.join(map(str, facts['bands_hz']))} Hz")
     for number, (word, thresholds) in enumerate(facts["thresholds"].items()):
         threshold = max(thresholds, default=0)
