@@ -1,5 +1,6 @@
 """Runs the manual's `sh` and `python` examples, and compiles its C. `console` needs hardware."""
 
+import inspect
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ from dataclasses import replace
 
 import pytest
 
+import popword as package
 from popword import Rom, build, export, read_audio, write_wav
 from support import (
     POPWORD,
@@ -107,3 +109,10 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings
             ]
+
+
+@pytest.mark.parametrize("name", [name for name in package.__all__ if name.islower()])
+def test_a_public_functions_docstring_describes_each_parameter(name):
+    function = getattr(package, name)
+    described = re.findall(r"(?m)^    (\w+): \S", inspect.getdoc(function))
+    assert described == list(inspect.signature(function).parameters)

@@ -146,7 +146,15 @@ def read_audio(
     *,
     if_too_long: str = "cut it into shorter files",
 ) -> Audio:
-    """Read a whole recording. `channel` counts from 1; without it, the live ones are mixed."""
+    """Read a whole recording, as one channel of int16 at 16 kHz.
+
+    Args:
+        path: The file, or "-" for standard input.
+        raw: How to read PCM that has no header.
+        max_seconds: A longer recording raises an `AudioError`.
+        channel: The one channel to read, counted from 1. Without it, the live ones are mixed.
+        if_too_long: The advice that ends that error's message.
+    """
     blocks, length = [np.empty(0, np.int16)], 0
     with open_audio(path, raw, channel) as source:
         for block in source.blocks:
@@ -166,5 +174,10 @@ def encode_wav(samples: Samples) -> bytes:
 
 
 def write_wav(path: PathLike, audio: ArrayLike) -> None:
-    """Write a new 16 kHz file. An existing recording is never replaced."""
+    """Write a WAV file of 16 bits.
+
+    Args:
+        path: The new file. An existing recording is never replaced.
+        audio: One channel at 16 kHz, as int16 or as floats from -1 to 1.
+    """
     write_atomically(path, encode_wav(as_samples(audio)))

@@ -68,9 +68,19 @@ def enroll(
     announce: Callable[[str, Pronunciation], object] = lambda word, pronunciation: None,
     progress: Progress = silent,
 ) -> Enrolment:
-    """Enrol each recording as a device would, and add each text of `say` as a typed word.
+    """Add words to a finished ROM, with no training.
 
-    With `wake`, the new words are wake phrases. `fresh` drops the ROM's own words first.
+    Args:
+        rom: A `Rom`, its path, or a shipped ROM's name.
+        corpus: Takes to enrol as a device would: a folder, a CSV, or a list of paths and `Clip`s.
+        say: Typed words to add, each as TEXT, WORD=TEXT or WORD=/IPA/.
+        language: espeak-ng's code for the typed words; "en-us" unless given.
+        wake: Make the new words wake phrases, and not commands.
+        fresh: Drop the ROM's own words first.
+        audio_channel: The one channel to read of each recording, counted from 1. Without it, the
+            live ones are mixed.
+        announce: Called with each typed word and each of its pronunciations.
+        progress: Called with a stage's name, the work done and the work in all, from any thread.
     """
     rom, texts = as_rom(rom), [say] if isinstance(say, str) else list(say)
     if corpus is None and not texts:

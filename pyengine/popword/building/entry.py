@@ -194,9 +194,40 @@ def build(
     announce: Callable[[str, Pronunciation], object] = lambda word, pronunciation: None,
     progress: Progress = silent,
 ) -> Build:
-    """The options are those of `popword build`, which docs/building.md explains.
+    """Make a ROM from typed words, sentences or recordings, as `popword build` does.
 
-    `announce` is told of each typed word's pronunciations before the long work begins.
+    With `say`, `grammar`, `wake` or `size`, the ROM has an encoder and hears running speech.
+    Otherwise it is for words between pauses.
+
+    Args:
+        corpus: Recordings of the words: a folder, a CSV, or a list of paths and `Clip`s.
+        unknown: A corpus of other speech and noise, all of which is to be rejected.
+        say: Typed words, each as TEXT, WORD=TEXT or WORD=/IPA/.
+        language: espeak-ng's code for the typed words. Without it, that of the grammar, or "en-us".
+        grammar: Files of sentences, in Home Assistant's syntax.
+        wake: The wake phrases, which makes the other words their commands. With no corpus, they
+            take the forms of `say`.
+        false_wakes_per_hour: What each wake phrase's threshold is set for; 0.5 unless given.
+        classic: Build the 1984 system, which has fixed zones and rejects nothing.
+        method: How each word's takes are clustered: "cex", "cth" or "uwa".
+        criterion: What that method optimises, such as "FB11+FB1inf" for CEX or "H1" for CTh.
+        representative: What stands for a cluster: "mean", "minimean" or "minimax".
+        templates: The most templates for each recorded word.
+        size: The encoder: "small", "medium" or "large". Without it, the largest that fits.
+        max_bytes: The most flash that the ROM may take.
+        zones: A ROM whose filters, and zones or encoder, are kept, so that its enrolments still
+            load.
+        words: The corpus's words to keep. Its others are then to be rejected.
+        split: The part to read of a corpus that has parts: "train", "validation", "test" or "all".
+        audio_channel: The one channel to read of each recording, counted from 1. Without it, the
+            live ones are mixed.
+        channel: A simulated microphone to train through: a `FrontEnd`, or any function from samples
+            to samples.
+        credit: A line about the recordings, which the ROM stores.
+        seed: Of the random choices. The same inputs and seed give the same ROM.
+        announce: Called with each typed word and each of its pronunciations, before the long work
+            begins.
+        progress: Called with a stage's name, the work done and the work in all, from any thread.
     """
     how = Clustering(method, criterion, representative)
     budget.check_templates(templates)

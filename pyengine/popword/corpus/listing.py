@@ -84,10 +84,15 @@ def load_corpus(
     channel: int | None = None,
     known: Iterable[str] = (),
 ) -> list[Clip]:
-    """List a folder of word folders, a flat folder of WORD_SPEAKER_TAKE files, or a CSV.
+    """List a corpus's clips, without reading their audio.
 
-    `split` applies where the folder has parts. Clips of other words than `words` become material
-    to reject. `channel` is the one to read of each recording. `known` has spellings to follow.
+    Args:
+        source: A folder of word folders, a flat folder of WORD_SPEAKER_TAKE files, a CSV, or a list
+            of paths and `Clip`s.
+        split: The part to read of a corpus that has parts: "train", "validation", "test" or "all".
+        words: The words to keep. Clips of any others become material to reject.
+        channel: The one channel to read of each recording, counted from 1.
+        known: Spellings to follow, so that a folder "lights_on" gives the word "Lights on".
     """
     clips = respelled(_clips_in(source, split, None), known)
     if channel is not None:

@@ -55,10 +55,20 @@ def export(
     pins: Iterable[str] = (),
     sources: PathLike | None = None,
 ) -> list[str]:
-    """Write a folder for "c", "arduino", "esphome" and "firmware", else a file. Returns warnings.
+    """Write a ROM in a form that a project, a board or a browser takes. Returns any warnings.
 
-    `name` goes into the ROM's file names and identifiers, so that a program can hold several.
-    `pins` are WORD=PIN or WORD=PIN:ACTION. `sources` is a clone whose firmware is to be compiled.
+    Args:
+        rom: A `Rom`, its path, or a shipped ROM's name.
+        format: "c", "arduino", "esphome" or "firmware" for a folder, and "uf2", "web", "ihex" or
+            "srec" for a file.
+        path: That folder or file.
+        address: Where the ROM lies in flash, for "ihex" and "srec"; 0 unless given.
+        name: For "c" and "arduino". It goes into the ROM's file names and identifiers, so that a
+            program can hold several.
+        microphone: The Pico's, for "uf2": "adc" unless it is "pdm".
+        sensitivity: From 0 to 100, for "uf2", "web" and "esphome"; 50 unless given.
+        pins: For "uf2", the GPIOs that words drive, each as WORD=PIN or WORD=PIN:ACTION.
+        sources: For "uf2" and "web", a clone whose firmware is to be compiled.
     """
     if format not in get_args(Format):
         raise PopwordError(f"{format!r} is no format: choose from {', '.join(get_args(Format))}")

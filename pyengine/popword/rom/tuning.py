@@ -24,9 +24,12 @@ def checked_sensitivity(value: int) -> int:
 def tune(
     rom: RomLike, sensitivities: Mapping[str, int], overall: int = lib.POPWORD_DEFAULT_SENSITIVITY
 ) -> Rom:
-    """The ROM with these words' sensitivities stored in it. The other words keep theirs.
+    """The ROM with other sensitivities stored in it. It must have an encoder.
 
-    `overall` then moves them all by as much as it differs from 50, as a recognizer's does.
+    Args:
+        rom: A `Rom`, its path, or a shipped ROM's name.
+        sensitivities: From 0 to 100, by word. The other words keep theirs.
+        overall: Then moves them all by as much as it differs from 50, as a recognizer's does.
     """
     rom, shift = as_rom(rom), checked_sensitivity(overall) - lib.POPWORD_DEFAULT_SENSITIVITY
     if not sensitivities and not shift:

@@ -78,7 +78,13 @@ def _kinds(saved: bytes) -> Iterator[tuple[str, bool]]:
 
 
 class Enroller(Recognizer):
-    """A recognizer with an enrolment buffer of `capacity` bytes."""
+    """A recognizer that learns words from takes, as a device does.
+
+    Args:
+        rom: A `Rom`, its path, or a shipped ROM's name.
+        sensitivity: From 0 to 100. Higher accepts more, and 50 is as built.
+        capacity: The bytes that the enrolled takes may fill.
+    """
 
     def __init__(
         self, rom: RomLike, sensitivity: int = DEFAULT_SENSITIVITY, capacity: int = 1 << 16
@@ -89,10 +95,13 @@ class Enroller(Recognizer):
             raise PopwordError(f"{capacity} bytes cannot hold an enrolment")
 
     def enrol(self, word: str, take: Utterance | ArrayLike, wake: bool = False) -> None:
-        """Add an utterance heard with this ROM, or a clip's loudest one, or raise TakeRefused.
+        """Add a take of a word, or raise TakeRefused.
 
-        With `wake`, a new word is a wake phrase, which listens once it has three takes. For a
-        spotter, an utterance must be one of `sounds`.
+        Args:
+            word: Its name, which may be one of the ROM's.
+            take: A clip, whose loudest sound is taken, or an utterance heard with this ROM. For a
+                spotter, an utterance must be one of `sounds`.
+            wake: Make a new word a wake phrase, which listens once it has three takes.
         """
         heard = take if isinstance(take, Utterance) else self._take_in(take)
         with self._lock:

@@ -104,7 +104,11 @@ class Meter:
 
 
 def best_of(utterances: Iterable[Utterance]) -> Utterance | None:
-    """A clip's answer: its utterance of least distance."""
+    """A clip's answer: its utterance of least distance, or None if it has none.
+
+    Args:
+        utterances: Those of one clip, as `Recognizer.recognize` gives them.
+    """
     matched = [each for each in utterances if each.distance is not None]
     return min(matched, key=lambda each: each.distance or 0, default=None)
 
@@ -138,6 +142,10 @@ class Recognizer:
 
     `dropped` tells of the sounds in its streams that gave no utterance, and `faintness` whether
     they were too quiet for a spotter. `refusals` has the last 100 sentences that it refused.
+
+    Args:
+        rom: A `Rom`, its path, or a shipped ROM's name.
+        sensitivity: From 0 to 100. Higher accepts more, and 50 is as built.
     """
 
     def __init__(self, rom: RomLike, sensitivity: int = DEFAULT_SENSITIVITY) -> None:
@@ -348,7 +356,13 @@ class Recognizer:
     def recognize_file(
         self, path: PathLike, raw: RawFormat | None = None, channel: int | None = None
     ) -> Iterator[Utterance]:
-        """The utterances of a file of any length, or of standard input for "-"."""
+        """The utterances of a recording of any length, in constant memory.
+
+        Args:
+            path: The file, or "-" for standard input.
+            raw: How to read PCM that has no header.
+            channel: The one channel to read, counted from 1. Without it, the live ones are mixed.
+        """
         with open_audio(path, raw, channel) as source:
             yield from self.fork().stream(source.blocks)
 

@@ -137,9 +137,21 @@ def evaluate(
     audio_channel: int | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
-    """Recognize every clip and long recording. Words that the ROM lacks count as ones to reject.
+    """Recognize every clip and long recording, and score the answers.
 
-    So do those outside `active`, if it is given.
+    Args:
+        rom: A `Rom`, its path, or a shipped ROM's name.
+        corpus: What to score: a folder, a CSV, or a list of paths and `Clip`s. Words that the ROM
+            lacks count as ones to reject.
+        unknown: A corpus of other speech and noise, all of which is to be rejected.
+        sensitivity: From 0 to 100. Higher accepts more, and 50 is as built.
+        active: The only words to listen for. The ROM's others then count as ones to reject.
+        channel: Changes each recording on its way to the engine: a `FrontEnd`, or any function from
+            samples to samples.
+        split: The part to read of a corpus that has parts: "train", "validation", "test" or "all".
+        audio_channel: The one channel to read of each recording, counted from 1. Without it, the
+            live ones are mixed.
+        progress: Called with a stage's name, the work done and the work in all, from any thread.
     """
     rom = as_rom(rom) if active is None else only(as_rom(rom), active)
     clips = load_to_score(corpus, split, audio_channel, rom.words) + load_rejects(unknown, split)

@@ -196,10 +196,19 @@ def _is_sure(utterance: Utterance) -> bool:
 def adapt(
     rom: RomLike, corpus: CorpusLike, *, keep_zones: bool = False, audio_channel: int | None = None
 ) -> Adaptation:
-    """Retrains where every word has a labelled take, and otherwise adds the takes as templates.
+    """Fit a ROM for words between pauses to one speaker.
 
-    A way that does worse on held-out takes is not taken. A clip whose word is "" has no label, and
-    is used if the ROM is sure of it.
+    It retrains where every word has a labelled take, and otherwise adds the takes as templates. A
+    way that does worse on held-out takes is not taken.
+
+    Args:
+        rom: A `Rom`, its path, or a shipped ROM's name.
+        corpus: The speaker's takes: a folder, a CSV, or a list of paths and `Clip`s. A clip whose
+            word is "" has no label, and is used if the ROM is sure of it.
+        keep_zones: Leave learned zones as they are, so that saved enrolments still load. It gains
+            less.
+        audio_channel: The one channel to read of each recording, counted from 1. Without it, the
+            live ones are mixed.
     """
     rom = as_rom(rom)
     if rom.spotting:

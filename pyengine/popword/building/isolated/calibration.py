@@ -129,9 +129,18 @@ def calibrate(
     audio_channel: int | None = None,
     progress: Progress = silent,
 ) -> Calibration:
-    """Sets each word's threshold so that this share of sounds like the unknown ones is accepted.
+    """Set each word's threshold from recordings, in a ROM for words between pauses.
 
-    Words that the ROM lacks count as unknown.
+    Args:
+        rom: A `Rom`, its path, or a shipped ROM's name.
+        corpus: Takes that the ROM was not built from: a folder, a CSV, or a list of paths and
+            `Clip`s. Words that the ROM lacks count as unknown.
+        unknown: A corpus of other speech and noise, all of which is to be rejected.
+        false_accepts: The share of sounds like the unknown ones that may be accepted, such as 0.05.
+        split: The part to read of a corpus that has parts: "train", "validation", "test" or "all".
+        audio_channel: The one channel to read of each recording, counted from 1. Without it, the
+            live ones are mixed.
+        progress: Called with a stage's name, the work done and the work in all, from any thread.
     """
     _checked(rom := as_rom(rom), false_accepts)
     clips = load_corpus(corpus, split, channel=audio_channel, known=rom.words)
