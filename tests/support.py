@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from popword import Rom, build, load_corpus, read_audio
+from popword import Recognizer, Rom, build, load_corpus, read_audio
 from popword.hil import Board
 
 REPOSITORY = Path(__file__).parent.parent
@@ -91,6 +91,13 @@ def order(corpora, row):
     """One of the rows that the corpus gives for tuning."""
     clip = load_corpus(corpora / "orders" / "test.csv")[row]
     return read_audio(clip.path).samples, {k: v for k, v in clip.columns.items() if v}
+
+
+def with_more_after(corpora, row):
+    """An order that runs straight on into a second of the same voice, played backwards."""
+    audio = order(corpora, row)[0]
+    end = round(16000 * Recognizer(coffee_rom(corpora)).recognize(audio)[0].end)
+    return pcm(audio[:end], audio[end - 17600 : end - 1600][::-1], audio[end:])
 
 
 def run(*command, status=0, **options):

@@ -8,7 +8,19 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from popword import Clip, Recognizer, Rom, build, enroll, export, load_corpus, read_audio, write_wav
-from support import ROM, WAKE_ROM, WORDS, coffee_rom, need, order, popword, say, spoken, typed_rom
+from support import (
+    ROM,
+    WAKE_ROM,
+    WORDS,
+    coffee_rom,
+    need,
+    order,
+    popword,
+    say,
+    spoken,
+    typed_rom,
+    with_more_after,
+)
 from tools.benchmarks.own_phrases import phrase_takes
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\">{{ 1 }}"
@@ -121,6 +133,11 @@ def test_a_sentence_shows_its_slots_and_its_words(corpora, tmp_path):
         expect(page.locator("#status")).to_contain_text("1 accepted")
         for part in "coffeeDrink = mocha", Recognizer(rom).recognize(audio)[0].text:
             assert part in page.inner_text("#heard")
+        write_wav(tmp_path / "b.wav", with_more_after(corpora, 1))
+        drop(page, tmp_path / "b.wav")
+        expect(page.locator("#status")).to_contain_text("b.wav: 0 accepted")
+        assert "rejected; nearest: orderDrink" in (shown := page.inner_text("#heard"))
+        assert "failed at or beside" in shown
 
 
 def test_three_takes_enrol_a_wake_phrase(corpora, tmp_path):

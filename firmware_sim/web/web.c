@@ -22,6 +22,7 @@ static uint8_t enrolment[POPWORD_SPOT_BUFFER_BYTES(WORDS, TAKES, NAME_BYTES)];
 void IMPORTED(heard)(const char *word, const char *nearest, uint32_t start, uint32_t end,
                      uint32_t distance);
 void IMPORTED(said)(const char *word);
+void IMPORTED(doubted)(const char *word, uint32_t distance); /* of a refused sentence */
 void IMPORTED(filled)(const char *slot, const char *value);
 void IMPORTED(took)(void);
 void IMPORTED(metered)(uint32_t peak, uint32_t drops, uint32_t drop_cause, bool commands_open);
@@ -38,6 +39,23 @@ static void report(const popword_result *result) {
     }
     heard(popword_word_name(engine, result->word), popword_word_name(engine, result->nearest),
           result->start, result->end, result->distance);
+}
+
+static void report_refusal(void) {
+    popword_result *missed = &ears.spotter.missed;
+    popword_sentence_word word;
+    unsigned index = 0;
+    while (missed->nearest != POPWORD_NO_WORD &&
+           popword_spot_missed_word(&ears.spotter, index, &word)) {
+        doubted(word.text, word.distance);
+        index++;
+    }
+    if (index) {
+        heard(NULL, popword_word_name(&ears.spotter.engine, missed->nearest), missed->start,
+              missed->end,
+              missed->distance < POPWORD_SPOT_FAR ? missed->distance : POPWORD_SPOT_FAR);
+        missed->nearest = POPWORD_NO_WORD;
+    }
 }
 
 /* Returns where the page puts samples, or NULL if the ROM is damaged. */
@@ -85,6 +103,7 @@ void EXPORTED(hear)(size_t count, bool at_48khz) {
     while (listener_hear(&ears, &samples, &count, &result)) {
         report(&result);
     }
+    report_refusal();
     if (ears.spotter.takes != takes) {
         took();
     }
@@ -99,6 +118,7 @@ void EXPORTED(flush)(void) {
     while (ears.spotting && popword_spot_flush(&ears.spotter, &result)) {
         report(&result);
     }
+    report_refusal();
     if (!ears.spotting) {
         popword_flush(&ears.spotter.engine);
         if (popword_decide(&ears.spotter.engine, &result)) {

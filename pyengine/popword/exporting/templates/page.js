@@ -36,10 +36,16 @@ function textAt(address) {
 }
 
 const said = (word) => sentence.words.push(textAt(word));
+
+function doubted(word, distance) {
+  said(word);
+  if (distance > (sentence.worst ?? 0)) Object.assign(sentence, { worst: distance, failed: textAt(word) });
+}
+
 const filled = (slot, value) => sentence.slots.push(`${textAt(slot)} = ${textAt(value)}`);
 
 function heard(word, nearest, start, end, distance) {
-  const { words, slots } = sentence;
+  const { words, slots, failed } = sentence;
   sentence = { words: [], slots: [] };
   if (lesson) return;
   hint(false);
@@ -49,7 +55,8 @@ function heard(word, nearest, start, end, distance) {
   row.className = word ? "accepted" : "rejected";
   row.insertCell().append(`${(start / 100).toFixed(2)} to ${(end / 100).toFixed(2)}`);
   row.insertCell().append(word ? "" : "rejected; nearest: ", name);
-  for (const text of [slots.join(", "), words.length ? `“${words.join(" ")}”` : ""].filter(Boolean)) {
+  const lines = [slots.join(", "), words.length && `“${words.join(" ")}”`, failed && `failed at or beside “${failed}”`];
+  for (const text of lines.filter(Boolean)) {
     row.cells[1].append(Object.assign(document.createElement("div"), { textContent: text, dir: "auto" }));
   }
   row.insertCell().append(distance);
@@ -106,7 +113,7 @@ function takeForLesson() {
 }
 
 const decoded = (text) => Uint8Array.from(atob(text), (each) => each.charCodeAt(0));
-const imports = { env: { heard, said, filled, took, metered } };
+const imports = { env: { heard, said, doubted, filled, took, metered } };
 const engine = (await WebAssembly.instantiate(decoded(MODULE), imports)).instance.exports;
 const image = decoded(IMAGE);
 const nameAt = PAGE_BYTES * engine.memory.grow(Math.ceil((NAME_BYTES + image.length + MEMORY_BYTES) / PAGE_BYTES));
