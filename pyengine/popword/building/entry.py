@@ -160,6 +160,19 @@ def _encoders(size: Size | None, kept: Rom | None) -> list[Encoder]:
     return [encoder_of(kept)] if kept else list(map(load_encoder, [size] if size else SIZES))
 
 
+def _after_skip_words(say: Sequence[str], skip: Sequence[str], wakes: Sequence[str]) -> list[str]:
+    """Each command that is typed as text, as it is said after each of those words."""
+    ways = [(each.partition("=")[0], each.partition("=")[2] or each) for each in say]
+    commands = [
+        (name, text)
+        for name, text in ways
+        if name_key(name) not in map(name_key, wakes) and not text.strip().startswith("/")
+    ]
+    if skip and not commands:
+        raise PopwordError("--skip is for typed commands. A sentence file has its own skip_words")
+    return [f"{name}={word} {text}" for name, text in commands for word in skip]
+
+
 def _announce(
     typed: Mapping[str, Sequence[Pronunciation]], announce: Callable[[str, Pronunciation], object]
 ) -> None:
@@ -173,6 +186,7 @@ def build(
     unknown: CorpusLike | None = None,
     *,
     say: Iterable[str] = (),
+    skip: Iterable[str] = (),
     language: str | None = None,
     grammar: PathLike | Iterable[PathLike] = (),
     wake: Iterable[str] = (),
@@ -203,6 +217,7 @@ def build(
         corpus: Recordings of the words: a folder, a CSV, or a list of paths and `Clip`s.
         unknown: A corpus of other speech and noise, all of which is to be rejected.
         say: Typed words, each as TEXT, WORD=TEXT or WORD=/IPA/.
+        skip: Words such as "please" that may come before each typed command.
         language: espeak-ng's code for the typed words. Without it, that of the grammar, or "en-us".
         grammar: Files of sentences, in Home Assistant's syntax.
         wake: The wake phrases, which makes the other words their commands. With no corpus, they
@@ -266,7 +281,11 @@ def build(
     intents = sentences.intents if sentences else ()
     clips = [] if corpus is None else load_corpus(corpus, split, channel=audio_channel)
     recorded = {clip.word for clip in clips}
-    typed = typed_words(say, language or DEFAULT_LANGUAGE, sorted(recorded))
+    typed = typed_words(
+        say + _after_skip_words(say, _listed(skip), phrases),
+        language or DEFAULT_LANGUAGE,
+        sorted(recorded),
+    )
     if words is not None:
         clips = load_corpus(clips, words=[*_listed(words), *recorded.intersection(typed)])
     clips += load_rejects(unknown, split, [*typed, *(c.word for c in clips if not c.to_reject)])

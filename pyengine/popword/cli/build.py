@@ -19,6 +19,10 @@ def build(
         Argument(help="A folder of word folders, a flat folder, or a CSV. --say needs none."),
     ] = None,
     say_: options.Say = None,
+    skip: Annotated[
+        list[str] | None,
+        Option(metavar="WORD", help="Such as please, which may come before a command; repeatable."),
+    ] = None,
     language: options.Language = None,
     grammar: Annotated[
         list[str] | None,
@@ -84,6 +88,7 @@ def build(
             corpus,
             unknown,
             say=say_ or (),
+            skip=skip or (),
             language=language,
             announce=announce,
             grammar=grammar or (),
