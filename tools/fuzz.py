@@ -60,6 +60,7 @@ def tiny_grammar() -> Rom:
     """The same with sentences: the first word, a slot's list, and the second word or not."""
     rng, rom = np.random.default_rng(1), tiny_typed()
     more_inputs = lib.POPWORD_SPOT_WORD_INPUTS - lib.POPWORD_SPOT_SUMMARY_INPUTS
+    any_sounds = len(rom.phrases[1].layer) * lib.POPWORD_SPOT_ANY_SOUNDS // GROUP_STATES
     grammar = Grammar(
         SentenceRules(pool_bytes=300, threshold=255, least_evidence=0, wait=4, hesitation=8),
         words=(("x", 3), ("y", 3)),
@@ -70,7 +71,7 @@ def tiny_grammar() -> Rom:
         values=('"v"', "20.5"),
         slots=("s", "t"),
         layers=rng.bytes(len(rom.phrases[1].layer) * -(-10 // GROUP_STATES)),
-        verifier=rom.verifier + rng.bytes(more_inputs * rom.verifier[2]),
+        verifier=rom.verifier + rng.bytes(more_inputs * rom.verifier[2] + any_sounds),
     )
     return replace(rom, words=(*rom.words, "c"), grammar=grammar)
 

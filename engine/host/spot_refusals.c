@@ -5,7 +5,8 @@
 #include "../src/streaming/spot_grammar.h"
 #include "spot_recorded.h"
 
-typedef char popword_word_counts_agree[POPWORD_SPOT_WORD_INPUTS == WORD_INPUTS ? 1 : -1];
+typedef char popword_word_counts_agree
+    [POPWORD_SPOT_WORD_INPUTS == WORD_INPUTS && POPWORD_SPOT_ANY_SOUNDS == ANY_SOUNDS ? 1 : -1];
 
 enum { MOST_FRAMES = 1000, SLOT_BYTES = HISTORY_EMBEDDING + POPWORD_SPOT_MOST_OUTPUTS / 2 };
 

@@ -14,13 +14,15 @@ from popword._native import ffi, lib
 from popword import Recognizer
 from popword.building.streaming.encoders import Encoder
 from popword.building.streaming.grammar.packing import layers_for
+from popword.building.streaming.text_network import TextNetwork
+from popword.building.streaming.typed import layers_of
 from popword.rom.causal_layers import Kind, Layer
 from popword.rom.format import ALWAYS_OPEN, Rom
 from popword.rom.grammar import CLOSED, NONE, Ending, Grammar, SentenceRules
 from popword.runtime.examining import ROW_INPUTS, SUMMARY_INPUTS
 from popword.runtime.replaying import Rows, bytes_of
 from popword.runtime.sentences import missed_words_of
-from popword.text.features import PHONE_MASK, STATES, Codes
+from popword.text.features import ANY, ENGLISH, PHONE_MASK, SILENCE, STATES, Codes
 from tools.encoder.examples import Examples, steps_under_a_wake
 from tools.encoder.scenes import Stage, encoded
 from tools.encoder.texts import Editor, Truth, words_in
@@ -40,10 +42,19 @@ def owners_of(examples: Examples) -> np.ndarray:
     return np.cumsum(examples.summaries[:, _IS_LAST] > 0) - 1
 
 
-def blank_verifier(phrases_verifier: bytes) -> bytes:
-    """Of the right size, for an encoder whose sentences have none yet."""
-    more = (WORD_INPUTS - SUMMARY_INPUTS) * phrases_verifier[2]
-    return phrases_verifier[:3] + bytes(len(phrases_verifier) - 3 + more)
+def any_sounds(text: TextNetwork) -> bytes:
+    """The layers that follow the verifier's. Each sound has its middle state, with no context."""
+    phones = np.resize(np.setdiff1d(np.arange(ANY), SILENCE), lib.POPWORD_SPOT_ANY_SOUNDS)
+    sounds = np.full((len(phones), 3), ANY, np.int32)
+    sounds[:, 1] = phones | ENGLISH
+    states = text.states(sounds)
+    return layers_of(states.weights[1::STATES], states.biases[1::STATES])
+
+
+def _blank_verifier(encoder: Encoder) -> bytes:
+    like = encoder.rom.verifier
+    more = (WORD_INPUTS - SUMMARY_INPUTS) * like[2]
+    return like[:3] + bytes(len(like) - 3 + more) + any_sounds(encoder.text)
 
 
 def _phones(word: Codes) -> bytes:
@@ -68,7 +79,10 @@ class SentenceLot:
     def __init__(self, stage: Stage, encoder: Encoder, seed: int, size: float) -> None:
         self._stage, self._encoder, self._size = stage, encoder, size
         self._rng, self._rom = np.random.default_rng([3, seed]), _for_decoding(encoder)
-        self._editor = Editor(stage.speech, encoder, self._rng)
+        self._editor, self._blank = (
+            Editor(stage.speech, encoder, self._rng),
+            _blank_verifier(encoder),
+        )
         self._found, self._numbers = list[Examples](), np.empty(_MOST_BYTES, np.uint8)
 
     def _recognizer(self, places: Places) -> Recognizer:
@@ -86,7 +100,7 @@ class SentenceLot:
             values=(),
             slots=(),
             layers=layers_for(self._encoder.text, words),
-            verifier=blank_verifier(rom.verifier),
+            verifier=self._blank,
         )
         return Recognizer(replace(rom, grammar=grammar))
 
@@ -118,16 +132,16 @@ class SentenceLot:
         rng, count = self._rng, len(places)
         lost, at = 1 + (rng.random() < 0.2), int(rng.integers(count))
         inner = int(rng.integers(1, max(count - 1, 2)))
-        before = int(rng.choice([0, count, at]))
-        added = self._others(places[at][0], 3)
+        before = int(rng.choice([0, count, count, at]))
+        added = [self._others(places[n][0], 12) for n in rng.integers(count, size=lost)]
         edited = [
             (places[lost:], Truth.PREFACED),
             (places[:-lost], Truth.PREFACED),
             (places[:inner] + places[inner + 1 :], Truth.PREFACED),
             ([*places[:at], self._others(places[at][0], 6), *places[at + 1 :]], Truth.OTHER_WORD),
-            ([*places[:before], added, *places[before:]], Truth.PART),
+            ([*places[:before], *added, *places[before:]], Truth.PART),
         ]
-        kept = [edited[each] for each in rng.choice(5, 3, False, [0.21, 0.17, 0.2, 0.3, 0.12])]
+        kept = [edited[each] for each in rng.choice(5, 3, False, [0.17, 0.12, 0.15, 0.31, 0.25])]
         return [each for each in kept if each[0] and all(each[0])]
 
     def _sentence(self, words: list[Codes], rows: Rows) -> None:
@@ -154,8 +168,8 @@ class SentenceLot:
 
     def examples(self) -> Examples:
         rng, speech, front = self._rng, self._stage.speech, Recognizer(self._encoder.rom)
-        lengths = np.exp(rng.normal(np.log(15), 0.55, max(round(_SENTENCES * self._size), 8)))
-        said = [speech.phrase(int(each), rng) for each in lengths.clip(4, 50)]
+        lengths = np.exp(rng.normal(np.log(17), 0.55, max(round(_SENTENCES * self._size), 8)))
+        said = [speech.utterance(int(each), rng) for each in lengths.clip(4, 50)]
         texts = [words_in(speech.sounds_of(each)) for each in said]
         heard = encoded(front, [self._stage.sentence(each, rng) for each in said])
         for words, rows in zip(texts, heard, strict=True):

@@ -18,6 +18,7 @@ Indices = NDArray[np.int64]
 NO_SOUND = -1
 _PAUSE_ROWS = 14  # a shorter silence may be the closure of a stop
 _ROWS_A_SOUND, _LONG_PHRASE = 10.5, 8  # shorter phrases are drawn out more
+_LONGEST_PAUSE = 60
 _FAST_SHARE = 0.14
 _SAME_READER = 8000  # sounds; a corpus keeps each reader's sentences together
 _LONGEST_REPEAT = 3  # words
@@ -96,6 +97,21 @@ class Speech:
             ):
                 return self._words(first, last)
 
+    def utterance(self, sounds: int, rng: np.random.Generator) -> Words:
+        """A phrase that has a real pause on both sides."""
+        while True:
+            words = self.phrase(sounds, rng)
+            if self._paused[self._firsts.searchsorted(words)].all():
+                return words
+            sounds += sounds < 8  # very short ones are rare
+
+    def _pause_rows(self, at: int, words: Words) -> int:
+        """Those of the pause at this place beside the words, if there is one."""
+        own = 0 <= at < len(self.codes) and self._owners[at] == self._owners[words.first]
+        return (
+            min(int(self._rows[at]) - 4, _LONGEST_PAUSE) if own and self.codes[at] == SILENCE else 0
+        )
+
     def single_word(self, rng: np.random.Generator) -> Words:
         """One that was recorded by itself, if there are any."""
         if not len(self._single_words):
@@ -158,9 +174,17 @@ class Speech:
         return rows * slower**stretching * np.exp(rng.normal(0, 0.15, len(rows)))
 
     def say(
-        self, words: Words, rng: np.random.Generator, tempo: float | None = None, far: bool = False
+        self,
+        words: Words,
+        rng: np.random.Generator,
+        tempo: float | None = None,
+        far: bool = False,
+        breath: bool = False,
     ) -> Said:
-        """As to a device, or else at this `tempo`. A real pause at either end is partly kept."""
+        """As to a device, or else at this `tempo`. A real pause at either end is partly kept.
+
+        With `breath`, most of it is, since that is where people breathe and click their lips.
+        """
         shard, recording = self._recordings[self._owners[words.first]]
         view = 2 if far else rng.integers(2)
         levels, speed = shard.view(recording, view), shard.speeds[recording, view]
@@ -168,6 +192,9 @@ class Speech:
         lengths = self._lengths(words, rng) if tempo is None else rows / tempo
         lead = 6 if self._paused[self._firsts.searchsorted(words.first)] else 1
         tail = 14 + 16 * far if self._paused[self._firsts.searchsorted(words.end)] else 2
+        if breath:
+            lead = max(lead, self._pause_rows(words.first - 1, words))
+            tail = max(tail, self._pause_rows(words.end, words))
         knots = np.r_[0, np.cumsum(np.r_[lead, lengths, tail])]
         sources = np.r_[ends[0] - rows[0] - lead, ends[0] - rows[0], ends, ends[-1] + tail]
         times = np.arange(knots[-1])

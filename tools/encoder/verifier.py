@@ -122,11 +122,12 @@ def train_verifier(examples: Examples, epochs: int) -> Verifier:
 
 
 def train_on_sentences(words: Examples, owners: np.ndarray, epochs: int) -> Verifier:
-    """Only whole sentences have labels. The odds that one is wrong are the sum of its words'."""
+    """Only whole sentences have labels. The odds that one is wrong are the mean of its words'."""
     model, rng = _started(words)
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))
     said = torch.from_numpy(words.truths[firsts] == Truth.SAID).float()
     weights, adam = said + (1 - said) * _WRONG_SENTENCE_WEIGHT, _optimiser(model)
+    lengths = torch.from_numpy(np.bincount(owners))
     steps = -(-len(firsts) // _SENTENCES_A_STEP)
     for epoch in range(epochs):
         turns = rng.permutation(len(firsts)) % steps
@@ -136,7 +137,7 @@ def train_on_sentences(words: Examples, owners: np.ndarray, epochs: int) -> Veri
             for own, *inputs in batches_of(words, np.flatnonzero(turns[owners] == turn), 1 << 16):
                 places = torch.from_numpy(sentences.searchsorted(owners[own]))
                 odds = odds.index_add(0, places, (-model(*inputs).clamp(-30, 30)).exp())
-            (_loss(-odds.log(), said[sentences], weights[sentences]) / len(sentences)).backward()
+            (_loss((lengths[sentences] / odds).log(), said[sentences], weights[sentences]) / len(sentences)).backward()
             _step(model, adam, (epoch + (turn + 1) / steps) / epochs)
     return model
 

@@ -14,11 +14,11 @@ from popword.rom.phrases import ENROLLED_COMMAND, ENROLLED_WAKE, Rules
 from popword.work import thread_count
 from tools.encoder.examples import Examples, Lot
 from tools.encoder.scenes import Stage
-from tools.encoder.sentences import SentenceLot, owners_of
+from tools.encoder.sentences import SentenceLot, any_sounds, owners_of
 from tools.encoder.verifier import quantise_verifier, train_on_sentences, train_verifier
 
 _LOTS, _EPOCHS = 12, 5
-_SENTENCE_LOTS, _SENTENCE_EPOCHS = 6, 10
+_SENTENCE_LOTS, _SENTENCE_EPOCHS = 8, 12
 _SPOTTING = Spotting(step_cost=10, opening_q4=40, staying_q4=29, hang_frames=55)
 
 
@@ -86,4 +86,4 @@ def ship_verifiers(
     verifier = quantise_verifier(
         train_on_sentences(words, owners_of(words), _SENTENCE_EPOCHS), words
     )
-    sentence_verifier_file(name, folder).write_bytes(verifier)
+    sentence_verifier_file(name, folder).write_bytes(verifier + any_sounds(encoder.text))

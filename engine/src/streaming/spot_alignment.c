@@ -63,6 +63,7 @@ bool popword_spot_align(popword_spot_verifier *verifier, const popword_spot_kern
     alignment->sounds_left = phrase->head[PHRASE_SOUNDS];
     alignment->state = states - 1;
     alignment->steps = verifier->steps;
+    alignment->best_of_any = NULL;
     alignment->level = 0;
     int32_t sums[WINDOW + 2];
     for (unsigned at = 0; at < WINDOW + 2; at++) {

@@ -67,13 +67,16 @@ static bool tables_valid(const uint8_t *head, const uint8_t *const t[TABLES], un
 }
 
 /* It works in the memory of the phrases' network, so it has as many units. */
-static bool network_valid(const uint8_t *network, uint32_t size, const uint8_t *phrases_network) {
+static bool network_valid(const popword_spotter *spotter, const uint8_t *network, uint32_t size) {
+    const uint8_t *phrases_network = spotter->verifier.network;
     for (unsigned layer = 0; layer < VERIFIER_LAYERS; layer++) {
         if (layer == size || network[layer] != phrases_network[layer]) {
             return false;
         }
     }
-    return popword_spot_verifier_bytes(network, WORD_INPUTS) == size;
+    return popword_spot_verifier_bytes(network, WORD_INPUTS) +
+               dense_bytes(spotter->encoder.outputs, ANY_SOUNDS) ==
+           size;
 }
 
 /* The same on every target, so that a host can tell a device what it needs. */
@@ -117,8 +120,7 @@ popword_status popword_spot_open_sentences(popword_spotter *spotter, const void 
         if (grammar->size < GRAMMAR_TABLES ||
             !find_tables(head, grammar->size, spotter->encoder.outputs, tables) ||
             !tables_valid(head, tables, spotter->rom.word_count) ||
-            !network_valid(tables[NETWORK], read_u16(head + 2 * NETWORK),
-                           spotter->verifier.network)) {
+            !network_valid(spotter, tables[NETWORK], read_u16(head + 2 * NETWORK))) {
             return POPWORD_ERROR_MALFORMED;
         }
         state = popword_spot_allot(&loader, STATE_BYTES + read_u16(head + GRAMMAR_POOL) +

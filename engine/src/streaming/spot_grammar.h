@@ -149,7 +149,7 @@ enum {
     WORD_LEVEL,
     WORD_EVIDENCE_BEFORE,
     WORD_STRETCHES,
-    WORD_STRETCH_INPUTS = 5,
+    WORD_STRETCH_INPUTS = 6,
     WORD_INPUTS = WORD_STRETCHES + STRETCHES * WORD_STRETCH_INPUTS
 };
 enum { SETTLING_FRAMES = 12 }; /* that must have followed a word, as its level counts them */
@@ -158,6 +158,7 @@ typedef struct {
     popword_spot_candidate candidate;
     popword_spot_alignment alignment;
     uint8_t head[PHRASE_LENGTHS + POPWORD_SPOT_MOST_UNITS / SOUND_STATES], summary[WORD_INPUTS];
+    uint8_t best_of_any[UINT8_MAX];
 } popword_measured_word;
 
 /* `before` is NULL for the first word. Returns false if the history no longer holds the word. */

@@ -3,6 +3,8 @@
  * Scaling: every number is a byte. A level is given by how far it lies below the candidate's. */
 #include "spot_rows.h"
 
+enum { SHORTFALL_ZERO = 48 };
+
 static uint8_t mean_of(uint32_t sum, uint32_t count) {
     return (uint8_t)popword_spot_divide(sum + count / 2, count);
 }
@@ -47,7 +49,7 @@ void popword_spot_measure_edges(const popword_spot_alignment *alignment, uint8_t
 }
 
 typedef struct {
-    uint32_t frames, spreads, pauses, levels;
+    uint32_t frames, spreads, pauses, levels, bests, shortfalls;
 } sound_sums;
 
 /* Notes what one of the sound's frames is like, whatever state it met. */
@@ -103,6 +105,13 @@ static void measure_state(popword_spot_alignment *alignment, unsigned state, sou
         }
         unsigned score = activate(popword_spot_dot(weights, heard, outputs, 0), head, 0);
         scores += score;
+        if (alignment->best_of_any) {
+            uint32_t best = alignment->best_of_any[frame];
+            uint8_t shortfall = clamp_byte((int32_t)(best + SHORTFALL_ZERO - score));
+            sums->bests += best;
+            sums->shortfalls += shortfall;
+            row[ROW_MOST_SHORTFALL] = (uint8_t)max_u32(row[ROW_MOST_SHORTFALL], shortfall);
+        }
         row[ROW_BEST_SCORE + third] = (uint8_t)max_u32(row[ROW_BEST_SCORE + third], score);
         row[ROW_WORST_SCORE] = (uint8_t)min_u32(row[ROW_WORST_SCORE], score);
     } while (alignment->frames_left && alignment->state == state);
@@ -121,7 +130,7 @@ void popword_spot_next_row(popword_spot_alignment *alignment, bool with_embeddin
     unsigned length = phrase->head[PHRASE_LENGTHS + sound];
     unsigned frames_before = alignment->frames_left;
     sound_sums sums;
-    sums.frames = sums.spreads = sums.pauses = sums.levels = 0;
+    sums.frames = sums.spreads = sums.pauses = sums.levels = sums.bests = sums.shortfalls = 0;
     popword_clear(row, ROW_INPUTS);
     row[ROW_WORST_SCORE] = row[ROW_LEAST_LEVEL] = UINT8_MAX;
     for (unsigned third = SOUND_STATES; third--;) { /* a short last sound repeats its last state */
@@ -135,6 +144,11 @@ void popword_spot_next_row(popword_spot_alignment *alignment, bool with_embeddin
     row[ROW_MEAN_LEVEL] = mean_of(sums.levels, sums.frames);
     row[ROW_IS_FIRST] = sound ? 0 : YES;
     row[ROW_IS_LAST] = sound + 1 == phrase->head[PHRASE_SOUNDS] ? YES : 0;
+    if (alignment->best_of_any) {
+        row[ROW_BEST_OF_ANY] = mean_of(sums.bests, sums.frames);
+        row[ROW_MEAN_SHORTFALL] = mean_of(sums.shortfalls, sums.frames);
+        return;
+    }
     row[ROW_ENDS_WORD] = length & SOUND_ENDS_WORD ? YES : 0;
     row[ROW_IS_COMMAND] = phrase->wake ? 0 : YES;
     row[ROW_BY_DIRECTION] = phrase->by_direction ? YES : 0;

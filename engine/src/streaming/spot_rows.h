@@ -26,6 +26,10 @@ enum {
     ROW_BY_DIRECTION,
     ROW_INPUTS
 };
+/* The last three never vary in a sentence, so its words have these in their place. They compare
+ * each frame's score with the best that any sound would have had. */
+enum { ROW_BEST_OF_ANY = ROW_ENDS_WORD, ROW_MEAN_SHORTFALL, ROW_MOST_SHORTFALL };
+enum { ANY_SOUNDS = 40 };
 
 /* Three stretches lie before the candidate, and two after it. Each has three numbers. */
 enum { STRETCHES = 5, STRETCH_INPUTS = 3 };
@@ -55,6 +59,7 @@ typedef struct {
     const popword_spot_history *history;
     const popword_spot_phrase *phrase;
     const uint8_t *steps;
+    const uint8_t *best_of_any;    /* for each of a sentence's word's frames, or else NULL */
     unsigned outputs, ago, frames; /* `ago` is that of its last frame */
     unsigned level;
     unsigned sounds_left, frames_left, state; /* where the way back has come to */

@@ -2,11 +2,11 @@
  *
  * A sentence that could go on is awaited for longer than one that cannot. It is refused if a longer
  * path did clearly better and never came to an end, for then the speaker said something else or was
- * cut off. Otherwise its odds of being wrong are the sum of its words' odds, since one wrong word
- * spoils it, and of those that a path with another meaning was the right one. */
+ * cut off. Otherwise its odds of being wrong are the mean of its words' odds, so that one wrong
+ * word spoils it. A word is in more doubt the nearer a path with another meaning came to it. */
 #include "spot_grammar.h"
 
-enum { LONGEST_FRAMES = 650, EVEN_DISTANCE = 160, BELIEVED_DISTANCE = EVEN_DISTANCE - 16 };
+enum { LONGEST_FRAMES = 650, EVEN_DISTANCE = 160, BELIEVED_DISTANCE = EVEN_DISTANCE - 8 };
 
 /* The first of the ending's intents that is switched on, or else NONE. */
 static uint32_t ending_to_take(const popword_sentences *self, uint32_t row) {
@@ -190,7 +190,9 @@ void popword_spot_judge_sentence(popword_sentences *self) {
     while (count--) {
         distance = either(distance, self->heard[count].distance);
     }
-    self->result.distance = distance == POPWORD_SPOT_FAR ? (uint16_t)POPWORD_NO_DISTANCE : distance;
+    int32_t shared = (int32_t)popword_log2_q4(self->traced_words) * 89 >> 8; /* 8 times its log */
+    self->result.distance = distance == POPWORD_SPOT_FAR ? (uint16_t)POPWORD_NO_DISTANCE
+                                                         : (uint16_t)max_int(distance - shared, 1);
 }
 
 void popword_spot_step_sentences(popword_sentences *self, bool open, unsigned wake_level) {

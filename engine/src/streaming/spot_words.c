@@ -7,12 +7,23 @@ typedef char popword_summary_fits[(int)WORD_INPUTS <= (int)MOST_SUMMARY_INPUTS ?
 
 enum { BEFORE_FRAMES = 30, LEVEL_FRAMES = 50, MOST_LIKENESS = 32, NEAR_LEVEL = EQUAL_LEVEL - 40 };
 
-static int filler_at(const popword_sentences *self, int ago) {
-    uint8_t heard[POPWORD_SPOT_MOST_OUTPUTS];
+/* The network is followed by a state for each sound, with no context. */
+static uint8_t best_of_any(const popword_sentences *self, const uint8_t *heard) {
+    uint8_t gains[ANY_SOUNDS];
+    unsigned outputs = self->frame->outputs;
+    unsigned best = 0;
+    popword_spot_score(self->kernels, self->tables[TEXTS] - dense_bytes(outputs, ANY_SOUNDS), heard,
+                       outputs, 0, ANY_SOUNDS, gains);
+    for (unsigned at = 0; at < ANY_SOUNDS; at++) {
+        best = max_u32(best, gains[at]);
+    }
+    return (uint8_t)best;
+}
+
+static int filler_score(const popword_sentences *self, const uint8_t *heard) {
     uint8_t gains[2 * GROUP_STATES];
     uint32_t first = rows_in(self, WORDS) - 1;
     unsigned at = first % GROUP_STATES;
-    popword_spot_embedding_at(&self->verifier->history, (unsigned)ago, heard);
     popword_spot_score(self->kernels, self->tables[GROUPS], heard, self->frame->outputs, first - at,
                        at + FILLER_STATES, gains);
     return max_int(gains[at], gains[at + 1]) - ZERO_GAIN;
@@ -23,7 +34,7 @@ static uint32_t likeness(int score) {
 }
 
 /* How much sound is near the sentence's level, how much speech there is, how much of that is near,
- * how much of that again is like "uh", and the speech's peak. */
+ * how much of that again is like "uh" and like any clear sound, and the speech's peak. */
 static void measure_stretch(const popword_sentences *self, const popword_spot_alignment *alignment,
                             int first, int end, uint8_t *numbers) {
     const popword_spot_history *history = alignment->history;
@@ -36,7 +47,12 @@ static void measure_stretch(const popword_sentences *self, const popword_spot_al
         sums[0] += MOST_LIKENESS * near;
         sums[1] += speech * level;
         sums[2] += speech * near;
-        sums[3] += speech && near ? speech * near * likeness(filler_at(self, ago)) >> 5 : 0;
+        if (speech && near) {
+            uint8_t heard[POPWORD_SPOT_MOST_OUTPUTS];
+            popword_spot_embedding_at(history, (unsigned)ago, heard);
+            sums[3] += speech * near * likeness(filler_score(self, heard)) >> 5;
+            sums[4] += speech * near * likeness(best_of_any(self, heard) - ZERO_GAIN - 8) >> 5;
+        }
     }
     for (unsigned at = 0; at < WORD_STRETCH_INPUTS - 1; at++) {
         *numbers++ = log_of(sums[at] >> 7);
@@ -71,6 +87,12 @@ bool popword_spot_measure_word(const popword_sentences *self, const popword_link
         alignment->frames < link->frames) {
         return false;
     }
+    for (unsigned frame = 0; frame < alignment->frames; frame++) {
+        uint8_t heard[POPWORD_SPOT_MOST_OUTPUTS];
+        popword_spot_heard_at(alignment, frame, heard);
+        word->best_of_any[frame] = best_of_any(self, heard);
+    }
+    alignment->best_of_any = word->best_of_any;
     int end = (int)alignment->ago;
     int start = end + link->frames;
     int gap = before ? (uint16_t)(link->coded - before->coded) - link->frames : (int)BEFORE_FRAMES;

@@ -22,11 +22,11 @@ class SentenceRules:
     """The fields after the section's counts, in its order."""
 
     pool_bytes: int
-    threshold: int = 172
+    threshold: int = 164
     beam: int = 130
     word_cost: int = 30
     gap_cost_q4: int = 32
-    least_lead: int = 16
+    least_lead: int = 96
     least_evidence: int = 30
     cut_off: int = 25
     wait: int = 54
