@@ -8,6 +8,8 @@ PARTS = (
     "wake_peers",
     "typed_costs",
     "sentences",
+    "near_misses",
+    "home",
     "recorded",
     "own_phrases",
     "accuracy",

@@ -1,8 +1,10 @@
 """ROMs of format 4 from recordings, on the scenes and at the default thresholds."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from popword import Recognizer, evaluate
+from popword import Recognizer, Rom, evaluate
 from popword.building.streaming.encoders import SIZES, Size
 from popword.work import map_threads
 from tools.benchmarks import conditions
@@ -12,6 +14,14 @@ from tools.benchmarks.scenes import PHRASES, SCENES, joined_list
 from tools.benchmarks.typed import command_figures, joined
 from tools.corpora import corpora
 from tools.measuring import built_from, print_columns
+
+
+def unspelled(size: Size) -> Rom:
+    """Built under names that tell nothing of their sound, so that the phrases are not typed too."""
+    names = dict(zip(PHRASES, "qxzj", strict=True))
+    options = "--size", size, *(part for name in names.values() for part in ("--wake", name))
+    rom, _ = built_from(f"unspelled-{size}", joined_list(["wake"], names), *options)
+    return replace(rom, words=PHRASES)
 
 
 def size_figures(size: Size) -> dict[str, object]:
@@ -28,9 +38,13 @@ def size_figures(size: Size) -> dict[str, object]:
         own, _ = built_from(f"{name}-{size}", corpora() / name / "train.csv", "--size", size)
         return 100 * evaluate(own, corpora() / name / "test.csv").accuracy.value
 
+    alone = unspelled(size)
     rates = map_threads(false_wakes, conditions.NEGATIVES)
     return {
         "Hits, %": joined(map_threads(lambda name: hits_of(rom, Scene.named(name)), SCENES)),
+        "... under names that do not spell them": joined(
+            map_threads(lambda name: hits_of(alone, Scene.named(name)), SCENES)
+        ),
         "The right command after a wake, %": joined(np.array(commands)[:, 1]),
         "Other commands for 100 wakes": joined(np.array(commands)[:, 2]),
         **{

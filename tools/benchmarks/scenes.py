@@ -3,7 +3,7 @@
 import csv
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from popword import load_corpus
@@ -37,10 +37,14 @@ def command_scene(name: str) -> Path:
     return folder / f"{name}.wav"
 
 
-def joined_list(names: Sequence[str]) -> Path:
+def joined_list(names: Sequence[str], renamed: Mapping[str, str] = {}) -> Path:
     OUT.mkdir(exist_ok=True)
     clips = load_corpus([corpora() / name / "train.csv" for name in names])
-    with (path := OUT / f"{'-and-'.join(names)}.csv").open("w", newline="") as file:
-        rows = ((clip.path.resolve(), clip.word, clip.speaker) for clip in clips)
+    with (path := OUT / f"{'-and-'.join(names)}{'-renamed' * bool(renamed)}.csv").open(
+        "w", newline=""
+    ) as file:
+        rows = (
+            (clip.path.resolve(), renamed.get(clip.word, clip.word), clip.speaker) for clip in clips
+        )
         csv.writer(file).writerows([("path", "word", "speaker"), *rows])
     return path

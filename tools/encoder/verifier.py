@@ -137,7 +137,10 @@ def train_on_sentences(words: Examples, owners: np.ndarray, epochs: int) -> Veri
             for own, *inputs in batches_of(words, np.flatnonzero(turns[owners] == turn), 1 << 16):
                 places = torch.from_numpy(sentences.searchsorted(owners[own]))
                 odds = odds.index_add(0, places, (-model(*inputs).clamp(-30, 30)).exp())
-            (_loss((lengths[sentences] / odds).log(), said[sentences], weights[sentences]) / len(sentences)).backward()
+            (
+                _loss((lengths[sentences] / odds).log(), said[sentences], weights[sentences])
+                / len(sentences)
+            ).backward()
             _step(model, adam, (epoch + (turn + 1) / steps) / epochs)
     return model
 
