@@ -17,11 +17,11 @@ expansion_rules:
   turn: "(turn|switch)"
   lamp: "[the] (lamp|light[s])"
 lists:
-  brightness: {range: {from: 10, to: 100, step: 10}}
+  brightness: {range: {from: 1, to: 100}}
   colour:
     values:
       - red
       - green
       - blue
       - {in: "[warm] white", out: white}
-skip_words: [please]
+skip_words: [please, can you, could you, and]
