@@ -190,7 +190,7 @@ class _Compiler:
 
 def compile_grammar(source: Source, language: str) -> Compiled:
     """`language` is espeak-ng's."""
-    compiler, paths, warnings = _Compiler(source, language), list[int](), []
+    compiler, paths, warnings = _Compiler(source, language), list[int](), source.warnings
     blocks = [(str(i.name), each) for i in source.intents.intents.values() for each in i.data]
     text, orders = None, dict[object, int]()
     try:

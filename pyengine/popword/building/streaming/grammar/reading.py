@@ -1,115 +1,166 @@
-"""Reads sentence files through hassil, and tells where in them something stands."""
+"""Joins sentence files for hassil, and tells where in them something stands."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-from hassil import Intents
-from hassil.util import merge_dict
+from hassil import Intents, parse_sentence
+from hassil.expression import Expression
+from hassil.util import fold_case, is_template, merge_dict, normalize_text
 
+from popword.building.streaming.grammar.documents import Document, Keys, read_document
+from popword.building.streaming.grammar.shape import check_shape
 from popword.errors import PopwordError
 from popword.files import PathLike
 
-MOST_BYTES = 1 << 21
-_MOST_NODES = 200_000
-_TRUTHS = re.compile("^(?:true|True|TRUE|false|False|FALSE)$")
-_BOOLEAN = "tag:yaml.org,2002:bool"
+_LISTS_OF_TEXTS = "sentences", "skip_words", "required_keywords", "name_domains"
+_MOST_TOLD = 8
 
 
-class _Loader(yaml.SafeLoader):
-    """To YAML 1.1, "on", "off", "yes" and "no" are truth values, and here they are words."""
-
-    yaml_implicit_resolvers = {  # noqa: RUF012
-        first: [(tag, _TRUTHS if tag == _BOOLEAN else pattern) for tag, pattern in own]
-        for first, own in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
-
-def _scalars(root: yaml.Node) -> Iterator[yaml.ScalarNode]:
-    """In the file's order. An alias counts each time, so that a few lines cannot be vast."""
-    waiting = [root]
-    for _ in range(_MOST_NODES):
-        if not waiting:
-            return
-        if isinstance(node := waiting.pop(), yaml.ScalarNode):
-            yield node
-        elif isinstance(node, yaml.MappingNode):
-            waiting += [part for pair in node.value[::-1] for part in pair[::-1]]
-        else:
-            waiting += node.value[::-1]
-    raise ValueError(f"it has over {_MOST_NODES:,} entries")
+class Unheard(Exception):
+    """What in a sentence cannot be heard."""
 
 
 @dataclass(frozen=True)
 class Source:
-    """`places` has the file and the line where each text first stands."""
+    """`pronunciations` has the files' own ways to say a word, under its folded case."""
 
     intents: Intents
-    places: dict[str, str]
+    pronunciations: dict[str, list[str]]
+    documents: Sequence[Document]
 
     def error(self, text: str | None, cause: str) -> PopwordError:
-        place = self.places.get(text or "") or next(iter(self.places.values())).rpartition(",")[0]
-        return PopwordError(f"{place}: {cause}")
+        """With the file and the line where this text first stands."""
+        return _error(self.documents, text, cause)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            f"{each.path}, line {min(each.misread.values())}: Home Assistant reads "
+            f"{', '.join(list(each.misread)[:_MOST_TOLD])} as truth values, numbers or dates, "
+            'and not as text. Put "quotes" around each before you use the file there'
+            for each in self.documents
+            if each.misread
+        ]
 
 
-def _read(path: Path, places: dict[str, str]) -> dict[str, Any]:
+def _error(documents: Sequence[Document], text: str | None, cause: str) -> PopwordError:
+    places = (f"{each.path}, line {each.texts[text]}" for each in documents if text in each.texts)
+    return PopwordError(f"{next(places, documents[0].path)}: {cause}")
+
+
+def parsed(template: str) -> Expression:
     try:
-        with path.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
-        if len(content) > MOST_BYTES:
-            raise ValueError(f"it has over {MOST_BYTES >> 20} MB")
-        loader = _Loader(content)
-        if not isinstance(root := loader.get_single_node(), yaml.MappingNode):
-            raise ValueError("it has no `intents:`, `lists:` or `expansion_rules:`")
-        for node in _scalars(root):
-            places.setdefault(node.value, f"{path}, line {node.start_mark.line + 1}")
-        return dict(loader.construct_document(root))
-    except OSError as error:
-        raise PopwordError(f"{path}: {error.strerror}") from error
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        advice = 'Put "quotes" around a sentence that begins with [ or {'
-        raise PopwordError(f"{path}{line}: {error.problem}. {advice}") from error
-    except yaml.YAMLError as error:
-        raise PopwordError(f"{path}: it is not text in UTF-8") from error
-    except (ValueError, RecursionError) as error:
-        raise PopwordError(f"{path} is no sentence file: {error}") from error
+        return parse_sentence(template).expression
+    except Exception as error:  # hassil's have no common base
+        raise Unheard(f"{template!r} is no sentence. Check its brackets and its quotes") from error
 
 
-def _spell_numbers(lists: dict[str, Any]) -> None:
+def _scopes(content: dict[str, Any]) -> Iterator[tuple[Keys, dict[str, Any]]]:
+    """The file and each block of sentences: these may have lists and rules."""
+    yield (), content
+    for name, intent in content.get("intents", {}).items():
+        for at, block in enumerate(intent["data"]):
+            yield ("intents", name, "data", at), block
+
+
+def _texts(given: Any) -> list[str]:
+    return [str(each) for each in (given if isinstance(given, list) else [given])]
+
+
+def _value(value: Any) -> Any:
     """YAML reads a bare 5 as a number, which hassil cannot take as a text."""
-    for each in lists.values():
-        for at, value in enumerate(each.get("values", ())):
-            value = value if isinstance(value, dict | str) else {"in": value, "out": value}
-            if isinstance(value, dict):
-                value = {"out": value["in"]} | value | {"in": str(value["in"])}
-            each["values"][at] = value
+    value = value if isinstance(value, dict | str) else {"in": value}
+    if isinstance(value, str) or (isinstance(said := value["in"], str) and is_template(said)):
+        return value
+    return value | {"in": str(said), "out": said if value.get("out") is None else value["out"]}
+
+
+def _tidy(content: dict[str, Any]) -> dict[str, Any]:
+    """Gives each key the one form that hassil takes, and drops those that say nothing."""
+    for _, scope in _scopes(content):
+        for key, value in list(scope.items()):
+            if value is None or key == "responses" or key.startswith("x-"):
+                del scope[key]
+            elif key in _LISTS_OF_TEXTS:
+                scope[key] = _texts(value)
+        for each in scope.get("lists", {}).values():
+            if "values" in each:
+                each["values"] = list(map(_value, each["values"]))
+    return content
+
+
+def _check_lists(merged: dict[str, Any], documents: Sequence[Document]) -> None:
+    """These faults may lie between two files."""
+    for keys, scope in _scopes(merged):
+        for name, each in scope.get("lists", {}).items():
+            if fault := _fault_of_list(each):
+                own = (*keys, "lists", name)
+                last = next((d for d in reversed(documents) if own in d.lines), documents[-1])
+                raise last.error(own, f"the list {{{name}}} {fault}")
+
+
+def _fault_of_list(given: dict[str, Any]) -> str | None:
+    if (numbers := given.get("range")) is None:
+        return None if "values" in given or given.get("wildcard") else "lacks `values:` or `range:`"
+    if "values" in given:
+        return "has both `range:` and `values:`. Make two lists, and write ({one:slot}|{two:slot})"
+    if missing := {"from", "to"} - numbers.keys():
+        return f"has a range that lacks its `{min(missing)}:`"
+    if int(numbers["from"]) > int(numbers["to"]) or int(numbers.get("step", 1)) < 1:
+        return "must count up: from the lower number to the higher, with a `step` of 1 or more"
+    if not numbers.get("words", True) and not numbers.get("digits", True):
+        return "allows neither `words` nor `digits`"
+    return None
+
+
+def _pronunciations(documents: Sequence[Document]) -> dict[str, list[str]]:
+    found = dict[str, list[str]]()
+    for document in documents:
+        for word, ways in document.content.pop("pronunciations", {}).items():
+            if len(word.split()) != 1:
+                cause = f'"{word}" is not one word. Give each word its own pronunciations'
+                raise document.error(("pronunciations", word), cause)
+            found.setdefault(fold_case(normalize_text(word)), []).extend(_texts(ways))
+    return found
+
+
+def _templates(merged: dict[str, Any]) -> Iterator[str]:
+    """Those that hassil parses as it loads."""
+    for _, scope in _scopes(merged):
+        yield from scope.get("expansion_rules", {}).values()
+        values = (
+            value for own in scope.get("lists", {}).values() for value in own.get("values", ())
+        )
+        yield from filter(is_template, (v if isinstance(v, str) else v["in"] for v in values))
 
 
 def read_grammar(files: Sequence[PathLike], language: str | None) -> Source:
     """Later files add to earlier ones, as in Home Assistant. `language` is for files with none."""
-    merged, places = dict[str, Any](), dict[str, str]()
+    merged, documents = dict[str, Any](), [read_document(Path(file)) for file in files]
     names = ", ".join(map(str, files))
+    for document in documents:
+        check_shape(document)
+        _tidy(document.content)
+    pronunciations = _pronunciations(documents)
+    for document in documents:
+        content = document.content
+        if content.get("language", own := merged.get("language")) != own and own:
+            cause = f"it is in {content['language']}, and the others in {own}"
+            raise document.error(("language",), cause)
+        merge_dict(merged, content)
+    if not merged.get("intents"):
+        raise PopwordError(f"{names}: there are no `intents:`")
+    if not merged.setdefault("language", language):
+        raise PopwordError(f"{names}: add a line such as `language: en`")
+    _check_lists(merged, documents)
     try:
-        for file in files:
-            content = _read(Path(file), places)
-            if content.get("language", own := merged.get("language")) != own and own:
-                raise PopwordError(f"{file} is in {content['language']}, and the others in {own}")
-            merge_dict(merged, content)
-        if not merged.get("intents"):
-            raise PopwordError(f"{names}: there are no `intents:`")
-        if not merged.setdefault("language", language):
-            raise PopwordError(f"{names}: add a line such as `language: en`")
-        blocks = (block for intent in merged["intents"].values() for block in intent["data"])
-        for each in merged, *blocks:
-            _spell_numbers(each.get("lists", {}))
-        return Source(Intents.from_dict(merged), places)
-    except PopwordError:
-        raise
-    except KeyError as error:
-        raise PopwordError(f"{names}: an intent or a list lacks its {error}") from error
-    except Exception as error:  # hassil's have no common base
+        return Source(Intents.from_dict(merged), pronunciations, documents)
+    except Exception as error:  # hassil's have no common base, and do not tell the place
+        for template in _templates(merged):
+            try:
+                parsed(template)
+            except Unheard as fault:
+                raise _error(documents, template, str(fault)) from error
         raise PopwordError(f"{names} does not follow Home Assistant's syntax: {error}") from error
