@@ -17,7 +17,6 @@ from popword.building.review import review
 from popword.building.streaming.assembly import make_spotter
 from popword.building.streaming.encoders import SIZES, Encoder, Size, encoder_of, load_encoder
 from popword.building.streaming.grammar.compiler import compile_grammar
-from popword.building.streaming.grammar.packing import alike_values
 from popword.building.streaming.grammar.reading import read_grammar
 from popword.building.streaming.names import spelled_by_their_names
 from popword.building.streaming.thresholds import FALSE_WAKES_PER_HOUR
@@ -282,7 +281,7 @@ def build(
     suspect, confused = review(made.judge or front, vocabulary, takes, labels, held_out)
     warnings = quality_warnings([take.quality for take in takes], origin) + made.warnings
     if sentences:
-        warnings += sentences.warnings + alike_values(sentences)
+        warnings += sentences.warnings
     if front != origin:
         warnings.append(
             f"the ROM ignores its bands above {front.top_hz:.0f} Hz, as the corpus lacks them"

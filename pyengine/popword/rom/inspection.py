@@ -28,7 +28,7 @@ def describe(rom: Rom) -> dict[str, Any]:
         "intents": list(rom.intents),
         "grammar": rom.grammar
         and {
-            "words": [text for text, _ in rom.grammar.words],
+            "words": list(dict.fromkeys(text for text, _ in rom.grammar.words if text)),
             "slots": list(rom.grammar.slots),
             "arcs": len(rom.grammar.arcs),
         },

@@ -75,7 +75,7 @@ class Utterance:
     @property
     def text(self) -> str | None:
         """A sentence as it was said, or else the word."""
-        return " ".join(each.text for each in self.words) or self.word
+        return " ".join(each.text for each in self.words if each.text) or self.word
 
 
 @dataclass(frozen=True)

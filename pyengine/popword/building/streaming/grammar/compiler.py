@@ -1,227 +1,172 @@
 """hassil's intents, rules and lists as one graph, whose lists are shared."""
 
 import json
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, partial
 
 from hassil import expression as syntax
-from hassil import parse_sentence
-from hassil.intents import IntentData, RangeSlotList, SlotList, TextSlotList, TextSlotValue
-from unicode_rbnf import RbnfEngine
+from hassil.intents import IntentData, Intents
 
-from popword.building.streaming.grammar.graphs import MOST_ARCS, Call, Graph, Node, TooLarge
-from popword.building.streaming.grammar.reading import Source
-from popword.errors import PopwordError
-from popword.text.pronouncing import Pronunciation, pronounce
+from popword.building.streaming.grammar.alike import alike_intents, alike_values, first_few
+from popword.building.streaming.grammar.expressions import Call, End, Expressions, TooLarge
+from popword.building.streaming.grammar.graphs import MOST_ARCS, Node, reached
+from popword.building.streaming.grammar.lexicon import Lexicon, TooManyWords, Word, tokens
+from popword.building.streaming.grammar.lists import Lists
+from popword.building.streaming.grammar.meanings import meanings_of
+from popword.building.streaming.grammar.reading import Source, Unheard, parsed
+from popword.building.streaming.grammar.slots import with_last_values
+from popword.rom.grammar import FILLER_STATES
+from popword.text.features import STATES
+from popword.text.pronouncing import Pronunciation
 
-MOST_NUMBERS = 10_000
-_PUNCTUATION = re.compile(r"[.,!?;:¡¿…。，、！？؟،\"“”„«»]+(?!\d)|[\s_]+|(?<=\w)-(?=\w)|^-$")
+# A ROM numbers the words' states, and places its texts, with 16 bits.
+_MOST_STATES = _MOST_TEXT_BYTES = 0xFFFF
 _DEEPEST_RULES = 40
-# These count things of some gender or case. The other sets of rules are for years, money and such.
-_USUAL_RULES = re.compile(r"spellout-(numbering|cardinal)(?!.*(year|financial|verbose|days))")
-_MOST_SPELLINGS = 4
 
 
 @dataclass(frozen=True)
 class Compiled:
     """A main node's meanings are (order, intent, fixed slots), and a list's (order, value).
 
-    Values are JSON. `phrases` has, for each list by its name, its plain texts with their values.
+    Values are JSON. Words that share their text are the ways to say one word.
     """
 
     nodes: list[Node]
     start: int
     intents: tuple[str, ...]
-    words: Mapping[str, Pronunciation]
-    phrases: Mapping[str, Mapping[str, str]]
+    words: Mapping[Word, Pronunciation]
     warnings: list[str]
     language: str
 
 
-class _Unheard(Exception):
-    """What in a sentence cannot be heard."""
-
-
-def _plain(text: str) -> str:
-    return _PUNCTUATION.sub(" ", text.replace("’", "'"))
-
-
-def _as_json(value: Any) -> str:
-    whole = isinstance(value, float) and value.is_integer()
-    return json.dumps(int(value) if whole else value, ensure_ascii=False, default=str)
-
-
-def _suits(value: TextSlotValue, block: IntentData) -> bool:
-    """A sentence may ask for a kind of thing, as `domain: light` does."""
-
-    def among(wanted: Any, own: Any) -> bool:
-        wanted = wanted.get("value") if isinstance(wanted, dict) else wanted
-        return wanted is None or own == wanted or (isinstance(wanted, list | set) and own in wanted)
-
-    own = value.context or {}
-    required = {"domain": block.name_domains} | block.requires_context
-    return all(among(required[key], own[key]) for key in own if key in required) and not any(
-        among(block.excludes_context[key], own[key]) for key in own if key in block.excludes_context
-    )
-
-
-@cache
-def _speller(language: str) -> RbnfEngine:
-    for name in language.replace("-", "_"), re.split("[-_]", language)[0]:
-        if name in RbnfEngine.get_supported_languages():
-            return RbnfEngine.for_language(name)
-    raise _Unheard(f"numbers cannot be spelled in {language}. List them as values")
-
-
-def _numbers(numbers: RangeSlotList, language: str) -> Iterator[tuple[str, str]]:
-    """Each way to say each number, with its value."""
-    parts = {None: 1, "halves": 2, "tenths": 10}[
-        numbers.fraction_type and numbers.fraction_type.value
-    ]
-    if ((numbers.stop - numbers.start) // numbers.step + 1) * parts > MOST_NUMBERS:
-        raise _Unheard(f"a range has at most {MOST_NUMBERS:,} numbers. Give it a `step`")
-    for number in numbers.get_numbers():
-        said = _speller(numbers.words_language or language).format_number(round(number, 1))
-        others = (text for name, text in said.text_by_ruleset.items() if _USUAL_RULES.match(name))
-        for text in list(dict.fromkeys([said.text, *others]))[:_MOST_SPELLINGS]:
-            yield text, _as_json(round(number * (numbers.multiplier or 1), 6))
-
-
 class _Compiler:
-    def __init__(self, source: Source, language: str) -> None:
-        self._intents, self._language = source.intents, language
-        self.words, self.unsaid = dict[str, Pronunciation](), set[str]()
-        self.phrases = defaultdict[str, dict[str, str]](dict)
-        self.graph = Graph(self._can_say)
-        self._lists: dict[tuple[Any, ...], int | None] = {}
+    def __init__(self, intents: Intents, lexicon: Lexicon) -> None:
+        self._intents, self.expressions = intents, Expressions()
+        self.lists = Lists(intents, self.expressions, lexicon, partial(self.expression, block=None))
         self._rules: dict[tuple[int, str], int] = {}
+        self._parsed, self.text = cache(parsed), cache(self._text)
+        self._skipped = self.expressions.any_of(
+            self.text(f" {each} ") for each in ["", *intents.skip_words]
+        )
 
-    def _can_say(self, word: str) -> bool:
-        if word not in self.words and word not in self.unsaid:
-            try:
-                self.words[word] = pronounce(word, self._language, whole=False)
-            except PopwordError:
-                self.unsaid.add(word)
-        return word in self.words
-
-    def text(self, text: str) -> int:
+    def _text(self, text: str) -> int:
         """Where no spaces are written, each piece of a sentence stands for a word."""
-        spaced = f" {text} " if self._intents.settings.ignore_whitespace else text
-        return self.graph.text(_plain(spaced))
-
-    def _list(self, reference: syntax.ListReference, block: IntentData) -> SlotList:
-        name = reference.list_name
-        if inline := reference.get_inline_range():
-            return RangeSlotList(name, *inline)
-        if not (found := block.slot_lists.get(name) or self._intents.slot_lists.get(name)):
-            raise _Unheard(
-                f"there is no list {{{name}}}. Add it under `lists:`, here or in another --grammar"
-            )
-        if not isinstance(found, TextSlotList | RangeSlotList):
-            raise _Unheard(
-                f"{{{name}}} is a wildcard, and only known words can be heard. Give it `values:`, "
-                "or leave this sentence out"
-            )
-        return found
+        own = tokens(text)
+        return self.expressions.text(
+            f" {own} " if self._intents.settings.ignore_whitespace else own
+        )
 
     def _call(self, reference: syntax.ListReference, block: IntentData) -> int:
-        graph, found = self.graph, self._list(reference, block)
-        values = (
-            [v for v in found.values if _suits(v, block)] if isinstance(found, TextSlotList) else []
+        made, slot = self.expressions, None if reference.is_capture else reference.slot_name
+        return made.any_of(
+            made.sequence([*map(made.note, notes), made.call(Call(start, slot))])
+            for notes, start in self.lists.parts(reference, block)
         )
-        key = (*map(id, values),) if isinstance(found, TextSlotList) else (repr(found),)
-        if key not in self._lists:
-            if isinstance(found, RangeSlotList):
-                ways = [(self.text(t), out) for t, out in _numbers(found, self._intents.language)]
-            else:
-                ways = [(self.expression(v.text_in, None), _as_json(v.value_out)) for v in values]
-                plain = (v for v in values if isinstance(v.text_in, syntax.TextChunk))
-                self.phrases[reference.list_name] |= {
-                    _plain(getattr(v.text_in, "text", "")): _as_json(v.value_out) for v in plain
-                }
-            order = {out: at for at, (_, out) in reversed(list(enumerate(ways)))}
-            mark = reference.list_name
-            self._lists[key] = graph.node(
-                graph.ending(e, (order[out], out), mark) for e, out in ways
-            )
-        if (start := self._lists[key]) is None:
-            return graph.any_of([])
-        return graph.call(Call(start, None if reference.is_capture else reference.slot_name))
+
+    def _rule(self, name: str, block: IntentData | None, depth: int) -> int:
+        own = block.expansion_rules.get(name) if block else None
+        if not (rule := own or self._intents.expansion_rules.get(name)):
+            raise Unheard(f"there is no rule <{name}>. Add the file that has it")
+        if depth > _DEEPEST_RULES:
+            raise Unheard(f"the rule <{name}> holds itself")
+        if (id(block), name) not in self._rules:
+            self._rules[id(block), name] = self.expression(rule.expression, block, depth + 1)
+        return self._rules[id(block), name]
 
     def expression(self, part: syntax.Expression, block: IntentData | None, depth: int = 0) -> int:
         """`block` is None within a list's value."""
-        graph = self.graph
+        made = self.expressions
+        made.spend(1)
         if isinstance(part, syntax.TextChunk):
             return self.text(part.text)
         if isinstance(part, syntax.ListReference):
             if not block:
-                raise _Unheard(f"a list's value cannot hold the list {{{part.list_name}}}")
+                raise Unheard(f"a list's value cannot hold the list {{{part.list_name}}}")
             return self._call(part, block)
         if isinstance(part, syntax.RuleReference):
-            rules = self._intents.expansion_rules | (block.expansion_rules if block else {})
-            if (name := part.rule_name) not in rules:
-                raise _Unheard(f"there is no rule <{name}>. Add the file that has it")
-            if depth > _DEEPEST_RULES:
-                raise _Unheard(f"the rule <{name}> holds itself")
-            if (id(block), name) not in self._rules:
-                made = self.expression(rules[name].expression, block, depth + 1)
-                self._rules[id(block), name] = made
-            return self._rules[id(block), name]
+            return self._rule(part.rule_name, block, depth)
         assert isinstance(part, syntax.Group)
         items = [self.expression(each, block, depth) for each in part.items]
         if isinstance(part, syntax.Permutation):
-            return graph.in_any_order(items)
-        return (graph.any_of if isinstance(part, syntax.Alternative) else graph.sequence)(items)
+            return made.in_any_order(items)
+        return (made.any_of if isinstance(part, syntax.Alternative) else made.sequence)(items)
 
-    def sentence(self, text: Any, block: IntentData) -> int:
+    def sentence(self, text: str, block: IntentData, order: int) -> int:
         """The file's `skip_words`, such as "please", may come before it and after it."""
-        try:
-            parsed = parse_sentence(text).expression
-        except Exception as error:  # hassil's have no common base
-            raise _Unheard(f"{text!r} is no sentence. Check its brackets and its quotes") from error
-        skipped = (self.text(f" {each} ") for each in ["", *map(str, self._intents.skip_words)])
-        either = self.graph.any_of(skipped)
-        return self.graph.sequence([either, self.expression(parsed, block), either])
+        whole = self.expression(self._parsed(text), block)
+        whole = self.expressions.sequence([self._skipped, whole, self._skipped])
+        end = End(order, text, frozenset(block.required_keywords or ()))
+        return self.expressions.ending(whole, end)
+
+
+def _check_size(source: Source, nodes: list[Node], words: Mapping[Word, Pronunciation]) -> None:
+    sounds = sum(len(each.sounds) for each in words.values())
+    if STATES * sounds + len(words) + FILLER_STATES > _MOST_STATES:
+        cause = f"its {len(words):,} words have {sounds:,} sounds, and a ROM holds about 20,000"
+        raise source.error(None, f"{cause}. Use shorter lists and ranges")
+    texts = {each.text for each in words}
+    values = {own[1] for _, meanings in nodes for own in meanings if len(own) == 2}
+    for arcs, meanings in nodes:
+        texts |= {label.slot or "" for label, _ in arcs if isinstance(label, Call)}
+        for name, value in (pair for own in meanings if len(own) == 3 for pair in own[2]):
+            texts.add(name)
+            values.add(value)
+    texts |= {json.loads(each) if each.startswith('"') else each for each in values}
+    if (size := sum(len(each.encode()) + 1 for each in texts)) > _MOST_TEXT_BYTES:
+        cause = (
+            f"its words and values are {size:,} bytes of text, and a ROM holds {_MOST_TEXT_BYTES:,}"
+        )
+        raise source.error(None, f"{cause}. Use shorter lists, or shorter texts under `out:`")
+
+
+def _graph(source: Source, compiler: _Compiler) -> int | None:
+    blocks = [(i.name, each) for i in source.intents.intents.values() for each in i.data]
+    graph, paths, text = compiler.lists.graph, [], None
+    try:
+        for order, (_, block) in enumerate(blocks):
+            for text in dict.fromkeys(block.sentence_texts):
+                paths.append(compiler.sentence(text, block, order))
+        start = graph.node(paths, partial(meanings_of, blocks=blocks))
+        return None if start is None else with_last_values(graph, start)
+    except Unheard as error:
+        raise source.error(text, str(error)) from error
+    except TooManyWords as error:
+        cause = "the grammar has too many words: a ROM holds about 20,000 sounds of them"
+        raise source.error(None, f"{cause}. Use shorter lists and ranges") from error
+    except TooLarge as error:
+        blamed = error.blamed or text
+        raise source.error(
+            blamed,
+            f'the grammar is too large, most of all by "{blamed}". It may have {MOST_ARCS:,} '
+            "arcs. Use shorter lists, fewer permutations and optional parts, or fewer intents",
+        ) from error
+    except (TypeError, RecursionError) as error:
+        raise source.error(text, f"it does not follow Home Assistant's syntax: {error}") from error
 
 
 def compile_grammar(source: Source, language: str) -> Compiled:
     """`language` is espeak-ng's."""
-    compiler, paths, warnings = _Compiler(source, language), list[int](), source.warnings
-    blocks = [(str(i.name), each) for i in source.intents.intents.values() for each in i.data]
-    text, orders = None, dict[object, int]()
-    try:
-        for intent, block in blocks:
-            fixed = {"domain": block.inferred_domain} if block.inferred_domain else {}
-            slots = tuple((str(k), _as_json(v)) for k, v in (fixed | block.slots).items())
-            order = orders.setdefault((intent, slots), len(orders))
-            sentences = block.sentence_texts
-            for text in [sentences] if isinstance(sentences, str) else sentences:
-                whole = compiler.sentence(text, block)
-                paths.append(compiler.graph.ending(whole, (order, intent, slots), text))
-        start = compiler.graph.node(paths)
-    except _Unheard as error:
-        raise source.error(text if isinstance(text, str) else None, str(error)) from error
-    except TooLarge as error:
-        raise source.error(
-            error.blamed,
-            f'the grammar is too large, most of all by "{error.blamed}". It may have {MOST_ARCS:,} '
-            "arcs. Use fewer permutations and optional parts, or fewer intents",
-        ) from error
-    except (TypeError, AttributeError, RecursionError) as error:
-        raise source.error(None, f"it does not follow Home Assistant's syntax: {error}") from error
-    nodes = compiler.graph.nodes
-    heard = {meaning[1] for _, meanings in nodes for meaning in meanings if len(meaning) == 3}
-    if compiler.unsaid:
-        shown = ", ".join(f'"{each}"' for each in sorted(compiler.unsaid)[:8])
-        warnings.append(f"these cannot be pronounced, so what needs them is left out: {shown}")
+    lexicon = Lexicon(source, language)
+    compiler = _Compiler(source.intents, lexicon)
+    start, nodes = _graph(source, compiler), compiler.lists.graph.nodes
     if start is None or not nodes[start][0]:
-        raise source.error(None, "; ".join(["no sentence can be said", *warnings]))
-    intents = tuple(dict.fromkeys(name for name, _ in blocks))
-    warnings += [f"no sentence of {name} can be said" for name in intents if name not in heard]
-    return Compiled(
-        nodes, start, intents, compiler.words, compiler.phrases, warnings, source.intents.language
-    )
+        asks = any(b.requires_context for i in source.intents.intents.values() for b in i.data)
+        advice = ["under `requires_context`, a value needs that `context`"] * asks
+        causes = ["no sentence can be said", *lexicon.warnings([]), *advice]
+        raise source.error(None, "; ".join(causes))
+    used = [nodes[each] for each in reached(nodes, start)]
+    labels = (label for arcs, _ in used for label, _ in arcs)
+    words = {each: lexicon.sounds[each] for each in labels if isinstance(each, Word)}
+    _check_size(source, used, words)
+    heard = {meaning[1] for _, meanings in used for meaning in meanings if len(meaning) == 3}
+    intents = tuple(name for name, each in source.intents.intents.items() if each.data)
+    warnings = [
+        *source.warnings,
+        *lexicon.warnings(words),
+        *(f"no sentence of {name} can be said" for name in intents if name not in heard),
+        *first_few(list(compiler.lists.warnings), "warnings about lists"),
+        *alike_values(compiler.lists.phrases, lexicon),
+        *alike_intents(nodes, start, lexicon),
+    ]
+    return Compiled(nodes, start, intents, words, warnings, source.intents.language)

@@ -1,158 +1,162 @@
 """Expressions to a minimal graph of words, without ever listing the sentences.
 
-What is left of an expression after some words is again an expression, so the sets of such rests
-serve as the nodes. Equal expressions are one number, which makes those sets cheap to compare.
+Each set of rests that some words can lead to serves as a node.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
-MOST_STEPS = 3_000_000
+from popword.building.streaming.grammar.expressions import (
+    JOINT,
+    KEYWORD,
+    Call,
+    End,
+    Expressions,
+    Firsts,
+    TooLarge,
+)
+from popword.building.streaming.grammar.lexicon import Lexicon, Word, is_silent
+
 MOST_ARCS = 60_000
+_MOST_TOKENS = 10_000  # more than any ROM holds, so pronouncing them would be time lost
+_MOST_TRIED = 200_000
 _LONGEST_PATH = 200
 
-
-class Call(NamedTuple):
-    """The label of an arc that stands for a whole list. `start` is that list's first node."""
-
-    start: int
-    slot: str | None
-
-
-class TooLarge(Exception):
-    """`blamed` is the mark of the expression that took the most work."""
-
-    def __init__(self, blamed: Any) -> None:
-        self.blamed = blamed
-
-
-Label = str | Call
+Label = Word | Call
 Node = tuple[tuple[tuple[Label, int], ...], tuple[Any, ...]]
 """Its arcs, and what a path means if it ends there."""
+Settle = Callable[[set[End]], tuple[Any, ...]]
+"""From the ends that meet at a node to its meanings."""
+Join = Callable[[str, Call, str], list[Call] | None]
+"""The list, if it can be said, with a prefix and a suffix on each value. None keeps them apart."""
+Sift = Callable[[Call, frozenset[str]], list[tuple[Call, bool]]]
+"""A list in two parts: the values that have one of these keywords, and the others."""
 
-_TEXT, _ALL, _ANY, _EACH, _CALL, _END = range(6)
+
+def _preference(label: Label) -> tuple[bool, str]:
+    """Of "%" and "percent", a transcript shows the word."""
+    return isinstance(label, Call) or not label.text.isalpha(), repr(label)
 
 
-@dataclass
 class Graph:
-    """`can_say` tells whether a word can be pronounced. Paths through any other are left out."""
+    """Paths through a word that cannot be pronounced are left out."""
 
-    can_say: Callable[[str], bool]
-    nodes: list[Node] = field(default_factory=list)
-    _node_numbers: dict[Node, int] = field(default_factory=dict)
-    _parts: list[tuple[Any, ...]] = field(default_factory=list)
-    _numbers: dict[Hashable, int] = field(default_factory=dict)
-    _steps_of: dict[int, tuple[dict[Label, set[int]], set[Any]]] = field(default_factory=dict)
-    _made: dict[frozenset[int], int | None] = field(default_factory=dict)
-    _marks: dict[int, Any] = field(default_factory=dict)
-    _work: dict[Any, int] = field(default_factory=lambda: defaultdict(int))
-    _steps: int = 0
-    _arcs: int = 0
+    def __init__(self, expressions: Expressions, lexicon: Lexicon, join: Join, sift: Sift) -> None:
+        self._expressions, self._lexicon = expressions, lexicon
+        self._join, self._sift = join, sift
+        self.nodes = list[Node]()
+        self._numbers = dict[Node, int]()
+        self._made = dict[frozenset[int], int | None]()
+        self._calls = dict[int, list[tuple[str | Call, int]]]()
+        self._arcs = self._tried = 0
 
-    def _number(self, *part: Any) -> int:
-        if part not in self._numbers:
-            self._numbers[part] = len(self._parts)
-            self._parts.append(part)
-        return self._numbers[part]
+    def _suffixes(self, rest: int) -> Iterator[tuple[str, int]]:
+        """Leaves out each that may also be said as a word of its own, as in "{n}[ ]minutes"."""
+        found, sound_of = self._expressions.firsts(rest, JOINT).tokens, self._lexicon.sound_of
+        if found.keys() == {JOINT}:
+            yield "", rest
+            return
+        spaced = found.get(JOINT, set())
+        apart = [self._expressions.firsts(each).tokens for each in spaced]
+        for token, rests in found.items():
+            suffix = token.removeprefix(JOINT)
+            self._expressions.spend(len(rests) * (1 + sum(map(len, apart))), rest)
+            for each in rests:
+                words = (word for own in apart for word in own if each in own[word])
+                if not suffix or not (
+                    each in spaced
+                    if is_silent(suffix)
+                    else any(sound_of(word) & sound_of(suffix) for word in words)
+                ):
+                    yield suffix, each
 
-    def text(self, text: str) -> int:
-        return self._number(_TEXT, text)
-
-    def call(self, call: Call) -> int:
-        return self._number(_CALL, call)
-
-    def any_of(self, parts: Iterable[int]) -> int:
-        return self._number(_ANY, tuple(dict.fromkeys(parts)))
-
-    def in_any_order(self, parts: Iterable[int]) -> int:
-        return self._number(_EACH, tuple(parts))
-
-    def sequence(self, parts: Iterable[int], rest: int | None = None) -> int:
-        rest = self.text("") if rest is None else rest
-        for part in reversed(list(parts)):
-            rest = self._then(part, rest)
-        return rest
-
-    def _then(self, part: int, rest: int) -> int:
-        number = self._number(_ALL, part, rest)
-        if rest in self._marks:
-            self._marks.setdefault(number, self._marks[rest])
-        return number
-
-    def ending(self, expression: int, meaning: Any, mark: Any) -> int:
-        """A whole path. Of several meanings, the least comes first."""
-        self._marks.setdefault(end := self._number(_END, meaning, mark), mark)
-        return self._then(expression, end)
-
-    def _spend(self, steps: int, rest: int) -> None:
-        self._work[self._marks.get(rest)] += steps
-        self._steps += steps
-        if self._steps > MOST_STEPS or self._arcs > MOST_ARCS:
-            raise TooLarge(max(self._work, key=self._work.__getitem__))
-
-    def _first_steps(self, whole: int) -> tuple[dict[Label, set[int]], set[Any]]:
-        """Each first word or list with what may follow it, and the meanings of saying no more."""
-        if whole in self._steps_of:
-            return self._steps_of[whole]
-        steps, meanings = defaultdict[Label, set[int]](set), set()
-        waiting, seen = [("", whole)], set()
-        while waiting:
-            if (state := waiting.pop()) in seen:
-                continue
-            seen.add(state)
-            self._spend(1, whole)
-            letters, rest = state
-            kind, *own = self._parts[rest]
-            if kind == _END or self._parts[own[0]][0] == _CALL:
-                if letters:
-                    steps[letters].add(rest)
-                elif kind == _END:
-                    meanings.add(own[0])
+    def _steps_to_lists(self, firsts: Firsts) -> Iterator[tuple[str | Call, int]]:
+        expressions = self._expressions
+        for prefix, call, after in firsts.calls:
+            spaced = map(expressions.firsts, firsts.tokens.get(prefix.rstrip("-_"), ()))
+            others = [firsts] if is_silent(prefix) else spaced
+            if prefix and any(("", call, after) in each.calls for each in others):
+                continue  # it may also be said as a word of its own
+            for suffix, rest in self._suffixes(after):
+                expressions.spend(1, rest)
+                if not prefix and not suffix:
+                    yield call, rest
+                elif (joined := self._join(prefix, call, suffix)) is not None:
+                    yield from ((each, rest) for each in joined)
                 else:
-                    steps[self._parts[own[0]][1]].add(own[1])
-                continue
-            (kind, first, *more), rest = self._parts[own[0]], own[1]
-            if kind == _TEXT:
-                word, space, others = (letters + first).lstrip().partition(" ")
-                if space:
-                    steps[word].add(self._then(self.text(others), rest) if others.strip() else rest)
-                else:
-                    waiting.append((word, rest))
-            elif kind == _ALL:
-                waiting.append((letters, self._then(first, self._then(more[0], rest))))
-            elif kind == _ANY:
-                waiting += [(letters, self._then(each, rest)) for each in first]
+                    rest = expressions.then(expressions.text(f" {suffix} "), rest)
+                    if is_silent(prefix):
+                        yield call, rest
+                    else:
+                        yield prefix, expressions.then(expressions.call(call), rest)
+
+    def _with_keywords(
+        self, steps: Iterable[tuple[str | Call, int]]
+    ) -> Iterator[tuple[str | Call, int]]:
+        for step, rest in steps:
+            if isinstance(step, Call) and (keywords := self._expressions.keywords_of(rest)):
+                noted = self._expressions.noted(rest, KEYWORD)
+                yield from ((c, noted if has else rest) for c, has in self._sift(step, keywords))
             else:
-                for at, each in enumerate(first):
-                    others = first[:at] + first[at + 1 :]
-                    after = self._then(self.in_any_order(others), rest) if others else rest
-                    waiting.append((letters, self._then(each, after)))
-        self._steps_of[whole] = steps, meanings
-        return steps, meanings
+                yield step, rest
 
-    def node(self, paths: Iterable[int], depth: int = 0) -> int | None:
+    def _steps(self, rests: Iterable[int]) -> tuple[dict[Label, set[int]], set[End]]:
+        by_token, ends = defaultdict[str | Call, set[int]](set), set[End]()
+        for rest in rests:
+            firsts = self._expressions.firsts(rest)
+            ends.update(firsts.ends)
+            self._expressions.spend(len(firsts.tokens) + len(firsts.calls), rest)
+            for token, following in firsts.tokens.items():
+                by_token[token] |= following
+            if firsts.calls:
+                if rest not in self._calls:
+                    self._calls[rest] = list(self._with_keywords(self._steps_to_lists(firsts)))
+                for step, each in self._calls[rest]:
+                    by_token[step].add(each)
+        if len(by_token) > _MOST_TOKENS:
+            raise self._expressions.too_large()
+        steps = defaultdict[Label, set[int]](set)
+        for step, following in by_token.items():
+            for label in [step] if isinstance(step, Call) else self._lexicon.words(step):
+                steps[label] |= following
+        return steps, ends
+
+    def node(self, paths: Iterable[int], settle: Settle, depth: int = 0) -> int | None:
         """Where these paths start, or None if none of them can be said."""
         if (rests := frozenset(paths)) in self._made:
             return self._made[rests]
-        steps, meanings = defaultdict[Label, set[int]](set), set()
-        for rest in sorted(rests):
-            if depth > _LONGEST_PATH:
-                raise TooLarge(self._marks.get(rest))
-            own, ends = self._first_steps(rest)
-            meanings |= ends
-            self._spend(len(own), rest)
-            for label, following in own.items():
-                steps[label] |= following
-        said = [each for each in steps if isinstance(each, Call) or self.can_say(each)]
-        targets = ((each, self.node(steps[each], depth + 1)) for each in sorted(said, key=repr))
-        node = (
-            tuple((label, to) for label, to in targets if to is not None),
-            tuple(sorted(meanings)),
-        )
-        if any(node) and node not in self._node_numbers:
-            self._node_numbers[node] = len(self.nodes)
+        if depth > _LONGEST_PATH:
+            raise TooLarge(self._expressions.mark_of(min(rests)))
+        steps, ends = self._steps(sorted(rests))
+        arcs = dict[object, tuple[Label, int]]()
+        for label in sorted(steps, key=_preference):
+            if (to := self.node(steps[label], settle, depth + 1)) is not None:
+                arcs.setdefault(
+                    (label if isinstance(label, Call) else label.sound, to), (label, to)
+                )
+        node = tuple(arcs.values()), settle(ends) if ends else ()
+        return self._made.setdefault(rests, self.added(node))
+
+    def added(self, node: Node) -> int | None:
+        """Its number, or None if it leads nowhere and means nothing."""
+        self._tried += 1
+        if any(node) and node not in self._numbers:
+            self._numbers[node] = len(self.nodes)
             self.nodes.append(node)
             self._arcs += len(node[0])
-        return self._made.setdefault(rests, self._node_numbers.get(node))
+        if self._arcs > MOST_ARCS or self._tried > _MOST_TRIED:
+            raise self._expressions.too_large()
+        return self._numbers.get(node)
+
+
+def reached(nodes: list[Node], start: int, lists: bool = True) -> list[int]:
+    """The nodes that some path passes, with or without those of the lists that it calls."""
+    found, seen = [start], {start}
+    for node in found:
+        for label, to in nodes[node][0]:
+            for each in to, label.start if lists and isinstance(label, Call) else to:
+                if each not in seen:
+                    seen.add(each)
+                    found.append(each)
+    return found

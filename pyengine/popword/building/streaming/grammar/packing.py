@@ -1,16 +1,14 @@
 """A compiled graph as the tables of a ROM, with each word's states from the text network."""
 
-import json
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from itertools import combinations
 from typing import TypeVar
 
 import numpy as np
 
 from popword._native import lib
 from popword.building.streaming.grammar.compiler import Compiled
-from popword.building.streaming.grammar.graphs import Call
+from popword.building.streaming.grammar.expressions import Call
+from popword.building.streaming.grammar.lexicon import Word
 from popword.building.streaming.text_network import TextNetwork
 from popword.building.streaming.typed import layers_of
 from popword.errors import PopwordError
@@ -18,13 +16,12 @@ from popword.rom.grammar import NONE, Ending, Grammar, SentenceRules
 from popword.text import features
 from popword.text.features import ANY, SILENCE, STATES, codes_of
 from popword.text.pronouncing import Pronunciation, pronounce
-from popword.text.sounds import spelling
 
 Key = TypeVar("Key", bound=Hashable)
 
 _POOL_BYTES, _POOL_BYTES_AN_ARC, _LARGEST_POOL = 13_000, 3, 40_000
 _ACTIVE_BYTES, _PATH_BYTES = 10, 6
-_MOST_SLOTS, _MOST_TOLD = 255, 5
+_MOST_SLOTS = 255
 _MOST_FAN_OUT = lib.POPWORD_SPOT_MOST_FAN_OUT
 
 
@@ -51,7 +48,7 @@ def _endings(
 
 def pack(compiled: Compiled, network: TextNetwork, words: Sequence[str]) -> Grammar:
     """`words` are the ROM's, with the intents among them."""
-    order, lexicon, calls = {compiled.start: 0}, dict[str, int](), dict[Call, int]()
+    order, lexicon, calls = {compiled.start: 0}, dict[Word, int](), dict[Call, int]()
     reached = [compiled.start]
     for node in reached:
         for label, target in compiled.nodes[node][0]:
@@ -103,7 +100,7 @@ def pack(compiled: Compiled, network: TextNetwork, words: Sequence[str]) -> Gram
     )
     return Grammar(
         SentenceRules(pool_bytes=pool),
-        words=tuple(zip(lexicon, map(len, states), strict=True)),
+        words=tuple(zip((each.text for each in lexicon), map(len, states), strict=True)),
         nodes=tuple(nodes),
         arcs=tuple(arcs),
         calls=lists,
@@ -112,26 +109,3 @@ def pack(compiled: Compiled, network: TextNetwork, words: Sequence[str]) -> Gram
         slots=tuple(slots),
         layers=layers_of(every[:, :-1], every[:, -1]),
     )
-
-
-def alike_values(compiled: Compiled) -> list[str]:
-    """Of one list, two values that differ in one sound at most."""
-    told = []
-    for name, phrases in compiled.phrases.items():
-        near = defaultdict[tuple[str, ...], dict[str, None]](dict)
-        for text in phrases:
-            if all(word in compiled.words for word in text.split()):
-                said = " ".join(spelling(compiled.words[w].sounds) for w in text.split()).split()
-                for at in range(len(said) + 1):
-                    near[(*said[:at], "", *said[at + 1 :])][text] = None
-                    near[(*said[:at], "", *said[at:])][text] = None
-        pairs = dict.fromkeys(
-            pair for own in near.values() for pair in combinations(list(own)[:20], 2)
-        )
-        told += [
-            f'in {{{name}}}, "{a.strip()}" and "{b.strip()}" sound alike, and will be mixed up'
-            for a, b in pairs
-            if json.loads(phrases[a]) != json.loads(phrases[b])
-        ]
-    more = len(told) - _MOST_TOLD
-    return told[:_MOST_TOLD] + [f"{more} more pairs of values sound alike"] * (more > 0)

@@ -1,0 +1,173 @@
+"""The words of a grammar: what a transcript shows for each, and the ways in which it is said."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import groupby
+from typing import NamedTuple
+
+from hassil.util import fold_case, normalize_text, remove_punctuation
+
+from popword.building.streaming.grammar.reading import Source
+from popword.errors import PopwordError
+from popword.text.pronouncing import Pronunciation, pronounce
+from popword.text.sounds import sounds_of, spelling
+
+# Characters for private use. A token of the graph has no spaces, and may be said unlike its text.
+_SPACE, _OPEN, _SAID, _CLOSE = "\ue000\ue001\ue002\ue003"
+_ALIAS = re.compile(f"{_OPEN}(.*?){_SAID}(.*?){_CLOSE}")
+_SILENT = "-‐‑–—_.,!?;:¡¿…。，、！？؟،\"“”„«»'"
+_LONE_MARKS = re.compile(rf"(?<=\S) (?=[{_SILENT}]+ )")
+_PIECES = re.compile(rf"[%&+°]|[^%&+°{_SILENT[:-1]} ]+")
+_UNSURE = re.compile(r"\d|\w[. ]\w")
+# In these languages a word's end depends on whether a vowel or a consonant follows.
+_FOLLOWERS = {"fr": ("ans", "minutes")}
+_ALSO_SAID = {"en": {"a": "/ɐ/"}}  # alone, espeak-ng says the letter
+_LONGEST_ABBREVIATION = 5
+_MOST_TOLD = 20
+_MOST_BYTES = 150_000  # over twice what a ROM holds, so pronouncing more would be time lost
+
+
+class TooManyWords(Exception):
+    """More have been pronounced than any ROM could hold."""
+
+
+class Word(NamedTuple):
+    """`text` is empty where a later word shows both, as "-2.5" shows "minus two point five"."""
+
+    text: str
+    ipa: str
+
+    @property
+    def sound(self) -> str:
+        return self.ipa.replace("ˈ", "").replace("ˌ", "")
+
+
+def alias(written: str, said: str) -> str:
+    """A token that shows as one text and is said as another."""
+    return f"{_OPEN}{written}{_SAID}{said}{_CLOSE}".replace(" ", _SPACE)
+
+
+def tokens(text: str) -> str:
+    """Without the punctuation that hassil ignores. Other marks stay with the word before."""
+    plain = remove_punctuation(text) if text.strip(_SILENT + " ") else text
+    return _LONE_MARKS.sub(_SPACE, plain)
+
+
+def is_silent(token: str) -> bool:
+    return not token.strip(_SILENT + _SPACE)
+
+
+def written(token: str) -> str:
+    return _ALIAS.sub(r"\1", token).replace(_SPACE, " ")
+
+
+def _with_letters_apart(text: str) -> str:
+    """Capitals in a row may be an abbreviation. espeak-ng spells out only some of those."""
+    runs = ((upper, "".join(own)) for upper, own in groupby(text, str.isupper))
+    return "".join(
+        f" {' '.join(run)} " if upper and 1 < len(run) <= _LONGEST_ABBREVIATION else run
+        for upper, run in runs
+    )
+
+
+class Lexicon:
+    """`language` is espeak-ng's."""
+
+    def __init__(self, source: Source, language: str) -> None:
+        self.language, self._family = language, language.partition("-")[0]
+        self.sounds = dict[Word, Pronunciation]()
+        self._words = dict[str, tuple[Word, ...]]()
+        self._bytes = 0
+        self._guessed, self._unsaid = set[Word](), set[str]()
+        self._given = dict[str, list[Pronunciation]]()
+        for word, ways in source.pronunciations.items():
+            for way in ways:
+                try:
+                    self._given.setdefault(word, []).append(pronounce(way, language, whole=False))
+                except PopwordError as error:
+                    raise source.error(way, str(error).partition(". ")[0]) from error
+
+    def _alone(self, text: str) -> Pronunciation:
+        return pronounce(text, self.language, whole=False)
+
+    def _of_ipa(self, ipa: str) -> Pronunciation:
+        english = self._family == "en"
+        if not (sounds := sounds_of(ipa, english)):
+            raise PopwordError(f"/{ipa}/ has no sounds")
+        return Pronunciation(ipa, sounds, english)
+
+    def _before(self, text: str, follower: str) -> Pronunciation:
+        count = len(self._alone(follower).ipa.split())
+        return self._of_ipa(" ".join(self._alone(f"{text} {follower}").ipa.split()[:-count]))
+
+    def _piece(self, piece: str) -> str:
+        """A sign has a sure reading only after a number."""
+        if piece not in "%&+°":
+            return self._alone(piece).ipa
+        count = len(self._alone("2").ipa.split())
+        return " ".join(self._alone(f"2{piece}").ipa.split()[count:])
+
+    def _in_pieces(self, said: str) -> Pronunciation:
+        return self._of_ipa(" ".join(map(self._piece, _PIECES.findall(said))))
+
+    def _ways(self, said: str) -> Iterator[Pronunciation]:
+        try:
+            yield self._alone(said)
+        except PopwordError:
+            with suppress(PopwordError):
+                yield self._in_pieces(said)
+            return
+        if (spelled := _with_letters_apart(said)) != said:
+            with suppress(PopwordError):
+                yield self._in_pieces(spelled)
+        for follower in _FOLLOWERS.get(self._family, ()):
+            with suppress(PopwordError):
+                yield self._before(said, follower)
+        if other := _ALSO_SAID.get(self._family, {}).get(said.lower()):
+            yield self._alone(other)
+
+    def words(self, token: str) -> tuple[Word, ...]:
+        """One for each way to say it. There is none if it cannot be pronounced."""
+        if token in self._words:
+            return self._words[token]
+        self._bytes += len(token.encode()) + 1
+        if self._bytes > _MOST_BYTES:
+            raise TooManyWords
+        text, said = written(token), _ALIAS.sub(r"\2", token).replace(_SPACE, " ")
+        said = normalize_text(said).strip(_SILENT.replace(".", "").replace("'", "") + " ")
+        said = f"-{said}" if re.match(r"-\d", _ALIAS.sub(r"\2", token)) else said
+        given = self._given.get(fold_case(said)) or self._given.get(fold_case(said.rstrip(".")))
+        ways = dict[object, Pronunciation]()
+        for each in given or self._ways(said):
+            ways.setdefault(each.ipa if given else spelling(each.sounds), each)
+        own = {Word(text, each.ipa): each for each in ways.values()}
+        self.sounds |= own
+        if not own:
+            self._unsaid.add(text or said)
+        elif not given and _OPEN not in token and (_UNSURE.search(_with_letters_apart(said))):
+            self._guessed |= own.keys()
+        return self._words.setdefault(token, tuple(own))
+
+    def known(self, token: str) -> tuple[Word, ...]:
+        """Its words, if a path has needed them."""
+        return self._words.get(token, ())
+
+    def sound_of(self, token: str) -> set[str]:
+        return {each.sound for each in self.words(token)}
+
+    def warnings(self, used: Iterable[Word]) -> list[str]:
+        told, guessed = [], dict[str, list[str]]()
+        if self._unsaid:
+            shortest = sorted(self._unsaid, key=lambda each: (len(each), each))
+            shown = ", ".join(f'"{each[:40]}"' for each in shortest[:8])
+            told.append(f"these cannot be pronounced, so what needs them is left out: {shown}")
+        for word in sorted(self._guessed.intersection(used)):
+            guessed.setdefault(word.text, []).append(f"/{word.ipa}/")
+        if ways := [f'"{text}" as {" or ".join(own)}' for text, own in guessed.items()]:
+            more = [f"{len(ways) - _MOST_TOLD} more"] * (len(ways) > _MOST_TOLD)
+            told.append(
+                f"these pronunciations are guesses: {', '.join(ways[:_MOST_TOLD] + more)}. "
+                "Give your own under `pronunciations:`"
+            )
+        return told
