@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 import pytest
+from tools.shipped.vectors import VECTOR, expected
 
 from popword import Rom
 from support import REPOSITORY, need, run, tool
-from tools.shipped.vectors import VECTOR, expected
 
 WARNINGS = "-Wall -Wextra -Wconversion -Wshadow -Werror -pedantic"
 
