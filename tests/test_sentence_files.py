@@ -1,6 +1,7 @@
 """What a sentence file means, and how its faults are told."""
 
 import json
+from itertools import product
 
 import pytest
 
@@ -115,14 +116,9 @@ def _doubling(first, twice):
 
 
 def _values(count, out=""):
-    names = [
-        a + b + c + d
-        for a in "bdfgklmnprstvz"
-        for b in "aeiou"
-        for c in "bdgklmnprst"
-        for d in ("alo", "ino", "umba", "esti", "orka", "anti")
-    ]
-    return f"lists: {json.dumps({'v': {'values': [{'in': n, 'out': n + out} for n in names[:count]]}})}"
+    parts = "bdfgklmnprstvz", "aeiou", "bdgklmnprst", ("alo", "ino", "umba", "esti", "orka", "anti")
+    values = [{"in": n, "out": n + out} for n in map("".join, product(*parts))]
+    return f"lists: {json.dumps({'v': {'values': values[:count]}})}"
 
 
 TOO_LARGE = {

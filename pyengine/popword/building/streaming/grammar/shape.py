@@ -84,7 +84,7 @@ _BLOCK = _keys(
     speech_to_phrase={},
     **_SHARED,
 )
-_FILE = _keys(
+_FILE: Schema = _keys(
     language=_TEXT,
     intents=_named(_keys("data", data={"type": "array", "items": _BLOCK})),
     skip_words=_TEXTS,
@@ -141,5 +141,7 @@ def check_shape(document: Document) -> None:
     try:
         _validator()(document.content)
     except fastjsonschema.JsonSchemaValueException as error:
-        keys = _keys_to(document.content, error.name.removeprefix("data"))
-        raise document.error(*_fault(error.rule, error.definition, error.value, keys)) from error
+        keys = _keys_to(document.content, str(error.name).removeprefix("data"))
+        raise document.error(
+            *_fault(str(error.rule), error.definition, error.value, keys)
+        ) from error
