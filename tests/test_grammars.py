@@ -20,6 +20,8 @@ def written(folder, sentence, rest="", head=HEAD):
 def sentences(grammar, node=0):
     found = {""} if grammar.nodes[node][1] != NONE else set()
     for label, to in (grammar.arcs[arc] for arc in grammar.arcs_from(node)):
+        if to == node:  # skip words
+            continue
         call = label - len(grammar.words)
         own = [grammar.words[label][0]] if call < 0 else sentences(grammar, grammar.calls[call][0])
         found |= {f"{head} {tail}".strip() for head in own for tail in sentences(grammar, to)}

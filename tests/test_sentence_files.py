@@ -55,6 +55,15 @@ def test_one_skip_word_needs_no_list(file):
     assert {each.text for each in words} == {"go", "please"}
 
 
+def test_skip_words_may_stand_anywhere(file):
+    tables = Tables(
+        file("switch the {n} off", "skip_words: [just, for me]\nlists: {n: {values: [fan]}}")
+    )
+    assert tables.intents_of("just switch just for me the fan for me off just") == {"Do"}
+    assert not tables.intents_of("switch for the fan off")
+    assert not tables.intents_of("just")
+
+
 def test_a_later_file_adds_to_one_of_two_lists_that_share_an_anchor(file):
     first = file("({a}|shut {b})", "lists:\n  a: &same {values: [door]}\n  b: {<<: *same}\n")
     second = file(None, "lists: {a: {values: [gate]}}", "b.yaml")

@@ -46,9 +46,6 @@ class _Compiler:
         self.lists = Lists(intents, self.expressions, lexicon, partial(self.expression, block=None))
         self._rules: dict[tuple[int, str], int] = {}
         self._parsed, self.text = cache(parsed), cache(self._text)
-        self._skipped = self.expressions.any_of(
-            self.text(f" {each} ") for each in ["", *intents.skip_words]
-        )
 
     def _text(self, text: str) -> int:
         """Where no spaces are written, each piece of a sentence stands for a word."""
@@ -93,14 +90,29 @@ class _Compiler:
         return (made.any_of if isinstance(part, syntax.Alternative) else made.sequence)(items)
 
     def sentence(self, text: str, block: IntentData, order: int) -> int:
-        """The file's `skip_words`, such as "please", may come before it and after it."""
         whole = self.expression(self._parsed(text), block)
-        whole = self.expressions.sequence([self._skipped, whole, self._skipped])
         end = End(order, text, frozenset(block.required_keywords or ()))
         return self.expressions.ending(whole, end)
 
+    def skipped(self) -> int | None:
+        """The first node of the file's `skip_words`, such as "please", as a list."""
+        return self.lists.of_texts("skip_words", map(self.text, self._intents.skip_words))
+
+
+def _with_skip_words(nodes: list[Node], start: int, skipped: int | None) -> list[Node]:
+    """They may stand between any two words or lists, at the cost of one loop a node."""
+    if skipped is None:
+        return nodes
+    main = set(reached(nodes, start, lists=False))
+    return [
+        ((*arcs, (Call(skipped, None), at)) if at in main else arcs, meanings)
+        for at, (arcs, meanings) in enumerate(nodes)
+    ]
+
 
 def _check_size(source: Source, nodes: list[Node], words: Mapping[Word, Pronunciation]) -> None:
+    if sum(len(arcs) for arcs, _ in nodes) > MOST_ARCS:
+        raise source.error(None, f"with its skip words, the grammar has over {MOST_ARCS:,} arcs")
     sounds = sum(len(each.sounds) for each in words.values())
     if STATES * sounds + len(words) + FILLER_STATES > _MOST_STATES:
         cause = f"its {len(words):,} words have {sounds:,} sounds, and a ROM holds about 20,000"
@@ -120,7 +132,8 @@ def _check_size(source: Source, nodes: list[Node], words: Mapping[Word, Pronunci
         raise source.error(None, f"{cause}. Use shorter lists, or shorter texts under `out:`")
 
 
-def _graph(source: Source, compiler: _Compiler) -> int | None:
+def _graph(source: Source, compiler: _Compiler) -> tuple[int | None, int | None]:
+    """The first nodes of the sentences and of the skip words."""
     blocks = [(i.name, each) for i in source.intents.intents.values() for each in i.data]
     graph, paths, text = compiler.lists.graph, [], None
     try:
@@ -128,7 +141,7 @@ def _graph(source: Source, compiler: _Compiler) -> int | None:
             for text in dict.fromkeys(block.sentence_texts):
                 paths.append(compiler.sentence(text, block, order))
         start = graph.node(paths, partial(meanings_of, blocks=blocks))
-        return None if start is None else with_last_values(graph, start)
+        return None if start is None else with_last_values(graph, start), compiler.skipped()
     except Unheard as error:
         raise source.error(text, str(error)) from error
     except TooManyWords as error:
@@ -149,12 +162,14 @@ def compile_grammar(source: Source, language: str) -> Compiled:
     """`language` is espeak-ng's."""
     lexicon = Lexicon(source, language)
     compiler = _Compiler(source.intents, lexicon)
-    start, nodes = _graph(source, compiler), compiler.lists.graph.nodes
+    (start, skipped), nodes = _graph(source, compiler), compiler.lists.graph.nodes
     if start is None or not nodes[start][0]:
         asks = any(b.requires_context for i in source.intents.intents.values() for b in i.data)
         advice = ["under `requires_context`, a value needs that `context`"] * asks
         causes = ["no sentence can be said", *lexicon.warnings([]), *advice]
         raise source.error(None, "; ".join(causes))
+    alike = alike_intents(nodes, start, lexicon)
+    nodes = _with_skip_words(nodes, start, skipped)
     used = [nodes[each] for each in reached(nodes, start)]
     labels = (label for arcs, _ in used for label, _ in arcs)
     words = {each: lexicon.sounds[each] for each in labels if isinstance(each, Word)}
@@ -167,6 +182,6 @@ def compile_grammar(source: Source, language: str) -> Compiled:
         *(f"no sentence of {name} can be said" for name in intents if name not in heard),
         *first_few(list(compiler.lists.warnings), "warnings about lists"),
         *alike_values(compiler.lists.phrases, lexicon),
-        *alike_intents(nodes, start, lexicon),
+        *alike,
     ]
     return Compiled(nodes, start, intents, words, warnings, source.intents.language)

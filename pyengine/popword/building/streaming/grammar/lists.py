@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from hassil import expression as syntax
@@ -124,6 +124,10 @@ class Lists:
                 self._ways.setdefault(start, (name, ways))
             self._starts[ways] = start if start in self._ways else None
         return self._starts[ways]
+
+    def of_texts(self, name: str, texts: Iterable[int]) -> int | None:
+        """The first node of a list that fills no slot."""
+        return self._start(name, tuple(_Way(each, "null") for each in texts))
 
     def _join(self, prefix: str, call: Call, suffix: str) -> list[Call] | None:
         name, ways = self._ways[call.start]
