@@ -89,7 +89,7 @@ class Utterance:
             return None
         first, last = self.failed == 0, self.failed == len(self.words) - 1
         where = "around" if first and last else "after" if last else "before"
-        word = self.words[self.failed].text
+        word = next((each.text for each in self.words[self.failed :] if each.text), "")
         return f'nearest is "{self.text}", which failed at "{word}" or at what came {where} it'
 
 

@@ -22,8 +22,10 @@ _PIECES = re.compile(rf"[%&+°]|[^%&+°{_SILENT[:-1]} ]+")
 _UNSURE = re.compile(r"\d|\w[. ]\w")
 # In these languages a word's end depends on whether a vowel or a consonant follows.
 _FOLLOWERS = {"fr": ("ans", "minutes")}
-_ALSO_SAID = {"en": {"a": "/ɐ/"}}  # alone, espeak-ng says the letter
-_LONGEST_ABBREVIATION = 5
+# Alone, espeak-ng gives a word's strong form, which is rare inside a sentence.
+_WEAK_FORMS = {"en": {"a": "/ɐ/", "an": "/ən/", "and": "/ən/", "can": "/kən/", "to": "/tə/"}}
+# It stresses "fifteen" as it does "fifty", which leaves only the n to tell them apart.
+_TEEN = re.compile(r"tˌ?iːn$")
 _MOST_TOLD = 20
 _MOST_BYTES = 150_000  # over twice what a ROM holds, so pronouncing more would be time lost
 
@@ -97,6 +99,11 @@ class Lexicon:
             raise PopwordError(f"/{ipa}/ has no sounds")
         return Pronunciation(ipa, sounds, english)
 
+    def _restressed(self, way: Pronunciation, said: str) -> Pronunciation:
+        if self._family != "en" or not said.lower().endswith("teen"):
+            return way
+        return self._of_ipa(_TEEN.sub("tˈiːn", way.ipa.replace("ˈ", "")))
+
     def _before(self, text: str, follower: str) -> Pronunciation:
         count = len(self._alone(follower).ipa.split())
         return self._of_ipa(" ".join(self._alone(f"{text} {follower}").ipa.split()[:-count]))
@@ -113,7 +120,7 @@ class Lexicon:
 
     def _ways(self, said: str) -> Iterator[Pronunciation]:
         try:
-            yield self._alone(said)
+            yield self._restressed(self._alone(said), said)
         except PopwordError:
             with suppress(PopwordError):
                 yield self._in_pieces(said)
@@ -124,7 +131,7 @@ class Lexicon:
         for follower in _FOLLOWERS.get(self._family, ()):
             with suppress(PopwordError):
                 yield self._before(said, follower)
-        if other := _ALSO_SAID.get(self._family, {}).get(said.lower()):
+        if other := _WEAK_FORMS.get(self._family, {}).get(said.lower()):
             yield self._alone(other)
 
     def words(self, token: str) -> tuple[Word, ...]:
