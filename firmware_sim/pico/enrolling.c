@@ -24,7 +24,7 @@ static popword_status restore(void) {
 }
 
 void start_enrolling(popword_spotter *own, uint8_t *buffer, size_t bytes) {
-    if (own->phrases &&
+    if (own->search.phrases &&
         popword_spot_attach(own, buffer, bytes < ENROLLING_BYTES ? bytes : ENROLLING_BYTES) ==
             POPWORD_OK) {
         spotter = own;
@@ -34,7 +34,7 @@ void start_enrolling(popword_spotter *own, uint8_t *buffer, size_t bytes) {
         if (status == POPWORD_ERROR_MISMATCH || status == POPWORD_ERROR_FULL) {
             print_line("# The saved words do not fit this ROM. Hold the button to forget them.");
         }
-    } else if (own->phrases) {
+    } else if (own->search.phrases) {
         print_line("# This ROM leaves no RAM to enrol words in.");
     }
 }
