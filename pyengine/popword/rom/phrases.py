@@ -21,7 +21,7 @@ EVEN_DISTANCE = 160
 # The bank holds no near misses of a user's words, so it cannot show what a higher threshold
 # lets in.
 WAKE_CEILING, COMMAND_CEILING, ALWAYS_OPEN_CEILING = 166, 178, 157
-ENROLLED_WAKE, ENROLLED_COMMAND = EVEN_DISTANCE, WAKE_CEILING
+ENROLLED_WAKE, ENROLLED_COMMAND = 150, WAKE_CEILING
 """A device has no bank, so one threshold serves every phrase that is enrolled."""
 
 
