@@ -25,8 +25,8 @@ class Said(NamedTuple):
 
 
 @cache
-def _network():
-    return load_encoder("small").text
+def _encoder():
+    return load_encoder("small")
 
 
 def _letters(text):
@@ -43,7 +43,7 @@ class Tables:
     def __init__(self, *files):
         self.compiled = compiled(*files)
         self.intents, self.warnings = self.compiled.intents, self.compiled.warnings
-        self.grammar = unpack_grammar(pack_grammar(pack(self.compiled, _network(), self.intents)))
+        self.grammar = unpack_grammar(pack_grammar(pack(self.compiled, _encoder(), self.intents)))
 
     def _arcs(self, node):
         """Each with its word, or with its list's first node and slot."""

@@ -94,10 +94,11 @@ def order(corpora, row):
 
 
 def with_more_after(corpora, row):
-    """An order that runs straight on into a second of the same voice, played backwards."""
+    """An order that runs straight on into its own first second."""
     audio = order(corpora, row)[0]
-    end = round(16000 * Recognizer(coffee_rom(corpora)).recognize(audio)[0].end)
-    return pcm(audio[:end], audio[end - 17600 : end - 1600][::-1], audio[end:])
+    (whole,) = Recognizer(coffee_rom(corpora)).recognize(audio)
+    start, end = round(16000 * whole.start), round(16000 * whole.end)
+    return pcm(audio[:end], audio[start : start + 16000], audio[end:])
 
 
 def run(*command, status=0, **options):

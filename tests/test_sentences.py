@@ -19,6 +19,7 @@ from popword import (
 )
 from popword.hil import connect
 from support import REPOSITORY, available, coffee_rom, noise, order, pcm, popword, run, spoken
+from tools.benchmarks.near_misses import rom_of
 
 _ROWS = range(0, 100, 2)
 
@@ -54,10 +55,11 @@ def test_a_hesitation_is_waited_for_and_the_answer_follows_the_end(corpora):
     at = round(16000 * next(each.start for each in whole.words if each.text == "mocha"))
     halting = pcm(audio[:at], np.resize(audio[:3000], 16000), audio[at:])
     assert slots_of(recognizer.recognize(halting)) == [slots]
-    room = np.resize(audio[:3000], 16000)
-    assert slots_of(recognizer.feed(pcm(audio, room)[: round(16000 * (whole.end + 0.7))])) == [
-        slots
-    ]
+    followed = pcm(audio, np.resize(audio[:3000], 32000))
+    # The order could go on with "and sugar", and the one sentence of the other grammar could not.
+    assert slots_of(recognizer.feed(followed[: round(16000 * (whole.end + 1.5))])) == [slots]
+    closed = Recognizer(rom_of({"a": whole.text}, "large"))
+    assert closed.feed(followed[: round(16000 * (whole.end + 0.7))])
 
 
 def test_sentences_mix_with_a_wake_phrase_and_commands_and_can_be_switched_off(corpora):

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import soxr
-from huggingface_hub import hf_hub_download
 
 from popword.audio.reading import Samples
 from popword.rom.format import SAMPLE_RATE
@@ -19,6 +18,8 @@ _PEAK, _ROOM = 8000, 6
 
 @cache
 def _voice(name: str) -> Any:
+    from huggingface_hub import hf_hub_download  # the tests do without it
+
     file = f"en/{name.replace('-', '/')}/{name}.onnx"
     _, model = (hf_hub_download("rhasspy/piper-voices", file + end) for end in (".json", ""))
     return load_piper().PiperVoice.load(model)

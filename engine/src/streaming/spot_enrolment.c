@@ -3,6 +3,7 @@
 #include "spot_grammar.h"
 
 enum { SURE_Q4 = 13 };
+enum { SENTENCE_LEEWAY = 14 }; /* by which a command's threshold is the looser */
 
 static bool surely_covers(const popword_result *heard, const popword_utterance *take) {
     uint32_t length = take->end - take->start;
@@ -38,6 +39,7 @@ static void keep_directions(popword_spotter *spotter) {
         sentences->judge(sentences);
         sentences->last_distance = 0; /* more may yet follow it */
         popword_copy(&heard, &sentences->result, sizeof heard);
+        heard.threshold = (uint16_t)(heard.threshold + SENTENCE_LEEWAY);
     }
     for (unsigned at = 0; at < POPWORD_SPOT_CANDIDATES && !surely_covers(&heard, take); at++) {
         if (spotter->search.candidates[at].phrase.head &&

@@ -119,8 +119,8 @@ static inline int32_t amount(const popword_sentences *self, unsigned field) {
 static inline bool may_outgrow(const popword_sentences *self, int32_t evidence) {
     enum { GROWING_FRAMES = 3 };
     bool far_ahead = self->best > evidence + amount(self, GRAMMAR_CUT_OFF);
-    return self->best > evidence &&
-           self->idle_frames < (far_ahead ? self->head[GRAMMAR_HESITATION] : GROWING_FRAMES);
+    return self->best > evidence && self->idle_frames < (far_ahead ? self->head[GRAMMAR_HESITATION]
+                                                                   : (uint8_t)GROWING_FRAMES);
 }
 
 /* Whether a longer path did clearly better, or a sentence that is switched off did better at all.

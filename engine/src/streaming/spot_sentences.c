@@ -119,7 +119,7 @@ static void judge_a_word(popword_sentences *self) {
     /* The latest word may well be the last, which is judged otherwise. */
     unsigned wait = oldest && oldest - self->links == self->best_link
                         ? self->head[GRAMMAR_WAIT] + 1U
-                        : AFTER_FRAMES;
+                        : (unsigned)AFTER_FRAMES;
     if (oldest && (uint16_t)(self->frame->coded - oldest->coded) > wait) {
         oldest->distance = popword_spot_word_distance(self, oldest, false);
     } else if (self->result.word != POPWORD_NO_WORD && !self->last_distance &&

@@ -29,7 +29,7 @@ class SentenceRules:
     least_lead: int = 96
     least_evidence: int = 30
     cut_off: int = 25
-    wait: int = 54
+    wait: int = 60
     hesitation: int = 100
 
     @property
@@ -86,7 +86,8 @@ def with_closed_endings(grammar: Grammar) -> Grammar:
         for label, target in (grammar.arcs[at] for at in grammar.arcs_from(node)):
             reached += [target] * (target not in sources)
             sources[target].append(node)
-            opened += [node] * (label >= len(grammar.words))
+            call = label - len(grammar.words)
+            opened += [node] * (call >= 0 and grammar.calls[call][1] != NONE)
     # What each node's paths can end as, going back from the ends. NONE stands for several things.
     ends = {node: end for node in reached if (end := grammar.nodes[node][1]) != NONE}
     waiting = list(outcomes := ends | dict.fromkeys(opened, NONE))

@@ -26,6 +26,7 @@ _FOLLOWERS = {"fr": ("ans", "minutes")}
 _WEAK_FORMS = {"en": {"a": "/ɐ/", "an": "/ən/", "and": "/ən/", "can": "/kən/", "to": "/tə/"}}
 # It stresses "fifteen" as it does "fifty", which leaves only the n to tell them apart.
 _TEEN = re.compile(r"tˌ?iːn$")
+_LONGEST_ABBREVIATION = 5
 _MOST_TOLD = 20
 _MOST_BYTES = 150_000  # over twice what a ROM holds, so pronouncing more would be time lost
 
