@@ -17,7 +17,7 @@ unsigned popword_spot_step_at(const popword_spot_alignment *alignment, unsigned 
                               unsigned state) {
     const uint8_t *steps = alignment->steps + STEP_BYTES * frame;
     unsigned at = state - GROUP_STATES * steps[0];
-    return at < WINDOW ? steps[1 + at / 4] >> at % 4 * 2 & 3 : 0;
+    return at < WINDOW ? (unsigned)steps[1 + at / 4] >> at % 4 * 2 & 3 : 0;
 }
 
 /* For the window's states from `first` to before `end`. `sums` begins two states before the window.

@@ -130,7 +130,7 @@ void popword_spot_next_row(popword_spot_alignment *alignment, bool with_embeddin
     unsigned length = phrase->head[PHRASE_LENGTHS + sound];
     unsigned frames_before = alignment->frames_left;
     sound_sums sums;
-    sums.frames = sums.spreads = sums.pauses = sums.levels = sums.bests = sums.shortfalls = 0;
+    popword_clear(&sums, sizeof sums);
     popword_clear(row, ROW_INPUTS);
     row[ROW_WORST_SCORE] = row[ROW_LEAST_LEVEL] = UINT8_MAX;
     for (unsigned third = SOUND_STATES; third--;) { /* a short last sound repeats its last state */
