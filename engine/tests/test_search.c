@@ -9,7 +9,7 @@
 #endif
 
 static popword_spotter spotter;
-static uint8_t image[1 << 16], memory[1 << 15], audio[1 << 18];
+static uint8_t image[1 << 17], memory[1 << 16], audio[1 << 18];
 static char expected[256];
 static size_t image_bytes, audio_bytes;
 

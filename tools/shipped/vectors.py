@@ -1,11 +1,8 @@
 """Write the C tests' vector: a ROM of format 4, audio, and what the host's engine makes of it."""
 
-import tempfile
-from pathlib import Path
-
 import numpy as np
 
-from popword import Recognizer, Rom, build, read_audio, write_wav
+from popword import Recognizer, Rom, build, read_audio
 from popword.audio.reading import Samples
 from popword.rom.format import EXAMPLE_CORPUS
 from popword.runtime.tracing import trace
@@ -30,10 +27,9 @@ def main() -> None:
     clips = [read_audio(each).samples for each in takes]
     room = np.random.default_rng(0).integers(-4, 5, sum(map(len, clips)) + 1600, np.int16)
     samples = np.pad(np.concatenate(clips), (1600, 0)) + room
-    with tempfile.TemporaryDirectory() as folder:
-        write_wav(unknown := Path(folder, "backwards.wav"), samples[::-1])
-        grammar = REPOSITORY / "examples" / "lamp.yaml"
-        rom = build(unknown=unknown, wake="brighter", say="stop", grammar=grammar, size="small").rom
+    words, grammar = ["brighter", "stop"], REPOSITORY / "examples" / "lamp.yaml"
+    options = {"say": words, "words": words, "wake": "brighter", "grammar": grammar}
+    rom = build(EXAMPLE_CORPUS / "train", size="small", templates=1, **options).rom  # type: ignore[arg-type]
     rom.save(VECTOR.with_suffix(".rom"))
     VECTOR.with_suffix(".raw").write_bytes(samples.astype("<i2").tobytes())
     VECTOR.with_suffix(".txt").write_text(expected(rom, samples))
