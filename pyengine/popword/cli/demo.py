@@ -9,7 +9,7 @@ from popword.cli.output import progress_bars, say, say_utterance
 from popword.cli.summaries import say_build
 from popword.files import check_output
 
-DEMO_SENTENCE = "That is enough music for me now computer. Stop"
+DEMO_SENTENCE = "I have had enough of this, computer. Stop"
 
 
 def demo(
