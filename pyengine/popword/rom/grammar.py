@@ -26,7 +26,7 @@ class SentenceRules:
     beam: int = 130
     word_cost: int = 30
     gap_cost_q4: int = 32
-    least_lead: int = 96
+    least_lead: int = 56
     least_evidence: int = 30
     cut_off: int = 25
     wait: int = 60
