@@ -10,7 +10,7 @@ from popword.building.streaming.encoders import load_encoder
 from popword.building.streaming.grammar.compiler import compile_grammar
 from popword.building.streaming.grammar.packing import pack
 from popword.building.streaming.grammar.reading import read_grammar
-from popword.rom.grammar import NONE, pack_grammar, unpack_grammar
+from popword.rom.grammar import GOES_ON, NONE, pack_grammar, unpack_grammar
 from popword.text.pronouncing import espeak_language
 
 HERE = "the room that heard it"
@@ -59,7 +59,8 @@ class Tables:
     def _answers(self, words, slots, row):
         text, fixed, goes_on = " ".join(filter(None, words)), {}, True
         while goes_on:
-            intent, slot, value, goes_on = self.grammar.endings[row]
+            intent, slot, value, flags = self.grammar.endings[row]
+            goes_on = flags & GOES_ON
             own = fixed.setdefault(self.intents[intent], [])
             own += [each for each in self._filled(slot, value) if each[0] not in dict(slots)]
             row += 1

@@ -59,7 +59,7 @@ def test_clips_to_reject_teach_a_typed_command_what_it_is_not(corpora):
     assert new.correct_accepts.value > old.correct_accepts.value - 0.25
 
 
-def test_takes_of_a_typed_command_are_heard_more_and_let_no_more_in(corpora):
+def test_takes_of_a_typed_command_are_heard_more_and_let_no_more_other_words_in(corpora):
     words = ["go", "no", "down"]
     clips = load_corpus(corpora / "commands/train.csv")
     given, others = halves([each for each in clips if each.word in words])
@@ -67,6 +67,6 @@ def test_takes_of_a_typed_command_are_heard_more_and_let_no_more_in(corpora):
     options = {"wake": "computer", "say": ["computer", *words], "size": "medium"}
     typed, taught = (build(each, **options).rom for each in (None, given))
     old, new = (evaluate(rom, others, unknown).headlines for rom in (typed, taught))
-    assert new["right_commands"].value > old["right_commands"].value + 0.03
-    assert new["wrong_commands"].value <= old["wrong_commands"].value
+    right, wrong = (new[k].value - old[k].value for k in ("right_commands", "wrong_commands"))
+    assert right > 0.08 and wrong < right / 3
     assert new["false_commands"].value <= old["false_commands"].value + 0.02

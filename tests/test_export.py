@@ -139,6 +139,6 @@ def test_the_example_follows_the_roms_kind_unless_it_was_edited(tmp_path):
     example = tmp_path / "examples/example.c"
     assert export(ROM, "c", tmp_path) == export(WAKE_ROM, "c", tmp_path) == []
     example.write_text(edited := example.read_text() + "/* mine */")
-    assert "popword_spot_open" in edited
+    assert "popword_spot_flush" in edited
     assert "popword_rom_open" in popword("export", ROM, "-o", tmp_path).stderr
     assert example.read_text() == edited

@@ -58,8 +58,9 @@ def test_a_recorded_word_is_typed_too_only_if_its_name_spells_it(tmp_path):
     copy_takes(tmp_path, ["stop", "brighter", "lights on", "dimmer"])
     for name, other in ("stop", "halt"), ("lights on", "lights"), ("dimmer", "🙂"):
         (tmp_path / name).rename(tmp_path / other)
-    built = build(tmp_path, wake="brighter", size="medium")
+    built = build(tmp_path, wake="brighter")
     assert list(built.pronunciations) == ["brighter"]
+    assert any(each.startswith("not typed, so learned from the") for each in built.warnings)
     heard = Recognizer(built.rom).recognize(spoken("brighter", "stop", "dimmer"))
     assert [each.word for each in heard] == ["brighter", "halt", "🙂"]
 

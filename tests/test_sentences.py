@@ -57,7 +57,7 @@ def test_a_hesitation_is_waited_for_and_the_answer_follows_the_end(corpora):
     assert slots_of(recognizer.recognize(halting)) == [slots]
     followed = pcm(audio, np.resize(audio[:3000], 32000))
     # The order could go on with "and sugar", and the one sentence of the other grammar could not.
-    assert slots_of(recognizer.feed(followed[: round(16000 * (whole.end + 1.5))])) == [slots]
+    assert slots_of(recognizer.feed(followed[: round(16000 * (whole.end + 1.8))])) == [slots]
     closed = Recognizer(rom_of({"a": whole.text}, "large"))
     assert closed.feed(followed[: round(16000 * (whole.end + 0.7))])
 

@@ -152,11 +152,11 @@ def test_commands_can_be_closed_and_held_open():
 
 @given(st.lists(st.integers(0, 48000), max_size=12))
 def test_chunks_of_any_size_and_kept_frames_give_the_same_words(cuts):
-    audio, recognizer = spoken("brighter", "stop", pause=0.2), Recognizer(typed_rom("medium"))
+    audio, recognizer = spoken("brighter", "stop", pause=0.2), Recognizer(typed_rom("medium"), 60)
     expected, blocks = recognizer.recognize(audio), np.split(audio, sorted(cuts))
     assert (
         list(recognizer.fork().stream(blocks))
-        == CachedFeatures(recognizer, blocks).at(50)
+        == CachedFeatures(recognizer, blocks).at(60)
         == expected
     )
     assert len(expected) == 2

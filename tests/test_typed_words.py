@@ -99,7 +99,7 @@ def test_recordings_and_typed_words_mix(tmp_path):
     corpus = copy_takes(tmp_path, ["stop", "dimmer"])
     built = build(corpus, say=["Stop", "brighter"])
     assert (built.rom.words, built.takes) == (("brighter", "dimmer", "stop"), 4)
-    assert built.warnings == ["not typed, so learned from the recorded voices alone: dimmer"]
+    assert (built.warnings, sorted(built.pronunciations)) == ([], ["brighter", "dimmer", "stop"])
     assert evaluate(built.rom, TEST).accuracy.value >= 0.75
 
 

@@ -15,6 +15,7 @@ FALSE_WAKES_PER_HOUR = 0.5
 SURE_DISTANCE = EVEN_DISTANCE - 3 * STEPS_A_NAT
 """The bank has no transcripts, so a place as near as this is taken to be the word itself."""
 _MORE_PLACES = 20
+_LONG_PHRASE = 16  # sounds
 
 
 def threshold_for(distances: Distances, events: float) -> float:
@@ -31,12 +32,17 @@ def threshold_for(distances: Distances, events: float) -> float:
 
 
 def _counted(distances: Distances, events: float) -> float:
-    """The highest that lets at most `events` of the sorted `distances` through."""
-    return float(distances[int(events)] - 1) if int(events) < len(distances) else np.inf
+    """The highest that lets at most `events` of the sorted `distances` through.
+
+    It leaves a step to spare, since the engine rounds a term's weights.
+    """
+    return float(distances[int(events)] - 2) if int(events) < len(distances) else np.inf
 
 
-def wake_ceiling(rate: float) -> float:
-    return WAKE_CEILING + STEPS_A_NAT * float(np.log(rate / FALSE_WAKES_PER_HOUR))
+def wake_ceiling(rate: float, sounds: int) -> float:
+    """A long phrase's takes lie far under it, and so would one that lacks a word or two."""
+    usual = max(WAKE_CEILING - max(sounds - _LONG_PHRASE, 0), SURE_DISTANCE)
+    return usual + STEPS_A_NAT * float(np.log(rate / FALSE_WAKES_PER_HOUR))
 
 
 def shared_threshold(
@@ -47,11 +53,12 @@ def shared_threshold(
     for places in zip(*phrases, strict=True):
         audio, distances = places[0].audio, distances_of(places)
         if audio.kind in rates:
-            allowed = (
-                _counted if audio.kind == OWN else threshold_for
-            )  # which may be too few for a line
             events = rates[audio.kind] * audio.hours
-            threshold = min(threshold, allowed(distances[distances > SURE_DISTANCE], events))
+            if audio.kind == OWN:  # which is surely not the word, and may be too little for a line
+                threshold = min(threshold, _counted(distances, events))
+            else:
+                others = distances[distances > SURE_DISTANCE]
+                threshold = min(threshold, threshold_for(others, events))
     return int(max(threshold, min(SURE_DISTANCE, ceiling)))
 
 

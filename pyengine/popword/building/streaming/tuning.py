@@ -53,17 +53,19 @@ class Tuner:
         speakers = self._speakers.get(phrase.word, ())
         return with_term(self._recognizer, phrase, places, self._heard, speakers, typical)
 
-    def _for_wake(self, word: int, places: list[list[Places]], beside: bool) -> int:
+    def _for_wake(self, phrase: Phrase, places: list[list[Places]], beside: bool) -> int:
         rate = self._config.false_wakes_per_hour * (_BESIDE_TYPED if beside else 1)
         sure = thresholds.rates_at(places, thresholds.SURE_DISTANCE)
         if (said := max(sure[kind] for kind in bank.KINDS)) > _COMMON_AN_HOUR and not beside:
             self.warnings.append(
-                f'"{self._wakes[word]}", or something very like it, is common: talk has it about '
+                f'"{self._wakes[phrase.word]}", or something very like it, is common: talk has it about '
                 f"{said:.0f} times an hour. Each time would wake the device, on top of the "
                 "false wakes"
             )
         rates = {each.audio.kind: rate for each in places[0]}
-        return thresholds.shared_threshold(places, rates, thresholds.wake_ceiling(rate))
+        return thresholds.shared_threshold(
+            places, rates, thresholds.wake_ceiling(rate, len(phrase.sounds))
+        )
 
     def _for_commands(
         self, plain: list[list[Places]], places: list[list[Places]], beside: bool
@@ -108,7 +110,7 @@ class Tuner:
                 places.append(own)
                 self._config.progress("Setting thresholds", done := done + 1, len(phrases))
             threshold = (
-                self._for_wake(word, places, beside)
+                self._for_wake(phrases[members[0]], places, beside)
                 if wake
                 else self._for_commands(plain, places, beside)
             )
