@@ -16,10 +16,6 @@ from tools.encoder.quantise import quantise_encoder, text_network, whiten
 from tools.encoder.sampler import Sampler
 from tools.encoder.verifying import with_rules
 
-CREDIT = (
-    "Trained on LibriSpeech, speechocean762, Speech Commands, ESC-10, Freesound (CC BY) "
-    "and Common Voice (CC0)."
-)
 _CALIBRATING_BATCHES, _WHITENING_BATCHES = 8, 60
 _ENROLMENT = {"enrol_spread": 30, "enrol_handicap": 24}
 
@@ -35,7 +31,7 @@ def ship_encoder(model: Model, name: str, sampler: Sampler, folder: Path) -> Non
     layers, zones = quantise_encoder(model, torch.from_numpy(inputs))
     rom_path, text_path = files_of(name, folder)
     settings = replace(front_end().settings, **_ENROLMENT)
-    rom = replace(front_end(), settings=settings, layers=layers, zones=zones, credit=CREDIT)
+    rom = replace(front_end(), settings=settings, layers=layers, zones=zones)
     with_rules(rom, name, model.size.lag, pause).save(rom_path)
     with replacing(text_path) as file:
         np.savez_compressed(file, allow_pickle=False, **vars(network))

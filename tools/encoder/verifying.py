@@ -17,6 +17,10 @@ from tools.encoder.scenes import Stage
 from tools.encoder.sentences import SentenceLot, any_sounds, owners_of
 from tools.encoder.verifier import quantise_verifier, train_on_sentences, train_verifier
 
+_CREDIT = (
+    "Trained on LibriSpeech, speechocean762, Speech Commands, ESC-10, Freesound (CC BY) "
+    "and Common Voice (CC0)."
+)
 _LOTS, _EPOCHS = 12, 5
 _SENTENCE_LOTS, _SENTENCE_EPOCHS = 8, 12
 _SPOTTING = Spotting(step_cost=10, opening_q4=40, staying_q4=29, hang_frames=55)
@@ -28,6 +32,7 @@ def with_rules(rom: Rom, name: str, lag: int, pause: bytes) -> Rom:
         rom,
         settings=replace(rom.settings, enrol_threshold=ENROLLED_WAKE, enrol_clash=ENROLLED_COMMAND),
         spotting=replace(_SPOTTING, lag=lag),
+        credit=_CREDIT,
         rules=Rules(pause=pause),
         verifier=load_encoder(name).rom.verifier,
     )
