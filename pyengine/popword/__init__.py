@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from popword.scoring.clips import Evaluation
     from popword.scoring.evaluating import evaluate
 
-__version__ = "0.1.0"
+__version__ = "0.4.0"
 __all__ = [
     "AudioError",
     "Build",
