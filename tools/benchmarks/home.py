@@ -61,8 +61,9 @@ def _home() -> dict[str, Any]:
 
 
 def _meaning(text: str, intents: Intents) -> tuple[str, dict[str, Any]] | None:
-    parsed = recognize(text, intents)
-    return parsed and (parsed.intent.name, {n: e.value for n, e in parsed.entities.items()})
+    if not (parsed := recognize(text, intents)):
+        return None
+    return parsed.intent.name, {name: each.value for name, each in parsed.entities.items()}
 
 
 def _verdict(text: str, heard: Sequence[Utterance], intents: Intents) -> str:

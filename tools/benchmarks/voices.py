@@ -36,4 +36,4 @@ def synthetic(text: str, voice: str, slower: float = 1.1) -> Samples:
         room = np.random.default_rng(number).normal(0, _ROOM, len(padded))
         kept.parent.mkdir(parents=True, exist_ok=True)
         np.save(kept, (padded + room).astype(np.int16))
-    return np.load(kept)  # type: ignore[no-any-return]
+    return np.load(kept)

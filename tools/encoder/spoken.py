@@ -38,6 +38,12 @@ class Said(NamedTuple):
     sounds: Indices
     shares: Floats
 
+    def with_pause(self, row: int, energies: Floats) -> "Said":
+        """With these energies, which are no sound of its text, before that row."""
+        at = np.full(len(energies), row)
+        sounds, shares = np.insert(self.sounds, at, NO_SOUND), np.insert(self.shares, at, 0)
+        return Said(np.insert(self.energies, at, energies, axis=0), sounds, shares)
+
 
 class Speech:
     """All recordings' sounds and pauses, one after another in `codes`."""
@@ -220,13 +226,5 @@ class Speech:
         ends = np.flatnonzero(self.codes[words.first : words.end - 1] & ENDS_WORD) + words.first
         if not len(rows := np.flatnonzero(np.isin(said.sounds, rng.permutation(ends)[:1]))):
             return said
-        at = np.full(rng.integers(4, longest), rows[-1] + 1)
-        fading = (
-            said.energies[rows[-1]]
-            * np.float32(0.4) ** np.arange(1, len(at) + 1, dtype=np.float32)[:, None]
-        )
-        return Said(
-            np.insert(said.energies, at, fading, axis=0),
-            np.insert(said.sounds, at, NO_SOUND),
-            np.insert(said.shares, at, 0),
-        )
+        fading = np.float32(0.4) ** np.arange(1, rng.integers(4, longest) + 1, dtype=np.float32)
+        return said.with_pause(rows[-1] + 1, said.energies[rows[-1]] * fading[:, None])

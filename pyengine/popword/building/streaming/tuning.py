@@ -58,8 +58,8 @@ class Tuner:
         sure = thresholds.rates_at(places, thresholds.SURE_DISTANCE)
         if (said := max(sure[kind] for kind in bank.KINDS)) > _COMMON_AN_HOUR and not beside:
             self.warnings.append(
-                f'"{self._wakes[phrase.word]}", or something very like it, is common: talk has it about '
-                f"{said:.0f} times an hour. Each time would wake the device, on top of the "
+                f'"{self._wakes[phrase.word]}", or something very like it, is common: talk has it '
+                f"about {said:.0f} times an hour. Each time would wake the device, on top of the "
                 "false wakes"
             )
         rates = {each.audio.kind: rate for each in places[0]}
