@@ -201,7 +201,9 @@ void popword_spot_step_sentences(popword_sentences *self, bool open, unsigned wa
     if (self->stale) {
         restart(self);
     }
-    if (!is_active(self->search->words, self->result.word)) {
+    if (self->result.word != POPWORD_NO_WORD &&
+        !is_active(self->search->words, self->result.word)) {
+        self->outdone = max_int(self->outdone, self->candidate.evidence);
         self->result.word = POPWORD_NO_WORD;
         self->settled = false;
     }
