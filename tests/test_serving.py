@@ -92,6 +92,12 @@ def test_a_sentence_is_transcribed_with_no_wake_phrase(port, said, text):
     assert (answer.type, answer.data["text"]) == ("transcript", text)
 
 
+def test_two_sentences_give_no_transcript_of_just_one(port):
+    audio = spoken("lights off", "lights on", pause=1.5)
+    (answer,), _ = asyncio.run(exchange(port, Transcribe(language="en-GB"), audio))
+    assert answer.data["text"] == ""
+
+
 @pytest.mark.parametrize(
     ("sent", "cause"),
     [

@@ -67,7 +67,7 @@ class Session:
         self._request: Detect | Transcribe = Detect()
         self._listeners: list[Recognizer] | None = None
         self._converter: _Converter | None = None
-        self._last: Utterance | None = None
+        self._heard = list[Utterance]()
         self._timestamp: int | None = None
 
     def _for_wakes(self, names: Sequence[str] | None) -> list[Recognizer]:
@@ -108,7 +108,7 @@ class Session:
             for each in self._listeners
             for utterance in (each.stream([samples]) if last else each.feed(samples))
         ]
-        self._last = heard[-1] if heard else self._last
+        self._heard = (self._heard + heard)[:2]
         if isinstance(self._request, Transcribe):
             return []
         return [Detection(each.word, self._timestamp) for each in heard]
@@ -116,14 +116,16 @@ class Session:
     def _finish(self) -> list[Eventable]:
         answers = self._hear(self._converter.rest() if self._converter else _NO_SAMPLES, last=True)
         if isinstance(self._request, Transcribe):
-            answers.append(Transcript((self._last and (self._last.text or self._last.word)) or ""))
-        elif not self._last:
+            # Home Assistant acts on one sentence, and half of what was asked is a wrong action.
+            answers.append(Transcript(self._heard[0].text or "" if len(self._heard) == 1 else ""))
+        elif not self._heard:
             answers.append(NotDetected())
         self._restart()
         return answers
 
     def _restart(self) -> None:
-        self._listeners = self._converter = self._last = self._timestamp = None
+        self._listeners = self._converter = self._timestamp = None
+        self._heard = []
 
     def answer(self, event: Event) -> list[Eventable]:
         """Events of other types are ignored, as the protocol asks."""
