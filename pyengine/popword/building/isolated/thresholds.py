@@ -21,7 +21,7 @@ _UNKNOWN_ACCEPTED = 0.1
 _MADE_UP_ACCEPTED = 0.07
 _BANK_WORDS_ACCEPTED = 0.02  # they are other voices in other rooms, and so easier
 _SPEECH_ACCEPTS_AN_HOUR = 9
-_HIGHEST_FOR_ONE_WORD = 206  # no rival word claims what is only half like it
+_HIGHEST_FOR_ONE_WORD = 204  # no rival word claims what is only half like it
 _HIGHEST_THRESHOLD = 230  # training pushes what it rejects only a little farther
 
 
