@@ -81,8 +81,8 @@ static void measure_state(popword_spot_alignment *alignment, unsigned state, sou
             (weights[i] = group[GROUP_STATES * i + state % GROUP_STATES]) - POPWORD_ZONE_ZERO;
         sharpness += max_int(weight, -weight);
         at_zero += weight * POPWORD_ZONE_ZERO;
-        totals[i] = 0;
     }
+    popword_clear(totals, embedding ? outputs * sizeof *totals : 0);
     row[ROW_SHARPNESS + third] = clamp_byte(16 * sharpness >> (head[0] & 15));
     row[ROW_RARITY + third] = activate(at_zero, head, POPWORD_ZONE_ZERO);
     uint32_t frames = 0;
