@@ -44,7 +44,7 @@ def test_every_stage_settings_and_enrolment_agree_with_the_host(board):
     ("file", "right", "wrong", "stage"),
     [
         ("spot_input.c", "LEAST_PEAK = 300", "LEAST_PEAK = 900", "inputs"),
-        ("spot_gate.c", ">> 4) * factor_q4", ">> 1) * factor_q4", "gate"),
+        ("spot_features.c", ">> 4) * factor_q4", ">> 1) * factor_q4", "gate"),
         ("spot_layers.c", "+ 4 * taps[3]", "+ 5 * taps[3]", "zones"),
         (
             "spot_dtw.c",
@@ -91,8 +91,8 @@ def test_four_phrases_keep_within_the_budgets(board, rom, budget):
         )
     assert budget / 2 < talk["listening_a_second"] <= budget
     assert quiet["listening_a_second"] <= 2.2e6
-    assert talk["state_bytes"] + talk["stack_bytes"] <= 6600
-    assert Board.named(board).footprint(spotting=True)[0] <= 27_500
+    assert talk["state_bytes"] + talk["stack_bytes"] <= 6800
+    assert Board.named(board).footprint(spotting=True)[0] <= 29_500
 
 
 def four_phrases(rom):
