@@ -153,6 +153,15 @@ def _clusters(
     return list(zip(groups, centres, strict=True))
 
 
+def _deaf_to(pauses: Floats, template: Floats) -> Floats:
+    """A last state that gained in the pause after the word would keep its path from ending.
+
+    That happens where the takes' silence is unlike any in the bank.
+    """
+    template[-2:, -1] -= (np.quantile(pauses @ template[-2:].T, 0.75, axis=0) - _FRAME_COST).clip(0)
+    return template
+
+
 def learn_phrases(
     heard: Heard,
     text: TextNetwork,
@@ -172,6 +181,8 @@ def learn_phrases(
     for done, (word, own) in enumerate(words.items(), 1):
         whole = (heard.words == word) & (heard.changes != Change.PART)
         plain = windows(whole & (heard.changes == Change.NONE))
+        ends = heard.spans[whole & (heard.changes == Change.NONE), 1:]
+        pauses = _frames_of(Windows.cut(heard.rows, ends + _SPARE_FRAMES * np.array([1, 2])).frames)
         for members, centre in _clusters(plain, own, how, seed):
             every, template = (
                 windows(whole & np.isin(heard.takes, members)),
@@ -180,6 +191,6 @@ def learn_phrases(
             for copies in [plain.chosen(members)] * _PASSES + [every] * 2:
                 means, frames = copies.means_along(template)
                 template = scorer.template(_spaced(means, frames)) if frames.any() else template
-            learned.append(phrase_of(template, word))
+            learned.append(phrase_of(_deaf_to(pauses, template), word))
         progress("Making templates", done, len(words))
     return learned
