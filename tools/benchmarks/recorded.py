@@ -21,7 +21,8 @@ def unspelled(size: Size) -> Rom:
     names = dict(zip(PHRASES, "qxzj", strict=True))
     options = "--size", size, *(part for name in names.values() for part in ("--wake", name))
     rom, _ = built_from(f"unspelled-{size}", joined_list(["wake"], names), *options)
-    return replace(rom, words=PHRASES)
+    phrases = {name: phrase for phrase, name in names.items()}
+    return replace(rom, words=tuple(phrases[each] for each in rom.words))
 
 
 def size_figures(size: Size) -> dict[str, object]:
