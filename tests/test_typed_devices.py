@@ -1,5 +1,7 @@
 """ROMs of format 4 on the boards and in exports."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -12,7 +14,9 @@ from support import available, chatter, need, noise, pcm, run, spoken, typed_rom
 
 @pytest.mark.parametrize("board", BOARDS)
 def test_every_stage_of_the_large_encoder_agrees_with_the_host(board):
-    with connect(typed_rom(), board=available(board), semihosting=True) as rig:
+    rom = typed_rom()  # a synthetic voice lies near its threshold
+    rom = replace(rom, spotting=replace(rom.spotting, sensitivities=(56,)))
+    with connect(rom, board=available(board), semihosting=True) as rig:
         audio = pcm(chatter(0.6), spoken("brighter", "stop", pause=0.3))
         assert [each.word for each in rig.recognize(audio)] == ["brighter", "stop"]
         rig.recognize(np.random.default_rng(0).choice([-32768, 32767], 8000).astype(np.int16))
