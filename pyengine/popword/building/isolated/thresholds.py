@@ -93,7 +93,9 @@ def own_limit(
         return Limit(guess, ceiling, made_up)
     real = Impostors(_nearest(rom, unknown), "unknown words not in training")
     doubt = np.sqrt(_UNKNOWN_ACCEPTED * (1 - _UNKNOWN_ACCEPTED) / len(unknown))  # a standard error
-    found, most = np.quantile(real.distances, [_UNKNOWN_ACCEPTED, _UNKNOWN_ACCEPTED + doubt])
+    found = np.quantile(real.distances, _UNKNOWN_ACCEPTED)
+    # Distances are whole numbers, so a quantile would also let in all that tie with it.
+    most = np.sort(real.distances)[int((_UNKNOWN_ACCEPTED + doubt) * len(unknown))] - 1
     # A few words may all be easy by luck, and the made-up ones steady the measure.
     return Limit((found + guess) / 2, min(ceiling, most), real)
 
