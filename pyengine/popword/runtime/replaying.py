@@ -1,6 +1,6 @@
 """A spotter's frames, encoded once and then matched any number of times."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -58,6 +58,13 @@ def record_energies(
     frames = ffi.from_buffer("uint32_t[]", source)
     lib.popword_spot_record_energies(fork.spotter, frames, *streams, bytes_of(fork.spotter, rows))
     return rows
+
+
+def record_streams(recognizer: Recognizer, streams: Sequence[NDArray[np.uint32]]) -> list[Rows]:
+    """From each stream's energies, of which an odd last row is left out."""
+    whole = [each[: len(each) // 2 * 2] for each in streams]
+    starts = np.cumsum([0, *(len(each) // 2 for each in whole[:-1])])
+    return np.split(record_energies(recognizer, np.concatenate(whole), starts), starts[1:])
 
 
 def replay(recognizer: Recognizer, rows: Rows) -> list[Utterance]:

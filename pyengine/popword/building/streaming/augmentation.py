@@ -102,12 +102,8 @@ class _Room(Acoustics):
 
 def encoded(recognizer: Recognizer, copies: Sequence[Floats]) -> list[replaying.Rows]:
     """Each as a stream of its own."""
-    starts = np.cumsum([0, *(len(each) // 2 for each in copies[:-1])])
-    energies = np.concatenate([each[: len(each) // 2 * 2] for each in copies]) * _LEVEL
-    rows = replaying.record_energies(
-        recognizer, energies.clip(max=2**22 - 1).astype(np.uint32), starts
-    )
-    return np.split(rows, starts[1:])
+    energies = [(each * _LEVEL).clip(max=2**22 - 1).astype(np.uint32) for each in copies]
+    return replaying.record_streams(recognizer, energies)
 
 
 def hear_takes(
