@@ -28,7 +28,8 @@ from tools.encoder.spoken import Speech
 from tools.encoder.train import train
 from tools.encoder.verifying import ship_verifiers
 
-_ALIGNER_STEPS = 1500, 3000  # on the labelled seed, and then on all that the first one aligned
+_STEPS = 20_000
+_ALIGNER_STEPS = 750, 1500  # on the labelled seed, and then on all that the first one aligned
 
 
 def speech_of(store: Store, part: str) -> list[Path]:
@@ -51,8 +52,8 @@ def stage_of(store: Store, round: int) -> Stage:
     return Stage(Speech(speech), backgrounds)
 
 
-def scaled(size: Size, steps: int, length: float) -> Size:
-    return replace(size, steps=max(round(steps * length), 8))
+def scaled(steps: int, length: float) -> int:
+    return max(round(steps * length), 4)
 
 
 def align_by_earlier(store: Store, folder: Path) -> int:
@@ -69,22 +70,30 @@ def align_by_earlier(store: Store, folder: Path) -> int:
 def align_anew(store: Store, work: Path, length: float) -> int:
     """Returns the last round of alignment."""
     for done, steps in enumerate(_ALIGNER_STEPS):
-        size = replace(scaled(SIZES["medium"], steps, length), sparsity=SIZES["large"].sparsity)
-        aligner = train(work / f"aligner-{done + 1}.pt", size, sampler_of(store, done, size))
+        size = replace(SIZES["medium"], sparsity=SIZES["large"].sparsity)
+        path, sampler = work / f"aligner-{done + 1}.pt", sampler_of(store, done, size)
+        (aligner,) = train(path, {"aligner": size}, scaled(steps, length), sampler, {}).values()
         align(aligner, speech_of(store, "train"), done + 1)
     return len(_ALIGNER_STEPS)
 
 
+def starts_in(folder: Path, names: list[str], sampler: Sampler) -> dict[str, Model]:
+    """A size that the folder lacks grows out of the next smaller one."""
+    inputs = torch.from_numpy(sampler.batch(np.random.default_rng(0), harsh=True).inputs)
+    starts, order = {}, list(SIZES)
+    for name in names:
+        present = (each for each in order[order.index(name) :] if files_of(each, folder)[0].exists())
+        starts[name] = dequantise(load_encoder(next(present, name), folder), SIZES[name], inputs)
+    return starts
+
+
 def trained(
-    name: str, store: Store, aligned: int, work: Path, earlier: Path | None, length: float
-) -> Model:
-    size = scaled(SIZES[name], SIZES[name].steps, length or 1)
-    sampler, start = sampler_of(store, aligned, size), None
-    if earlier:
-        inputs = sampler.batch(np.random.default_rng(0), harsh=True).inputs
-        start = dequantise(load_encoder(name, earlier), size, torch.from_numpy(inputs))
-    checkpoint = work / f"{name}{'-further' * bool(earlier)}.pt"
-    return start if start and not length else train(checkpoint, size, sampler, start)
+    names: list[str], store: Store, aligned: int, work: Path, earlier: Path | None, length: float
+) -> dict[str, Model]:
+    sizes, sampler = {name: SIZES[name] for name in names}, sampler_of(store, aligned, SIZES[names[0]])
+    starts = starts_in(earlier, names, sampler) if earlier else {}
+    checkpoint = work / f"{'-'.join(names)}{'-further' * bool(earlier)}.pt"
+    return train(checkpoint, sizes, scaled(_STEPS, length), sampler, starts)
 
 
 def main() -> None:
@@ -92,7 +101,7 @@ def main() -> None:
     parser.add_argument("audio", type=Path, help="the folder that holds the corpora")
     parser.add_argument("work", type=Path, help="a folder for features and checkpoints")
     parser.add_argument("--output", type=Path, default=DATA, help="default: the package's data")
-    parser.add_argument("--size", choices=SIZES, action="append", help="default: all three")
+    parser.add_argument("--size", choices=SIZES, action="append", help="default: all")
     parser.add_argument("--length", type=float, default=1, help="multiplies the steps of training")
     parser.add_argument("--music-hours", type=float, default=5.25, help="to compose and render")
     parser.add_argument(
@@ -102,7 +111,7 @@ def main() -> None:
         "--verifiers-only", action="store_true", help="keep the encoders of --further as they are"
     )
     arguments = parser.parse_args()
-    work, earlier, names = arguments.work, arguments.further, arguments.size or list(SIZES)
+    work, earlier, names = arguments.work, arguments.further, [name for name in SIZES if name in (arguments.size or SIZES)]
     if earlier and earlier.resolve() == arguments.output.resolve():
         parser.error("--further needs another folder than --output, or the run could not resume")
     if arguments.verifiers_only and not earlier:
@@ -114,14 +123,16 @@ def main() -> None:
     aligned = (
         align_by_earlier(store, earlier) if earlier else align_anew(store, work, arguments.length)
     )
-    for name in names:
-        if arguments.verifiers_only:
+    length = min(arguments.length, 1)
+    if arguments.verifiers_only:
+        for name in names:
             load_encoder(name, earlier).rom.save(files_of(name, arguments.output)[0])
             shutil.copy(files_of(name, earlier)[1], arguments.output)
-        else:
-            model = trained(name, store, aligned, work, earlier, arguments.length)
-            ship_encoder(model, name, sampler_of(store, aligned, model.size), arguments.output)
-        length = min(arguments.length, 1) or 1
+    else:
+        for name, model in trained(names, store, aligned, work, earlier, arguments.length).items():
+            sampler = sampler_of(store, aligned, model.size)
+            ship_encoder(model, name, sampler, arguments.output, length)
+    for name in names:
         ship_verifiers(name, partial(stage_of, store, aligned), work, arguments.output, length)
     write_manifest(arguments.audio, corpora(), arguments.music_hours, earlier, arguments.output)
     if not earlier:

@@ -54,8 +54,9 @@ def _set_text(model: Model, shipped: Encoder, means: Tensor, spreads: Tensor) ->
     text, given = model.text, {k: torch.from_numpy(v) for k, v in vars(shipped.text).items()}
     weights, biases = given["scores"][:, :-1], given["scores"][:, -1]
     given["scores"] = torch.column_stack([weights * spreads, biases + weights @ means])
-    text.sound.weight.copy_(given["sound"].T)
-    for layer, name in (text.context, "context"), (text.hidden, "hidden"), (text.last, "scores"):
+    text.states.sound.weight.copy_(given["sound"].T)
+    layers = {"context": text.states.context, "hidden": text.states.hidden, "scores": text.last}
+    for name, layer in layers.items():
         layer.weight.copy_(given[name][:-1].T)
         layer.bias.copy_(given[name][-1])
 
@@ -76,7 +77,7 @@ def _size_of(shipped: Encoder, size: Size) -> Size:
 
 @torch.no_grad()
 def dequantise(shipped: Encoder, size: Size, inputs: Tensor) -> Model:
-    """It has the ROM's shape, and of `size` only the steps and the sparsity.
+    """It has the ROM's shape, and of `size` only the sparsity.
 
     The batch norms take their statistics from `inputs`.
     """

@@ -30,16 +30,16 @@ class Size:
     dilations: tuple[int, ...]
     outputs: int
     lag: int
-    steps: int
     sparsity: float
     span: int = 4
     stride: int = 2
 
 
 SIZES = {
-    "large": Size(144, (1, 1, 1, 1, 2, 2, 3), 32, 7, 40_000, 0.15),
-    "medium": Size(80, (1, 1, 1, 2, 2), 32, 6, 24_000, 0.7),
-    "small": Size(48, (1, 1, 2), 24, 5, 20_000, 0.5),
+    "huge": Size(256, (1, 1, 1, 1, 2, 2, 3, 1, 2, 4), 32, 7, 0.1),
+    "large": Size(144, (1, 1, 1, 1, 2, 2, 3), 32, 7, 0.15),
+    "medium": Size(80, (1, 1, 1, 2, 2), 32, 6, 0.7),
+    "small": Size(48, (1, 1, 2), 24, 5, 0.5),
 }
 
 
@@ -106,22 +106,32 @@ class Encoder(nn.Module):
         return torch.special.ndtr(margins).mean()
 
 
-class TextNetwork(nn.Module):
-    """From a sound between its neighbours to weights and a bias for each of its states."""
+class States(nn.Module):
+    """From a sound between its neighbours to a row for each of its states."""
 
-    def __init__(self, outputs: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.sound = nn.Linear(FEATURES, _SOUND_UNITS, bias=False)
         self.context = nn.Linear(3 * _SOUND_UNITS, STATES * _TEXT_UNITS)
         self.hidden = nn.Linear(_TEXT_UNITS, _TEXT_UNITS)
-        self.last = nn.Linear(_TEXT_UNITS, outputs + 1)
         with torch.no_grad():  # a feature that training never sees then changes nothing
             self.sound.weight.zero_()[:, : ANY + 1].normal_()
 
     def forward(self, features: Tensor) -> Tensor:
         mixed = functional.relu(self.context(self.sound(features).flatten(1)))
         states = mixed.view(-1, _TEXT_UNITS)
-        return self.last(states + functional.relu(self.hidden(states))).float()
+        return states + functional.relu(self.hidden(states))
+
+
+class TextNetwork(nn.Module):
+    """From a sound between its neighbours to weights and a bias for each of its states."""
+
+    def __init__(self, outputs: int) -> None:
+        super().__init__()
+        self.states, self.last = States(), nn.Linear(_TEXT_UNITS, outputs + 1)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.last(self.states(features)).float()
 
 
 class Loss(nn.Module):
@@ -157,12 +167,7 @@ class Model(nn.Module):
         for part in *self.encoder.blocks, self.loss:
             part.compile(dynamic=False)
 
-    def forward(
-        self, inputs: Tensor, own: Tensor, others: Tensor, phones: Tensor, weights: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """The loss, and the part of it that tells a frame's `own` state from `others`."""
+    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """Each frame's embedding, and the logits of its plain phone."""
         embeddings, trunk = self.encoder(inputs)
-        logits = self.phones(trunk).view(-1, ANY)
-        loss, contrast = self.loss(embeddings, own, others, logits, phones, weights)
-        # The engine skips an input that is 0, so idle units make it faster.
-        return loss + self.size.sparsity * self.encoder.activity(), contrast
+        return embeddings, self.phones(trunk).view(-1, ANY)

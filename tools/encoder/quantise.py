@@ -148,7 +148,7 @@ def _with_biases(layer: nn.Linear) -> np.ndarray:
 @torch.no_grad()
 def text_network(model: Model, batches: Sequence[Batch]) -> TextNetwork:
     """Its scores take the engine's embeddings as they are. Its statistics are fitted here."""
-    text, scores = model.text, _with_biases(model.text.last)
+    text, scores = model.text.states, _with_biases(model.text.last)
     scores[:, :-1] /= EMBEDDING_SCALE
     scores[:, -1] -= EMBEDDING_ZERO * scores[:, :-1].sum(1)
     layers = text.sound.weight.T.numpy(), _with_biases(text.context), _with_biases(text.hidden)

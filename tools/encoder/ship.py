@@ -16,12 +16,12 @@ from tools.encoder.quantise import quantise_encoder, text_network, whiten
 from tools.encoder.sampler import Sampler
 from tools.encoder.verifying import with_rules
 
-_CALIBRATING_BATCHES, _WHITENING_BATCHES = 8, 60
+_BATCHES, _CALIBRATING_BATCHES, _WHITENING_BATCHES = 300, 8, 60
 _ENROLMENT = {"enrol_spread": 30, "enrol_handicap": 24}
 
 
-def ship_encoder(model: Model, name: str, sampler: Sampler, folder: Path) -> None:
-    count = max(min(model.size.steps // 10, 300), _CALIBRATING_BATCHES)
+def ship_encoder(model: Model, name: str, sampler: Sampler, folder: Path, length: float) -> None:
+    count = max(round(_BATCHES * length), _CALIBRATING_BATCHES)
     batches = [sampler.batch(np.random.default_rng([1, at])) for at in range(count)]
     inputs = np.concatenate([each.inputs for each in batches[:_CALIBRATING_BATCHES]])
     whiten(model, batches[:_WHITENING_BATCHES])

@@ -1,7 +1,7 @@
-"""Trains a model, and goes on from its last checkpoint."""
+"""Trains the sizes, and goes on from their last checkpoint."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +10,15 @@ from torch import Tensor
 
 from popword.text.features import PHONE_MASK, STATES, features_of
 from tools.encoder import checkpoints
+from tools.encoder.family import Family
 from tools.encoder.model import Model, Size
 from tools.encoder.reshape import reshaped
 from tools.encoder.sampler import Batch, Sampler
 
 _RATE, _FURTHER_RATE, _DECAY = 0.003, 0.002, 0.03
 _WARM_UP_STEPS = 150
-_STEADY_SHARE = 0.8
+_STEADY_SHARE = 0.3
+_BATCHES_A_STEP = 2  # one fits the processor's cache, and two share the cost of an update
 _CHECKPOINT_SECONDS = 180
 _WORTH_COMPILING = 1000  # steps
 _SOUNDS_MULTIPLE = 32  # each new shape of a product in bfloat16 has its kernel compiled
@@ -68,19 +70,17 @@ def lr_schedule(step: int, warm: int, falling: int, steps: int) -> float:
     return min((step + 1 - warm) / rising, 1, (steps - step) / (steps - falling))
 
 
-def _losses(model: Model, batch: Batch, device: torch.device) -> tuple[Tensor, Tensor]:
+def _losses(model: Family, batch: Batch, device: torch.device) -> tuple[Tensor, Tensor]:
     sounds = np.pad(
         features_of(batch.sounds), ((0, -len(batch.sounds) % _SOUNDS_MULTIPLE), (0, 0), (0, 0))
     )
     phones = (batch.sounds[batch.states // STATES, 1] & PHONE_MASK).astype(np.int64)
     arrays = sounds, batch.states, batch.others, batch.inputs, phones, batch.weights
-    features, own, others, inputs, *labels = (torch.from_numpy(a).to(device) for a in arrays)
     with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
-        table = model.text(features)
-        return model(inputs, table.index_select(0, own), table.index_select(0, others), *labels)
+        return model(*(torch.from_numpy(each).to(device) for each in arrays))
 
 
-def _optimisers(model: Model) -> tuple[Muon, torch.optim.AdamW]:
+def _optimisers(model: Family) -> tuple[Muon, torch.optim.AdamW]:
     inner = ("first.weight", "dense.weight", "context.weight", "hidden.weight")
     named = dict(model.named_parameters())
     muon = Muon(value for name, value in named.items() if name.endswith(inner))
@@ -88,50 +88,66 @@ def _optimisers(model: Model) -> tuple[Muon, torch.optim.AdamW]:
     return muon, torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
 
 
-def load(path: Path, size: Size) -> Model:
-    model = Model(size)
-    model.load_state_dict(checkpoints.read(path)["model"])
-    return model.eval()
+def load(path: Path, sizes: Mapping[str, Size]) -> dict[str, Model]:
+    family = Family({name: Model(size) for name, size in sizes.items()})
+    family.load_state_dict(checkpoints.read(path)["model"])
+    return family.eval().models
 
 
-def train(path: Path, size: Size, sampler: Sampler, start: Model | None = None) -> Model:
-    """A step's batch depends only on its number. A model to `start` from learns more slowly."""
+def _family(sizes: Mapping[str, Size], sampler: Sampler, starts: Mapping[str, Model]) -> Family:
     torch.manual_seed(0)
+    family = Family(
+        {
+            name: reshaped(starts[name], size) if starts else Model(size)
+            for name, size in sizes.items()
+        }
+    )
+    sounds = [sampler.batch(np.random.default_rng([2, at])).sounds for at in range(8)]
+    family.share_text(torch.from_numpy(features_of(np.concatenate(sounds))))
+    return family
+
+
+def train(
+    path: Path, sizes: Mapping[str, Size], steps: int, sampler: Sampler, starts: Mapping[str, Model]
+) -> dict[str, Model]:
+    """A step's batches depend only on its number. Models with `starts` learn more slowly."""
     torch.set_flush_denormal(True)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    model = (reshaped(start, size) if start else Model(size)).to(device)
+    model = _family(sizes, sampler, starts).to(device)
     muon, adam = _optimisers(model)
-    saved, steady = checkpoints.resume(path, size.steps)
+    saved, steady = checkpoints.resume(path, steps)
     done: int = saved.get("step", 0)
-    falling = max(int(_STEADY_SHARE * size.steps), steady)
+    falling = max(int(_STEADY_SHARE * steps), steady)
     warm: int = saved.get("warm", done)  # new optimisers warm up again
     if saved:
         model.load_state_dict(saved["model"])
     if "adam" in saved:
         adam.load_state_dict(saved["adam"])
         muon.momenta = [each.to(device) for each in saved["muon"]]
-    if size.steps - done >= _WORTH_COMPILING and device.type == "cpu":
-        torch.compiler.reset()  # or earlier models use up the compilations that it allows
-        model.compile_parts()
+    if steps - done >= _WORTH_COMPILING and device.type == "cpu":
+        torch.compiler.config.recompile_limit = 64  # each width and dilation is compiled apart
+        for each in model.models.values():
+            each.compile_parts()
     saved_at, began, contrasts = time.monotonic(), time.process_time(), []
-    for step in range(done, size.steps):
-        batch = sampler.batch(np.random.default_rng([step, bool(start)]), harsh=bool(start))
-        loss, contrast = _losses(model, batch, device)
-        loss.backward()
-        rate = (_FURTHER_RATE if start else _RATE) * lr_schedule(step, warm, falling, size.steps)
+    for step in range(done, steps):
+        rng = np.random.default_rng([step, bool(starts)])
+        for _ in range(_BATCHES_A_STEP):
+            loss, contrast = _losses(model, sampler.batch(rng, harsh=bool(starts)), device)
+            loss.backward()
+            contrasts.append(contrast.tolist())
+        rate = (_FURTHER_RATE if starts else _RATE) * lr_schedule(step, warm, falling, steps)
         adam.param_groups[0]["lr"] = rate
         adam.step()
         adam.zero_grad()
         muon.step(rate)
-        contrasts.append(float(contrast))
-        if step + 1 in (falling, size.steps) or time.monotonic() > saved_at + _CHECKPOINT_SECONDS:
+        if step + 1 in (falling, steps) or time.monotonic() > saved_at + _CHECKPOINT_SECONDS:
             if not np.isfinite(contrasts).all():
                 raise SystemExit(f"The loss is no longer a number. {path} is from before that.")
             state = {"model": model.state_dict(), "adam": adam.state_dict(), "muon": muon.momenta}
-            progress = {"step": step + 1, "steps": size.steps, "warm": warm}
+            progress = {"step": step + 1, "steps": steps, "warm": warm}
             checkpoints.save(path, state | progress, steady=step < falling)
             each_ms = 1000 * (time.process_time() - began) / len(contrasts)
-            nats = -np.mean(contrasts)
-            print(f"{path.stem} {step + 1}: {nats:.3f} nats, {each_ms:.0f} ms a step", flush=True)
+            nats = ", ".join(f"{each:.3f}" for each in -np.mean(contrasts, axis=0))
+            print(f"{path.stem} {step + 1}: {nats} nats, {each_ms:.0f} ms a batch", flush=True)
             saved_at, began, contrasts = time.monotonic(), time.process_time(), []
-    return load(path, size)
+    return load(path, sizes)
