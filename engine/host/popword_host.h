@@ -141,7 +141,7 @@ bool popword_spot_measure(const popword_spotter *spotter, const popword_spot_que
 /* Replays rows until a sentence is refused, and sets `frames` to those that it used. For each word,
  * the last first, it writes its number of sounds, its summary and its sounds' rows. Returns the
  * bytes, which are 0 if a word could not be measured, or if `capacity` is too small. */
-#define POPWORD_SPOT_WORD_INPUTS 43
+#define POPWORD_SPOT_WORD_INPUTS 45
 #define POPWORD_SPOT_ANY_SOUNDS 40
 size_t popword_spot_measure_refusal(popword_spotter *spotter, const uint8_t *rows, size_t *frames,
                                     uint8_t *numbers, size_t capacity);

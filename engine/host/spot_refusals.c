@@ -16,9 +16,9 @@ typedef struct {
     uint8_t slots[MOST_FRAMES * SLOT_BYTES], steps[MOST_FRAMES * STEP_BYTES];
 } long_memory;
 
-static size_t measure_words(const popword_sentences *self, uint8_t *numbers, size_t capacity) {
+static size_t measure_words(popword_sentences *self, uint8_t *numbers, size_t capacity) {
     size_t used = 0;
-    for (unsigned at = 0; at < self->traced_words; at++) {
+    for (unsigned at = self->traced_words; at--;) {
         popword_measured_word word;
         const popword_link *link = self->heard + at;
         if (!popword_spot_measure_word(self, link, at + 1 < self->traced_words ? link + 1 : NULL,

@@ -7,6 +7,7 @@ another. Some places offer several words, as a real grammar does, and the decode
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from popword._native import ffi, lib
@@ -17,7 +18,7 @@ from popword.building.streaming.grammar.packing import layers_for
 from popword.building.streaming.text_network import TextNetwork
 from popword.building.streaming.typed import layers_of
 from popword.rom.causal_layers import Kind, Layer
-from popword.rom.format import ALWAYS_OPEN, Rom
+from popword.rom.format import ALWAYS_OPEN, SPOT_FRAME_RATE, Rom
 from popword.rom.grammar import CLOSED, NONE, Ending, Grammar, SentenceRules
 from popword.runtime.examining import ROW_INPUTS, SUMMARY_INPUTS
 from popword.runtime.replaying import Rows, bytes_of
@@ -31,15 +32,22 @@ Places = list[list[Codes]]
 """For each place in a sentence, the words that may stand there."""
 
 WORD_INPUTS: int = lib.POPWORD_SPOT_WORD_INPUTS
-_IS_LAST = 10  # a place in a word's summary
+_IS_FIRST = 9  # a place in a word's summary
 _SENTENCES, _TALKS, _TALK_TRIES = 2000, 40, 8
 _OFFERING_SHARE, _ACCENTED_SHARE, _FAINT_SHARE = 0.25, 0.5, 0.03
 _MOST_BYTES = 1 << 15
 
 
+class _Heard(NamedTuple):
+    """An encoded scene, and the frame at which its sentence begins."""
+
+    rows: Rows
+    start: int
+
+
 def owners_of(examples: Examples) -> np.ndarray:
-    """The number of each word's sentence. A sentence's last word comes first."""
-    return np.cumsum(examples.summaries[:, _IS_LAST] > 0) - 1
+    """The number of each word's sentence."""
+    return np.cumsum(examples.summaries[:, _IS_FIRST] > 0) - 1
 
 
 def any_sounds(text: TextNetwork) -> bytes:
@@ -104,16 +112,19 @@ class SentenceLot:
         )
         return Recognizer(replace(rom, grammar=grammar))
 
-    def _decode(self, places: Places, rows: Rows, right: Sequence[Codes], truth: Truth) -> None:
+    def _decode(self, places: Places, heard: _Heard, right: Sequence[Codes], truth: Truth) -> None:
         """It is SAID if the decoder finds the `right` words, and otherwise of this `truth`."""
-        recognizer, numbers = self._recognizer(places), self._numbers
+        recognizer, numbers, rows = self._recognizer(places), self._numbers, heard.rows
         given = bytes_of(recognizer.spotter, rows), ffi.new("size_t *", len(rows))
         out = ffi.from_buffer("uint8_t[]", numbers), len(numbers)
         if not (size := lib.popword_spot_measure_refusal(recognizer.spotter, *given, *out)):
             return
         words = [word for each in places for word in each]
-        chosen = [words[int(each.text)] for each in missed_words_of(recognizer.spotter, 0)[0]]
-        if b"".join(map(_phones, chosen)) == b"".join(map(_phones, right)):
+        found = missed_words_of(recognizer.spotter, 0)[0]
+        chosen = [words[int(each.text)] for each in found]
+        if found[-1].end * SPOT_FRAME_RATE < heard.start:
+            truth = Truth.TALK
+        elif b"".join(map(_phones, chosen)) == b"".join(map(_phones, right)):
             truth = Truth.SAID
         summaries, own_rows, at = [], [], 0
         while at < size:
@@ -130,10 +141,10 @@ class SentenceLot:
 
     def _edited(self, places: Places) -> list[tuple[Places, Truth]]:
         rng, count = self._rng, len(places)
-        lost, at = 1 + (rng.random() < 0.2), int(rng.integers(count))
+        lost, at = int(rng.choice(4, p=[0.72, 0.16, 0.07, 0.05])) + 1, int(rng.integers(count))
         inner = int(rng.integers(1, max(count - 1, 2)))
         before = int(rng.choice([0, count, count, at]))
-        added = [self._others(places[n][0], 12) for n in rng.integers(count, size=lost)]
+        added = [self._others(places[n][0], 12) for n in rng.integers(count, size=min(lost, 2))]
         edited = [
             (places[lost:], Truth.PREFACED),
             (places[:-lost], Truth.PREFACED),
@@ -144,18 +155,18 @@ class SentenceLot:
         kept = [edited[each] for each in rng.choice(5, 3, False, [0.17, 0.12, 0.15, 0.31, 0.25])]
         return [each for each in kept if each[0] and all(each[0])]
 
-    def _sentence(self, words: list[Codes], rows: Rows) -> None:
+    def _sentence(self, words: list[Codes], heard: _Heard) -> None:
         places = [
             [word, *(self._others(word, 4) if self._rng.random() < _OFFERING_SHARE else ())]
             for word in words
         ]
         for edited, truth in self._edited(places):
-            self._decode(edited, rows, words, truth)
-        self._decode(places, rows, words, Truth.OTHER_WORD)
+            self._decode(edited, heard, words, truth)
+        self._decode(places, heard, words, Truth.OTHER_WORD)
         at = int(self._rng.integers(len(words)))
         if self._rng.random() < _ACCENTED_SHARE and len(words[at]) > 3:
             words = [*words[:at], self._editor.accented(words[at]), *words[at + 1 :]]
-            self._decode([[each] for each in words], rows, words, Truth.OTHER_WORD)
+            self._decode([[each] for each in words], heard, words, Truth.OTHER_WORD)
 
     def _after_wakes(self, examples: Examples) -> None:
         """What is far fainter than the wake phrase was said by someone else."""
@@ -171,15 +182,15 @@ class SentenceLot:
         lengths = np.exp(rng.normal(np.log(17), 0.55, max(round(_SENTENCES * self._size), 8)))
         said = [speech.utterance(int(each), rng) for each in lengths.clip(4, 50)]
         texts = [words_in(speech.sounds_of(each)) for each in said]
-        heard = encoded(front, [self._stage.sentence(each, rng) for each in said])
-        for words, rows in zip(texts, heard, strict=True):
+        scenes = [self._stage.sentence(each, rng) for each in said]
+        for words, scene, rows in zip(texts, scenes, encoded(front, scenes), strict=True):
             if max(map(len, words)) < 30:
-                self._sentence(words, rows)
+                self._sentence(words, _Heard(rows, scene.span[0]))
         talks = [self._stage.talk(rng) for _ in range(max(round(_TALKS * self._size), 1))]
         short = sorted(texts, key=len)[: len(texts) // 3]
         for rows in encoded(front, talks):
             for at in rng.integers(len(short), size=_TALK_TRIES):
                 places = [[word, *self._others(word, 4)] for word in short[at]]
-                self._decode(places, rows, (), Truth.TALK)
+                self._decode(places, _Heard(rows, 0), (), Truth.TALK)
         self._after_wakes(examples := Examples.joined(self._found))
         return examples

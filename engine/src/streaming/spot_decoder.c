@@ -136,10 +136,6 @@ static void leave_nodes(popword_sentences *self, int32_t least) {
     leave_node(self, &start, least);
 }
 
-static uint16_t meaning_at(const popword_sentences *self, uint32_t link) {
-    return link == NONE ? 0 : self->links[link].meaning;
-}
-
 /* Of two paths that merge only the better goes on, so this is all that stays of the other. */
 static void note_merge(popword_sentences *self, uint16_t meaning, int32_t evidence,
                        uint16_t other_meaning, int32_t other_evidence) {

@@ -78,6 +78,7 @@ struct popword_sentences {
     bool ripe, under_way;
     bool missed; /* whether the spotter's last miss is the sentence in `heard` */
     uint8_t wake_level, last_distance, next_rival;
+    uint8_t talk_level, talk_frames; /* of speech well before the first word, as from a radio */
     uint32_t used;
     int32_t best, peak, beam, budget;
     int32_t outdone; /* the most evidence of a sentence whose intent is switched off */
@@ -130,6 +131,10 @@ static inline bool outdoes(const popword_sentences *self, int32_t evidence) {
            self->outdone > evidence;
 }
 
+static inline uint16_t meaning_at(const popword_sentences *self, uint32_t link) {
+    return link == NONE ? 0 : self->links[link].meaning;
+}
+
 static inline uint16_t hashed(uint32_t meaning, uint32_t more) {
     return (uint16_t)((meaning << 16 ^ (more + 1)) * 0x9E3779B1U >> 16);
 }
@@ -148,6 +153,8 @@ enum {
     WORD_IS_LAST,
     WORD_LEVEL,
     WORD_EVIDENCE_BEFORE,
+    WORD_TALK_LEVEL,
+    WORD_TALK_FRAMES,
     WORD_STRETCHES,
     WORD_STRETCH_INPUTS = 6,
     WORD_INPUTS = WORD_STRETCHES + STRETCHES * WORD_STRETCH_INPUTS
@@ -161,11 +168,12 @@ typedef struct {
     uint8_t best_of_any[UINT8_MAX];
 } popword_measured_word;
 
-/* `before` is NULL for the first word. Returns false if the history no longer holds the word. */
-bool popword_spot_measure_word(const popword_sentences *self, const popword_link *link,
+/* `before` is NULL for the first word, which must be measured before the others. Returns false if
+ * the history no longer holds the word. */
+bool popword_spot_measure_word(popword_sentences *self, const popword_link *link,
                                const popword_link *before, bool last, popword_measured_word *word);
 /* From 1 to POPWORD_SPOT_FAR. */
-uint8_t popword_spot_word_distance(const popword_sentences *self, const popword_link *link,
+uint8_t popword_spot_word_distance(popword_sentences *self, const popword_link *link,
                                    bool last);
 
 #endif

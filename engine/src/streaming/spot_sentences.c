@@ -6,7 +6,9 @@
  * word spoils it. A word is in more doubt the nearer a path with another meaning came to it. */
 #include "spot_grammar.h"
 
-enum { LONGEST_FRAMES = 650, EVEN_DISTANCE = 160, BELIEVED_DISTANCE = EVEN_DISTANCE - 8 };
+enum { LONGEST_FRAMES = 650, EVEN_DISTANCE = 160 };
+/* Of a last word that may well be the last, and of a later word that was surely said. */
+enum { ENDING_DISTANCE = EVEN_DISTANCE + 12, BELIEVED_DISTANCE = EVEN_DISTANCE - 24 };
 
 /* The first of the ending's intents that is switched on, or else NONE. */
 static uint32_t ending_to_take(const popword_sentences *self, uint32_t row) {
@@ -125,24 +127,28 @@ static void judge_a_word(popword_sentences *self) {
     } else if (self->result.word != POPWORD_NO_WORD && !self->last_distance &&
                self->candidate.waited >= AFTER_FRAMES) {
         self->last_distance = popword_spot_word_distance(self, self->links + self->last_link, true);
-        self->settled = !outdoes(self, self->candidate.evidence);
+        self->settled =
+            self->last_distance <= ENDING_DISTANCE || !outdoes(self, self->candidate.evidence);
     }
 }
 
 /* During a long wait, clatter and fainter talk would add words of their own. So a settled sentence
  * gives way only once the verifier believes a later word. */
 static bool goes_on(popword_sentences *self) {
-    if (self->best_link == NONE || self->best <= self->candidate.evidence) {
-        return false;
+    uint32_t at = self->best > self->candidate.evidence ? self->best_link : (uint32_t)NONE;
+    for (; at != NONE; at = self->links[at].before) {
+        popword_link *link = self->links + at;
+        if ((int16_t)(link->coded - link->frames / 2 - self->candidate.end) <= 0) {
+            break;
+        }
+        if (!link->distance && (uint16_t)(self->frame->coded - link->coded) >= SETTLING_FRAMES) {
+            link->distance = popword_spot_word_distance(self, link, false);
+        }
+        if (link->distance && link->distance <= BELIEVED_DISTANCE) {
+            return true;
+        }
     }
-    popword_link *latest = self->links + self->best_link;
-    if ((int16_t)(latest->coded - latest->frames / 2 - self->candidate.end) <= 0) {
-        return false;
-    }
-    if (!latest->distance) {
-        latest->distance = popword_spot_word_distance(self, latest, false);
-    }
-    return latest->distance <= BELIEVED_DISTANCE;
+    return false;
 }
 
 /* Of two faults together. A distance grows by 8 for each nat, so equal ones make it 6 more. */
@@ -163,7 +169,7 @@ static void judge_word(popword_sentences *self, popword_link *link, popword_link
     }
     popword_copy(copy, link, sizeof *copy);
     copy->distance = *distance;
-    if (link->meaning != (link->before == NONE ? 0 : self->links[link->before].meaning)) {
+    if (link->meaning != meaning_at(self, link->before)) {
         for (const popword_rival *each = self->rivals; each != self->rivals + RIVALS; each++) {
             if (each->meaning == link->meaning) {
                 copy->distance = with_rival(self, copy->distance, each->margin);

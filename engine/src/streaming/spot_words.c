@@ -5,7 +5,8 @@
 
 typedef char popword_summary_fits[(int)WORD_INPUTS <= (int)MOST_SUMMARY_INPUTS ? 1 : -1];
 
-enum { BEFORE_FRAMES = 30, LEVEL_FRAMES = 50, MOST_LIKENESS = 32, NEAR_LEVEL = EQUAL_LEVEL - 40 };
+enum { BEFORE_FRAMES = 30, TALK_FRAMES = 40, LEVEL_FRAMES = 50 };
+enum { MOST_LIKENESS = 32, NEAR_LEVEL = EQUAL_LEVEL - 40 };
 
 /* The network is followed by a state for each sound, with no context. */
 static uint8_t best_of_any(const popword_sentences *self, const uint8_t *heard) {
@@ -60,6 +61,16 @@ static void measure_stretch(const popword_sentences *self, const popword_spot_al
     *numbers = (uint8_t)relative(alignment, popword_spot_speech_level(history, first, end));
 }
 
+/* Talk that went on long before a sentence explains the talk beside it. */
+static void measure_talk(popword_sentences *self, const popword_spot_history *history, int first) {
+    self->talk_level = (uint8_t)popword_spot_speech_level(history, first, first + TALK_FRAMES);
+    self->talk_frames = 0;
+    for (int ago = first; ago < first + TALK_FRAMES; ago++) {
+        bool speech = popword_spot_pause_at(history, ago) <= PAUSE_ZERO;
+        self->talk_frames = (uint8_t)(self->talk_frames + speech);
+    }
+}
+
 static void view_word(const popword_sentences *self, const popword_link *link,
                       popword_measured_word *word) {
     uint32_t number = field_of(self, ARCS, link->arc, ARC_LABEL);
@@ -77,7 +88,7 @@ static void view_word(const popword_sentences *self, const popword_link *link,
     word->candidate.frames = link->frames;
 }
 
-bool popword_spot_measure_word(const popword_sentences *self, const popword_link *link,
+bool popword_spot_measure_word(popword_sentences *self, const popword_link *link,
                                const popword_link *before, bool last, popword_measured_word *word) {
     popword_spot_alignment *alignment = &word->alignment;
     uint8_t *summary = word->summary;
@@ -107,6 +118,11 @@ bool popword_spot_measure_word(const popword_sentences *self, const popword_link
     summary[WORD_IS_LAST] = last ? YES : 0;
     summary[WORD_LEVEL] = (uint8_t)relative(alignment, own_level);
     summary[WORD_EVIDENCE_BEFORE] = log_of((uint32_t)max_int(earlier, 0) >> 4);
+    if (!before) {
+        measure_talk(self, alignment->history, start + BEFORE_FRAMES);
+    }
+    summary[WORD_TALK_LEVEL] = (uint8_t)relative(alignment, self->talk_level);
+    summary[WORD_TALK_FRAMES] = (uint8_t)(2 * self->talk_frames);
     int bounds[] = {start, start + min_int(gap, 4), start + min_int(gap, 13), start + gap};
     summary += WORD_STRETCHES;
     for (unsigned at = 0; at < 3; at++, summary += WORD_STRETCH_INPUTS) {
@@ -120,7 +136,7 @@ bool popword_spot_measure_word(const popword_sentences *self, const popword_link
     return true;
 }
 
-uint8_t popword_spot_word_distance(const popword_sentences *self, const popword_link *link,
+uint8_t popword_spot_word_distance(popword_sentences *self, const popword_link *link,
                                    bool last) {
     popword_measured_word word;
     const popword_link *before = link->before == NONE ? NULL : self->links + link->before;

@@ -34,15 +34,12 @@ class Collector:
         """As `Recognizer.stream`. What is still waiting is written however the stream ends."""
         self._began, self._waiting = datetime.now(), list[Utterance]()
         self._audio = deque[Samples](maxlen=_KEPT_SECONDS * SAMPLE_RATE // FRAME_SAMPLES)
-        self._samples, last_miss = 0, None
+        self._samples, self._last_miss = 0, self._recognizer.last_miss
         try:
             for frame in (each for block in blocks for each in in_frames(as_samples(block))):
                 self._audio.append(frame.copy())
                 self._samples += len(frame)
-                found = self._recognizer.feed(frame)
-                miss = self._recognizer.last_miss
-                self._note([*found, *[miss] * (miss not in (None, last_miss))])
-                last_miss = miss
+                self._note(found := self._recognizer.feed(frame))
                 self._write(self._samples / SAMPLE_RATE - _SETTLED_SECONDS)
                 yield from found
             self._note(found := self._recognizer.flush())
@@ -50,8 +47,10 @@ class Collector:
         finally:
             self._write(np.inf)
 
-    def _note(self, utterances: Iterable[Utterance | None]) -> None:
+    def _note(self, found: Iterable[Utterance]) -> None:
         """Of words that overlap, a near miss gives way to one that is heard or nearer."""
+        miss, earlier = self._recognizer.last_miss, self._last_miss
+        utterances, self._last_miss = [*found, None if miss is earlier else miss], miss
         for new in (each for each in utterances if each and each.nearest):
             rivals = [each for each in self._waiting if _overlap(each, new)]
             if new.word or (_excess(new) <= _NEAR and all(_beats(new, each) for each in rivals)):
