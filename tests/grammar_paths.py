@@ -11,6 +11,7 @@ from popword.building.streaming.grammar.compiler import compile_grammar
 from popword.building.streaming.grammar.packing import pack
 from popword.building.streaming.grammar.reading import read_grammar
 from popword.rom.grammar import GOES_ON, NONE, pack_grammar, unpack_grammar
+from popword.runtime.sentences import transcript
 from popword.text.pronouncing import espeak_language
 
 HERE = "the room that heard it"
@@ -57,7 +58,7 @@ class Tables:
         return () if slot == NONE else ((grammar.slots[slot], json.loads(grammar.values[end])),)
 
     def _answers(self, words, slots, row):
-        text, fixed, goes_on = " ".join(filter(None, words)), {}, True
+        text, fixed, goes_on = transcript(words), {}, True
         while goes_on:
             intent, slot, value, flags = self.grammar.endings[row]
             goes_on = flags & GOES_ON

@@ -19,7 +19,7 @@ from popword import (
     load_corpus,
     read_audio,
 )
-from popword.rom.format import EARLIER_EDITIONS
+from popword.rom.shipped import EARLIER_EDITIONS
 from support import ROM, TEST, TRAIN, WORDS, copy_takes, noise, path_of, pcm, popword, say
 
 NEW_WORD = TEST / "_unknown_" / "m4_3.flac"

@@ -17,6 +17,7 @@ from serial import rfc2217
 from popword import DeviceError, Rom, TakeRefused, load_corpus, read_audio
 from popword.hil import BOARDS, Board, Device, Rig, connect
 from popword.hil.link import END
+from popword.rom.image import IsolatedRom
 from support import REPOSITORY, ROM, WORDS, available, path_of, popword, say, spoken
 
 BUDGETS = {"microbit": (2_000_000, 1_200_000), "mps2-an386": (1_200_000, 700_000)}
@@ -239,7 +240,7 @@ def test_the_microbit_selects_its_pins_before_it_enables_its_uart(rom, tmp_path)
     board = Board.named(available("microbit"))
     tracing = "-trace", f"nrf51_uart_write,file={tmp_path}/writes"
     with replace(board, emulator=[*board.emulator, *tracing]).running() as port:
-        Device(port, Rom(rom.bands))
+        Device(port, IsolatedRom(rom.bands))
     written = re.findall(r"addr (0x\w+)", (tmp_path / "writes").read_text())
     assert written[:3] == ["0x50c", "0x514", "0x500"]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from popword import Enroller, Recognizer, Rom, RomError
-from popword.rom.format import EARLIER_EDITIONS, SHIPPED_ROMS
+from popword.rom.shipped import EARLIER_EDITIONS, SHIPPED_ROMS
 from support import RELEASED, ROM, WORDS, say
 
 

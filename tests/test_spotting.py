@@ -26,7 +26,7 @@ from popword import (
     tune,
     write_wav,
 )
-from popword.rom import format as rom_format
+from popword.rom import image as rom_image
 from popword.rom.format import FRAMES, Spotting, pack_bits
 from popword.runtime.cached_features import CachedFeatures
 from popword.runtime.recognizer import in_frames
@@ -272,13 +272,13 @@ def test_settings_and_names_that_cannot_work_are_refused(change):
 
 
 def test_threads_that_open_one_rom_at_once_share_one_view(monkeypatch):
-    rom, together, opener = Rom.load(ROM), threading.Barrier(2), rom_format._open
+    rom, together, opener = Rom.load(ROM), threading.Barrier(2), rom_image.open_image
 
     def open_together(image):
         together.wait(timeout=30)
         return opener(image)
 
-    monkeypatch.setattr(rom_format, "_open", open_together)
+    monkeypatch.setattr(rom_image, "open_image", open_together)
     with ThreadPoolExecutor(2) as pool:
         recognizers = list(pool.map(Recognizer, [rom, rom]))
     assert [each._state.rom for each in recognizers] == [rom.view] * 2

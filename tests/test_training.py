@@ -16,7 +16,8 @@ from popword.building.isolated.sampler import Kind, Sampler
 from popword.building.isolated.templates import without_idle
 from popword.corpus.takes import patterns_of, read_takes
 from popword.rom import layers
-from popword.rom.format import DATA, Settings
+from popword.rom.format import Settings
+from popword.rom.shipped import DATA
 from support import TRAIN, numeric_gradient
 
 LABELS, OWNERS = np.array([0, 1, 2, -1, 1, -1]), np.array([0, 0, 1, 2, 2, 2])

@@ -8,7 +8,7 @@ import pytest
 from popword import Recognizer, build, export
 from popword.errors import RomError
 from popword.hil import BOARDS, Board, connect
-from popword.rom.format import open_spotter
+from popword.rom.opening import open_spotter
 from support import available, chatter, need, noise, pcm, run, spoken, typed_rom
 
 

@@ -111,7 +111,7 @@ def test_the_microphone_is_heard_and_metered(tmp_path, source):
         page.wait_for_function("() => level.value > -30")
         for word in "brighter", "stop":
             expect(page.locator(".accepted", has_text=word).first).to_be_visible(timeout=30000)
-        assert page.locator("#commands.open").count() == bool(Rom.load(source).spotting)
+        assert page.locator("#commands.open").count() == Rom.load(source).spots
         page.click("#listen")
         expect(page.locator("#status")).to_have_text("The microphone is off.")
 

@@ -15,6 +15,7 @@ from popword import Rom
 from popword.hil.link import Request
 from popword.rom.causal_layers import Kind, Layer
 from popword.rom.grammar import NONE, Ending, Grammar, SentenceRules
+from popword.rom.image import SpottingRom, StreamingRom
 from popword.rom.phrases import ENDS_WORD, GROUP_STATES, Phrase, Rules, term_inputs
 from popword.runtime.examining import ROW_INPUTS, SUMMARY_INPUTS
 from tools.corpora import REPOSITORY
@@ -23,24 +24,27 @@ TARGETS = "rom", "spotter", "enrolment", "protocol"
 RELEASED = REPOSITORY / "tests" / "released"
 
 
-def tiny_spotter() -> Rom:
+def tiny_spotter() -> SpottingRom:
     """Zones of 8 units, so that mutations reach the other sections as often."""
-    rom, rng = Rom.load(RELEASED / "format-2.rom"), np.random.default_rng(0)
+    rom, rng = SpottingRom.load(RELEASED / "format-2.rom"), np.random.default_rng(0)
     zones = bytes([8, 1]) + rng.bytes(47 * 8) + b"\1" + rng.bytes(14 * 8 + 10 * 16)
     templates = tuple(each._replace(threshold=230) for each in rom.templates)
     return replace(rom, zones=zones, templates=templates, credit="x")
 
 
-def tiny_typed() -> Rom:
+def tiny_typed() -> StreamingRom:
     """The same in format 4, with a wake phrase of two words and a command that has a term."""
     rng, units, outputs = np.random.default_rng(0), 8, 16
     block, last = 118 * units, (118 + units + 6) * units
     groups, term = (outputs + 2) * GROUP_STATES, rng.bytes(term_inputs(outputs) + 2)
     verifier = (ROW_INPUTS + SUMMARY_INPUTS + 5 * units + 7) * units + 2
-    return replace(
-        tiny_spotter(),
+    like = tiny_spotter()
+    return StreamingRom(
+        like.bands,
+        like.settings,
+        credit=like.credit,
+        spotting=like.spotting,
         words=("a", "b"),
-        templates=(),
         zones=rng.bytes(last + (units + 2) * 2 * outputs),
         layers=(
             Layer(Kind.INPUT, 4, 2, 1, 0, units, 0),

@@ -26,8 +26,8 @@ class Run:
     megabytes: float
 
 
-def run(*command: object) -> Run:
-    """A command's wall time, and the peak memory of it and its children together."""
+def run(*command: object, status: int = 0) -> Run:
+    """The wall time and the peak memory, with its children's, of a command that must end so."""
     start, peak = time.perf_counter(), 0
     process = psutil.Popen(
         list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -38,7 +38,7 @@ def run(*command: object) -> Run:
                 peak, sum(each.memory_info().rss for each in (process, *process.children(True)))
             )
         with suppress(psutil.TimeoutExpired):
-            if process.wait(0.1):
+            if process.wait(0.1) != status:
                 raise RuntimeError(f"failed: {' '.join(map(str, command))}")
             return Run(time.perf_counter() - start, peak / 1e6)
 

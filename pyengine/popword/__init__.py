@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from popword.audio.reading import RawFormat, read_audio, write_wav
     from popword.audio.simulation import FrontEnd
+    from popword.building.account import Build
     from popword.building.enrolling import enroll
-    from popword.building.entry import Build, build
+    from popword.building.entry import build
     from popword.building.isolated.adaptation import adapt
     from popword.building.isolated.calibration import calibrate
     from popword.corpus.clips import Clip
     from popword.corpus.listing import load_corpus
     from popword.errors import AudioError, CorpusError, DeviceError, PopwordError, RomError
     from popword.exporting import export
-    from popword.rom.format import Rom
+    from popword.rom.image import Rom
     from popword.rom.tuning import tune
     from popword.runtime.collecting import Collector
     from popword.runtime.enroller import Enroller, TakeRefused
@@ -57,7 +58,7 @@ __all__ = [
 ]
 _LIGHTEST_FIRST = (
     "errors",
-    "rom.format",
+    "rom.image",
     "rom.tuning",
     "corpus.clips",
     "corpus.listing",

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from popword._native import ffi, lib
 from popword.errors import PopwordError
-from popword.rom.format import BANDS, FRAMES, PATTERN, Bits, Patterns, Rom, Settings
+from popword.rom.format import BANDS, FRAMES, PATTERN, Bits, Patterns, Settings
+from popword.rom.image import Rom
 from popword.work import map_threads
 
 _PAIRS_A_TASK = 1 << 19
@@ -108,9 +109,9 @@ def word_distances(rom: Rom, bits: ArrayLike) -> NDArray[np.int64]:
     return nearest
 
 
-def as_if_no_din(distances: NDArray[np.int64], in_din: ArrayLike) -> NDArray[np.int64]:
-    """The least thresholds that accept these distances, given that a din shrinks thresholds."""
-    return np.where(in_din, -(-16 * distances // lib.POPWORD_THRESHOLD_IN_DIN_Q4), distances)
+def as_if_no_babble(distances: NDArray[np.int64], in_babble: ArrayLike) -> NDArray[np.int64]:
+    """The least thresholds that accept these distances, given that babble shrinks thresholds."""
+    return np.where(in_babble, -(-16 * distances // lib.POPWORD_THRESHOLD_IN_DIN_Q4), distances)
 
 
 def to_cells(bits: Bits) -> NDArray[np.bool_]:
@@ -127,7 +128,7 @@ def sounds(
 ) -> tuple[Patterns, NDArray[np.int64]]:
     """What the endpointer finds in streams of 20 ms frames, which lie between `bounds`.
 
-    Beside each pattern are its first frame, its end, its level and its din.
+    Beside each pattern are its first frame, its end, its level and its babble.
     """
     frames = np.ascontiguousarray(energies, np.uint32).reshape(-1, BANDS)
     starts = np.clip(bounds, 0, len(frames)).astype(np.int64)

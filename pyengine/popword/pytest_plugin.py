@@ -8,7 +8,7 @@ import pytest
 
 if TYPE_CHECKING:
     from popword.hil import Rig
-    from popword.rom.format import RomLike
+    from popword.rom.image import RomLike
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from popword._native import ffi, lib
 from popword.audio.reading import Samples
-from popword.rom.format import BANDS, SPOT_FRAME_SAMPLES, Rom
+from popword.rom.format import BANDS, SPOT_FRAME_SAMPLES
+from popword.rom.image import Rom
 
 Energies = NDArray[np.uint32]
 Codes = NDArray[np.uint16]

@@ -10,6 +10,7 @@ PARTS = (
     "sentences",
     "near_misses",
     "home",
+    "grammar_costs",
     "recorded",
     "own_phrases",
     "accuracy",

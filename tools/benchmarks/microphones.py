@@ -66,7 +66,7 @@ def print_pico() -> None:
     )
 
     def row(case: tuple[str, Microphone]) -> list[object]:
-        rig, audio = PicoRig(*case), talk if Rom.load(case[0]).spotting else words
+        rig, audio = PicoRig(*case), talk if Rom.load(case[0]).spots else words
         costs = rig.summarise([run := rig.compare(audio)])
         slowed = rig.compare(audio, clock_hz=round(costs["lowest_clock_hz"]))
         if difference := run.difference or slowed.difference:

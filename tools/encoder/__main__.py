@@ -82,7 +82,9 @@ def starts_in(folder: Path, names: list[str], sampler: Sampler) -> dict[str, Mod
     inputs = torch.from_numpy(sampler.batch(np.random.default_rng(0), harsh=True).inputs)
     starts, order = {}, list(SIZES)
     for name in names:
-        present = (each for each in order[order.index(name) :] if files_of(each, folder)[0].exists())
+        present = (
+            each for each in order[order.index(name) :] if files_of(each, folder)[0].exists()
+        )
         starts[name] = dequantise(load_encoder(next(present, name), folder), SIZES[name], inputs)
     return starts
 
@@ -90,7 +92,10 @@ def starts_in(folder: Path, names: list[str], sampler: Sampler) -> dict[str, Mod
 def trained(
     names: list[str], store: Store, aligned: int, work: Path, earlier: Path | None, length: float
 ) -> dict[str, Model]:
-    sizes, sampler = {name: SIZES[name] for name in names}, sampler_of(store, aligned, SIZES[names[0]])
+    sizes, sampler = (
+        {name: SIZES[name] for name in names},
+        sampler_of(store, aligned, SIZES[names[0]]),
+    )
     starts = starts_in(earlier, names, sampler) if earlier else {}
     checkpoint = work / f"{'-'.join(names)}{'-further' * bool(earlier)}.pt"
     return train(checkpoint, sizes, scaled(_STEPS, length), sampler, starts)
@@ -111,7 +116,11 @@ def main() -> None:
         "--verifiers-only", action="store_true", help="keep the encoders of --further as they are"
     )
     arguments = parser.parse_args()
-    work, earlier, names = arguments.work, arguments.further, [name for name in SIZES if name in (arguments.size or SIZES)]
+    work, earlier, names = (
+        arguments.work,
+        arguments.further,
+        [name for name in SIZES if name in (arguments.size or SIZES)],
+    )
     if earlier and earlier.resolve() == arguments.output.resolve():
         parser.error("--further needs another folder than --output, or the run could not resume")
     if arguments.verifiers_only and not earlier:

@@ -63,7 +63,6 @@ def _set_text(model: Model, shipped: Encoder, means: Tensor, spreads: Tensor) ->
 
 def _size_of(shipped: Encoder, size: Size) -> Size:
     first, *blocks, _ = shipped.rom.layers
-    assert shipped.rom.spotting
     return replace(
         size,
         units=first.width,

@@ -103,7 +103,6 @@ class Lot:
         self._recognizer, self._size = Recognizer(encoder.rom), size
         self._rng, self._scenes = np.random.default_rng([2, seed]), list[Scene]()
         self._found = list[Examples]()
-        assert encoder.rom.spotting
         self._lag = encoder.rom.spotting.lag
         self._editor = Editor(stage.speech, encoder, self._rng)
         talk = encoded(self._recognizer, [stage.talk(self._rng) for _ in range(6)])

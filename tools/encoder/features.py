@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from popword import Rom, spotting
 from popword.building.filters import design_bands
 from popword.rom.format import Settings
+from popword.rom.image import IsolatedRom
 from popword.text.features import Codes
 
 Floats = NDArray[np.float32]
@@ -28,7 +29,7 @@ _ENERGIES = (2 ** (np.arange(256) / STEPS_AN_OCTAVE) - 1).astype(np.float32)
 def front_end() -> Rom:
     settings = Settings(min_floor=8, low_bands=6, range_q8=6)
     widths = 0.65 * np.gradient(_CENTRES_HZ)
-    return Rom(design_bands(_CENTRES_HZ, widths, settings.preemphasis_q8), settings)
+    return IsolatedRom(design_bands(_CENTRES_HZ, widths, settings.preemphasis_q8), settings)
 
 
 def levels_of(signal: NDArray[Any]) -> Levels:

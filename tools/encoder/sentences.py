@@ -18,8 +18,9 @@ from popword.building.streaming.grammar.packing import layers_for
 from popword.building.streaming.text_network import TextNetwork
 from popword.building.streaming.typed import layers_of
 from popword.rom.causal_layers import Kind, Layer
-from popword.rom.format import ALWAYS_OPEN, SPOT_FRAME_RATE, Rom
+from popword.rom.format import ALWAYS_OPEN, SPOT_FRAME_RATE
 from popword.rom.grammar import CLOSED, NONE, Ending, Grammar, SentenceRules
+from popword.rom.image import StreamingRom
 from popword.runtime.examining import ROW_INPUTS, SUMMARY_INPUTS
 from popword.runtime.replaying import Rows, bytes_of
 from popword.runtime.sentences import missed_words_of
@@ -69,10 +70,9 @@ def _phones(word: Codes) -> bytes:
     return (word & PHONE_MASK).tobytes()
 
 
-def _for_decoding(encoder: Encoder) -> Rom:
+def _for_decoding(encoder: Encoder) -> StreamingRom:
     """With next to no layers, since it is given embeddings, and opens far sooner so."""
     rom, units = encoder.rom, 8
-    assert rom.spotting
     layers = (
         Layer(Kind.INPUT, 1, 1, 1, 0, units, 0),
         Layer(Kind.OUTPUT, 1, 1, 1, 0, encoder.outputs, 0),

@@ -8,6 +8,7 @@ import torch
 
 from popword.building.streaming.encoders import files_of
 from popword.building.streaming.typed import scoring_layer
+from popword.rom.image import StreamingRom
 from popword.rom.phrases import PAUSE_ZERO
 from popword.text.features import ANY, SILENCE
 from tools.encoder.features import front_end, replacing
@@ -31,7 +32,7 @@ def ship_encoder(model: Model, name: str, sampler: Sampler, folder: Path, length
     layers, zones = quantise_encoder(model, torch.from_numpy(inputs))
     rom_path, text_path = files_of(name, folder)
     settings = replace(front_end().settings, **_ENROLMENT)
-    rom = replace(front_end(), settings=settings, layers=layers, zones=zones)
+    rom = StreamingRom(front_end().bands, settings, layers=layers, zones=zones)
     with_rules(rom, name, model.size.lag, pause).save(rom_path)
     with replacing(text_path) as file:
         np.savez_compressed(file, allow_pickle=False, **vars(network))

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from joblib import Parallel, delayed
 
-from popword import Rom
 from popword.building.streaming.encoders import Encoder, files_of, load_encoder
 from popword.building.streaming.text_network import TextNetwork
-from popword.rom.format import Spotting, sentence_verifier_file
+from popword.rom.format import Spotting
+from popword.rom.image import StreamingRom
 from popword.rom.phrases import ENROLLED_COMMAND, ENROLLED_WAKE, Rules
+from popword.rom.shipped import sentence_verifier_file
 from popword.work import thread_count
 from tools.encoder.examples import Examples, Lot
 from tools.encoder.scenes import Stage
@@ -26,7 +27,7 @@ _SENTENCE_LOTS, _SENTENCE_EPOCHS = 8, 12
 _SPOTTING = Spotting(step_cost=10, opening_q4=40, staying_q4=29, hang_frames=55)
 
 
-def with_rules(rom: Rom, name: str, lag: int, pause: bytes) -> Rom:
+def with_rules(rom: StreamingRom, name: str, lag: int, pause: bytes) -> StreamingRom:
     """Until it has its own verifier, it has the package's, which serves any encoder fairly well."""
     return replace(
         rom,
@@ -34,7 +35,7 @@ def with_rules(rom: Rom, name: str, lag: int, pause: bytes) -> Rom:
         spotting=replace(_SPOTTING, lag=lag),
         credit=_CREDIT,
         rules=Rules(pause=pause),
-        verifier=load_encoder(name).rom.verifier,
+        verifier=load_encoder("large").rom.verifier,
     )
 
 
@@ -80,8 +81,7 @@ def ship_verifiers(
     The ROM's fingerprint stays, so its enrolments still load.
     """
     rom_path, text_path = files_of(name, folder)
-    rom = Rom.load(rom_path)
-    assert rom.spotting and rom.rules
+    rom = StreamingRom.load(rom_path)
     rom = with_rules(rom, name, rom.spotting.lag, rom.rules.pause)
     encoder = Encoder(name, rom, TextNetwork.load(text_path))
     phrases = _examples(Lot, _LOTS * length, stage_of, encoder, work / "examples")

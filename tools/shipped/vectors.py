@@ -4,7 +4,7 @@ import numpy as np
 
 from popword import Recognizer, Rom, build, read_audio
 from popword.audio.reading import Samples
-from popword.rom.format import EXAMPLE_CORPUS
+from popword.rom.shipped import EXAMPLE_CORPUS
 from popword.runtime.tracing import trace
 from tools.corpora import REPOSITORY
 

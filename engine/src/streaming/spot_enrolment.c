@@ -79,9 +79,28 @@ popword_status popword_spot_attach(popword_spotter *spotter, void *buffer, size_
     return status;
 }
 
+/* Whether the ROM has an enrolled phrase's word as the other kind. It would never be heard. */
+static bool has_clash(const popword_spotter *spotter) {
+    const popword_engine *engine = &spotter->engine;
+    uint32_t cursor = first_enrolled(engine);
+    for (const uint8_t *record; (record = popword_next_record(engine, &cursor)) != NULL;) {
+        unsigned word = record[RECORD_WORD];
+        if (spotter->search.phrases && record[RECORD_TAIL] && word < spotter->rom.word_count &&
+            !record[RECORD_WAKE] == (word < spotter->settings[SPOT_WAKE_COUNT])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 popword_status popword_spot_restore(popword_spotter *spotter, const uint8_t *const slots[2],
                                     size_t slot_size) {
     popword_status status = popword_enrolment_restore(&spotter->engine, slots, slot_size);
+    if (status == POPWORD_OK && has_clash(spotter)) {
+        popword_enrolment_remove(&spotter->engine, POPWORD_ALL_WORDS);
+        spotter->engine.unrestored = true;
+        status = POPWORD_REFUSED_CLASH;
+    }
     if (status == POPWORD_OK) {
         unsigned words = spotter->rom.word_count;
         popword_fill(spotter->decision.sensitivities + words, POPWORD_DEFAULT_SENSITIVITY,

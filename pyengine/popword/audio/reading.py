@@ -16,7 +16,8 @@ from popword.audio.channels import Block, Mixer
 from popword.audio.formats import Decoded, RawFormat
 from popword.errors import AudioError
 from popword.files import PathLike, write_atomically
-from popword.rom.format import SAMPLE_RATE, Rom
+from popword.rom.format import SAMPLE_RATE
+from popword.rom.image import Rom
 
 __all__ = ["Audio", "RawFormat", "Samples", "as_samples", "open_audio", "read_audio", "write_wav"]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Generic
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from popword.building.estimates import Estimate, Outlook
 from popword.building.streaming.grammar.compiler import Compiled
 from popword.corpus.clips import Clip, Problem
 from popword.corpus.takes import Take
-from popword.rom.format import Rom
+from popword.rom.image import Rom, SomeRom
 from popword.text.pronouncing import Pronunciation
 from popword.work import Progress, silent
 
@@ -32,6 +33,8 @@ class BuildConfig:
     wake_count: int = 0
     false_wakes_per_hour: float = 0
     share_of_rate: float = 1
+    unusable: list[Problem] = field(default_factory=list)
+    inferred: list[str] = field(default_factory=list)
     grammar: Compiled | None = None
     keep_zones: bool = False
     clustering: Clustering = Clustering()  # noqa: RUF009
@@ -43,10 +46,10 @@ class BuildConfig:
 
 
 @dataclass(frozen=True)
-class BuildResult:
+class BuildResult(Generic[SomeRom]):
     """`judge` has zones for words between pauses, with which to compare the takes."""
 
-    rom: Rom
+    rom: SomeRom
     estimate: Estimate | None
     judge: Rom | None = None
     unusable: list[Problem] = field(default_factory=list)

@@ -8,7 +8,7 @@ from popword.corpus.clips import Problem, no_takes_error
 from popword.corpus.listing import CorpusLike, inferences, load_corpus
 from popword.corpus.takes import read_take
 from popword.errors import AudioError, CorpusError, PopwordError
-from popword.rom.format import Rom, RomLike, as_rom
+from popword.rom.image import Rom, RomLike, StreamingRom, as_rom
 from popword.rom.marks import marks_in, pack_marks
 from popword.rom.tuning import only
 from popword.runtime.enroller import REFUSALS, Enroller, TakeRefused
@@ -34,7 +34,7 @@ def _with_takes(rom: Rom, corpus: CorpusLike, wake: bool, channel: int | None) -
     if not clips:
         raise CorpusError("the corpus has no words to enrol")
     enroller = Enroller(rom, capacity=_CAPACITY)
-    listener = enroller if rom.rules else Recognizer(rom)
+    listener = enroller if isinstance(rom, StreamingRom) else Recognizer(rom)
     refused, marks = [], set(marks_in(rom) if rom.words else ())
     for clip in clips:
         try:
@@ -87,13 +87,13 @@ def enroll(
         raise PopwordError("give recordings to enrol, or words to type with --say")
     if language and not texts:
         raise PopwordError("a language is for typed words: add --say")
-    if not rom.rules and (texts or wake or (fresh and rom.spotting)):
+    if not isinstance(rom, StreamingRom) and (texts or wake or (fresh and rom.spots)):
         raise PopwordError(REFUSALS[lib.POPWORD_REFUSED_WAKE])
     base = replace(only(rom, ()), training_marks=b"") if fresh else rom
     done = Enrolment(base, {}, [], [])
     if corpus is not None:
         done = _with_takes(base, corpus, wake, audio_channel)
-    if not rom.rules:
+    if not isinstance(done.rom, StreamingRom):
         return done
     from popword.building.streaming import growing  # loads the training libraries
 

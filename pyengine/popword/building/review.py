@@ -10,7 +10,7 @@ from popword import matching
 from popword.building.estimates import Indices
 from popword.corpus.clips import Problem
 from popword.corpus.takes import Take, patterns_of
-from popword.rom.format import Rom
+from popword.rom.image import Rom
 from popword.scoring.clips import Evaluation
 
 _REFERENCES_A_WORD = 40

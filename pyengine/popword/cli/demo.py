@@ -16,7 +16,7 @@ def demo(
     output: Annotated[str | None, Option("--output", "-o", help="Keep the ROM here.")] = None,
 ) -> None:
     """Build a ROM from the example corpus, try it on other voices, and spot a wake phrase."""
-    from popword.rom.format import DATA, EXAMPLE_CORPUS
+    from popword.rom.shipped import DATA, EXAMPLE_CORPUS
 
     if output:
         check_output(output, rom=True)

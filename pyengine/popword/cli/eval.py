@@ -84,7 +84,7 @@ def _say_clips(evaluation: "Evaluation") -> None:
         for (word, other), count in confusions:
             say(f"  {count:4}  {word} -> {other or '(no speech)'}")
     for key in "word", "speaker":
-        if evaluation.rom.spotting:
+        if evaluation.rom.spots:
             _say_worst(f"Correct accepts by {key}", evaluation.correct_accepts_by(key), False)
         else:
             _say_worst(f"Accuracy by {key}", evaluation.accuracy_by(key), highest=False)

@@ -44,7 +44,7 @@ def recognize(
                     sought = (
                         "wake phrase" if fork.rom.wake_phrases and not open_commands else "word"
                     )
-                    nothing = f"no {sought if fork.rom.spotting else 'speech'} found"
+                    nothing = f"no {sought if fork.rom.spots else 'speech'} found"
                     note(f"{file}: {fork.faintness.cause or nothing}")
         except AudioError as error:
             note(f"error: {error}")

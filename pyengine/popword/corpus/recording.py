@@ -10,7 +10,8 @@ from popword.audio.reading import Samples, Source
 from popword.corpus.splitting import ROOM_SECONDS, WordFolder, check_names
 from popword.errors import AudioError
 from popword.files import PathLike, make_folder
-from popword.rom.format import SAMPLE_RATE, Rom
+from popword.rom.format import SAMPLE_RATE
+from popword.rom.image import Rom
 from popword.runtime.enroller import REFUSED_CLASH, REFUSED_UNLIKE, Enroller, TakeRefused
 from popword.runtime.recognizer import Recognizer, Utterance
 

@@ -12,7 +12,8 @@ from popword.corpus.labels import Label, read_labels
 from popword.corpus.takes import prominent
 from popword.errors import AudioError, CorpusError, PopwordError
 from popword.files import PathLike, make_folder, write_atomically
-from popword.rom.format import SAMPLE_RATE, Rom
+from popword.rom.format import SAMPLE_RATE
+from popword.rom.image import Rom
 from popword.rom.names import clean_name, spelled_as
 from popword.runtime.drops import NO_SPEECH
 from popword.runtime.recognizer import Recognizer, Utterance

@@ -15,7 +15,7 @@ from popword.exporting.pico import Microphone, pico_firmware
 from popword.exporting.sources import write_library
 from popword.exporting.web import web_page
 from popword.files import PathLike, check_output, write_atomically
-from popword.rom.format import RomLike, as_rom
+from popword.rom.image import RomLike, StreamingRom, as_rom
 from popword.rom.tuning import checked_sensitivity
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY
 
@@ -98,7 +98,7 @@ def export(
     check_output(path)
     if format in ("ihex", "srec"):
         write_atomically(path, _records(rom.flash_image, format, address))
-    elif not (rom.templates or rom.rules):
+    elif not (rom.templates or isinstance(rom, StreamingRom)):
         raise PopwordError(_NO_WORDS)
     elif format == "uf2":
         write_atomically(path, pico_firmware(rom, microphone or "adc", level, *folders, tied).uf2)

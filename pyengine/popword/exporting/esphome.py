@@ -6,7 +6,7 @@ from pathlib import Path
 from popword.exporting.listening import FIRMWARE
 from popword.exporting.rendering import render
 from popword.exporting.sources import library_files, remove_retired, write_all
-from popword.rom.format import Rom
+from popword.rom.image import Rom
 
 _OWN_FILES = "__init__.py", "popword_esphome.h", "popword_esphome.cpp"
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from popword.exporting.listening import FIRMWARE, SHARED
 from popword.exporting.rendering import render
 from popword.exporting.sources import flat_engine, remove_retired, write_all
-from popword.rom.format import BUNDLED, Rom
+from popword.rom.image import Rom
+from popword.rom.shipped import BUNDLED
 
 _BOARD_FILES = "board.c", "board.toml", "link.ld", "Makefile"
 _ENROLMENT_KB = 8

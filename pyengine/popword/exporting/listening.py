@@ -6,7 +6,7 @@ from subprocess import CalledProcessError
 
 from popword.errors import DeviceError
 from popword.exporting.compiling import compile_program
-from popword.rom.format import BUNDLED
+from popword.rom.shipped import BUNDLED
 
 ENGINE, FIRMWARE = BUNDLED / "engine", BUNDLED / "firmware_sim"
 SHARED = FIRMWARE / "boards" / "shared"

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 
 from popword.errors import PopwordError
 from popword.exporting.listening import ENGINE, FIRMWARE, program
-from popword.rom.format import Rom
+from popword.rom.image import Rom
 from popword.rom.names import clean_name, spelled_as
 
 Microphone = Literal["adc", "pdm"]
@@ -85,7 +85,7 @@ def pico_firmware(
     outputs, image = _outputs(rom, pins), rom.flash_image
     code = program(f"pico-{microphone}.bin", engine, firmware)
     arena_start, arena_end, hear_block, act_on = _FACTS.unpack_from(code)
-    needed = rom.memory_bytes + len(rom.zones if rom.spotting else image)
+    needed = rom.memory_bytes + len(rom.zones if rom.spots else image)
     for used, room, kind in (
         (needed, arena_end - arena_start, "RAM"),
         (len(image), _MOST_FLASH - len(code) - _PAGE, "flash"),

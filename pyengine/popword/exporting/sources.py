@@ -2,14 +2,14 @@
 
 import json
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from popword.exporting.identifiers import identifiers
 from popword.exporting.listening import ENGINE
 from popword.exporting.rendering import render
 from popword.files import make_folder, write_together
-from popword.rom.format import BUNDLED, Rom, Spotting
+from popword.rom.image import IsolatedRom, Rom, SpottingRom
+from popword.rom.shipped import BUNDLED
 
 _SKETCHES = "Listen", "ListenPDM", "ListenI2S", "ListenESP32PDM"
 # The engine's files in earlier releases. An export removes those that the engine no longer has,
@@ -73,10 +73,11 @@ def write_all(files: dict[Path, bytes]) -> None:
 def write_library(folder: Path, arduino: bool, rom: Rom, prefix: str) -> list[str]:
     """The examples are the user's to edit or delete, so only the first export writes them."""
     sources = folder / "src" if arduino else folder
-    spotting = bool(rom.spotting) or (sources / "popword_spot.h").exists()  # for another ROM there
+    spotting = rom.spots or (sources / "popword_spot.h").exists()  # for another ROM there
     files = {sources / name: text for name, text in library_files(rom, prefix, spotting).items()}
     starters, warnings = [folder / "library.properties"] * arduino, []
-    other_kind = replace(rom, spotting=None if rom.spotting else Spotting())
+    kind = IsolatedRom if rom.spots else SpottingRom
+    other_kind = kind(rom.bands, words=rom.words)
     for name in [f"{each}/{each}.ino" for each in _SKETCHES] if arduino else ["example.c"]:
         example = folder / "examples" / name
         text = example.read_bytes() if example.is_file() else b""
@@ -84,10 +85,8 @@ def write_library(folder: Path, arduino: bool, rom: Rom, prefix: str) -> list[st
             starters.append(example)
         elif text == _render(example.name, other_kind, prefix):
             files[example] = _render(example.name, rom, prefix)  # it was never edited
-        elif f"{prefix}_image.h".encode() in text and (b"popword_spot" in text) != bool(
-            rom.spotting
-        ):
-            call = "popword_spot_open" if rom.spotting else "popword_rom_open"
+        elif f"{prefix}_image.h".encode() in text and (b"popword_spot" in text) != rom.spots:
+            call = "popword_spot_open" if rom.spots else "popword_rom_open"
             warnings.append(
                 f"{example} was edited, so it stays. This ROM must be opened with {call}"
             )

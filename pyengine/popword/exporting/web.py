@@ -6,7 +6,7 @@ from pathlib import Path
 
 from popword.exporting.listening import ENGINE, FIRMWARE, program
 from popword.exporting.rendering import render
-from popword.rom.format import Rom
+from popword.rom.image import Rom
 from popword.runtime.drops import CAUSES
 from popword.runtime.enroller import REFUSALS
 from popword.runtime.recognizer import Recognizer
@@ -15,7 +15,7 @@ from popword.runtime.recognizer import Recognizer
 def web_page(rom: Rom, sensitivity: int, engine: Path = ENGINE, firmware: Path = FIRMWARE) -> bytes:
     parts = program("web.wasm", engine, firmware), rom.flash_image
     module, image = (base64.b64encode(each).decode() for each in parts)
-    gated = bool(rom.spotting) and Recognizer(rom).open_seconds != math.inf
+    gated = rom.spots and Recognizer(rom).open_seconds != math.inf
     facts = {"causes": CAUSES, "refusals": REFUSALS, "gated": gated}
     return render(
         "page.html", rom=rom, sensitivity=sensitivity, module=module, image=image, **facts

@@ -131,7 +131,7 @@ class Rig:
         if open_commands:
             host.open_commands()
         heard, costs = self.device.trace(samples, open_commands)
-        difference = next(_differences(trace(host, samples), heard, bool(host.rom.spotting)), None)
+        difference = next(_differences(trace(host, samples), heard, host.rom.spots), None)
         return Comparison(name, len(samples) / SAMPLE_RATE, heard.utterances, difference, costs)
 
     def recognize(self, audio: ArrayLike, open_commands: bool = False) -> list[Utterance]:
@@ -192,7 +192,7 @@ class Rig:
         }
 
     def describe_costs(self, comparisons: Sequence[Comparison]) -> str:
-        costs, spotting = self.summarise(comparisons), bool(self.device.rom.spotting)
+        costs, spotting = self.summarise(comparisons), self.device.rom.spots
         lines = [
             f"{self.device.name}: {self.device.link.retries} retries, {self.device.restarts} resets"
         ]

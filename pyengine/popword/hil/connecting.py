@@ -14,7 +14,7 @@ from popword.hil.boards import PICO, USUAL_BAUD, Board
 from popword.hil.comparison import Rig
 from popword.hil.device import Device
 from popword.hil.pico import PicoRig
-from popword.rom.format import RomLike, as_rom
+from popword.rom.image import RomLike, as_rom
 
 
 @contextmanager

@@ -15,7 +15,8 @@ from popword._native import lib
 from popword.audio.reading import Samples, as_samples
 from popword.errors import DeviceError
 from popword.hil.link import DeviceReset, Link, Request
-from popword.rom.format import FRAMES, PATTERN, Rom
+from popword.rom.format import FRAMES, PATTERN
+from popword.rom.image import Rom, StreamingRom
 from popword.runtime.enroller import REFUSALS, TakeRefused, encode_name
 from popword.runtime.recognizer import FRAME_RATE, Utterance, with_last_pause
 from popword.runtime.sentences import SentenceWord
@@ -136,7 +137,7 @@ class Device:
             raise DeviceError(
                 f"the device refused the ROM {_REFUSALS.get(status, f'with status {status:02x}')}"
             )
-        if self.rom.spotting:
+        if self.rom.spots:
             self.state_bytes, self.enrolment_bytes = struct.unpack("<2I", bytes(sizes))
         self._names = dict(enumerate(self.rom.words))
         for action in self._history:
@@ -171,12 +172,14 @@ class Device:
 
     def _enrol(self, request: Request, name: bytes, samples: Samples) -> int:
         """The device enrols what it heard last, so the clip is played again up to its best."""
-        samples, first = with_last_pause(samples) if self.rom.spotting else samples, _Events()
+        samples, first = with_last_pause(samples) if self.rom.spots else samples, _Events()
         for _ in self._stream(samples, first):
             pass
         wanted = int(np.argmax(first.takes)) + 1 if first.takes else None
         status, events = int(lib.POPWORD_REFUSED_NO_TAKE), _Events()
-        if wanted and self.rom.rules:  # so that a take that is one of them is refused
+        if wanted and isinstance(
+            self.rom, StreamingRom
+        ):  # so that a take that is one of them is refused
             self.link.ask(Request.OPEN_COMMANDS)
         for _ in self._stream(samples, events) if wanted else ():
             if len(events.takes) == wanted:

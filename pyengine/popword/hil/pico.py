@@ -24,7 +24,8 @@ from popword.exporting.listening import ENGINE
 from popword.exporting.pico import SOURCES, Microphone, pico_firmware
 from popword.hil.comparison import RESULT_FIELDS, Comparison, Difference
 from popword.hil.device import Costs
-from popword.rom.format import FRAME_SAMPLES, SAMPLE_RATE, RomLike, as_rom
+from popword.rom.format import FRAME_SAMPLES, SAMPLE_RATE
+from popword.rom.image import RomLike, as_rom
 from popword.rom.tuning import only
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY, FRAME_RATE, Recognizer, Utterance
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from popword.rom.format import Rom
+from popword.rom.image import Rom, SpottingRom
 
 
 def describe(rom: Rom) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def describe(rom: Rom) -> dict[str, Any]:
         "settings": asdict(rom.settings),
         "wake_phrases": list(rom.wake_phrases),
         "sensitivities": dict(zip(rom.words, rom.sensitivities, strict=True)),
-        "spotting": asdict(rom.spotting) if rom.spotting else None,
+        "spotting": asdict(rom.spotting) if isinstance(rom, SpottingRom) else None,
         "intents": list(rom.intents),
         "grammar": rom.grammar
         and {

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from popword.rom.format import DATA, Rom
+from popword.rom.image import Rom
+from popword.rom.shipped import DATA
 
 MARKS_KEPT = 48
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from popword._native import lib
 from popword.errors import PopwordError
-from popword.rom.format import Rom, RomLike, as_rom
+from popword.rom.image import Rom, RomLike, SpottingRom, StreamingRom, as_rom
 from popword.rom.names import spelled_as
 from popword.rom.phrases import Phrase
+
+Kind = TypeVar("Kind", bound=Rom)
 
 NEEDS_WAKE_PHRASES = (
     "only a ROM with wake phrases or typed words has commands to open, and a sensitivity for each "
@@ -34,7 +37,7 @@ def tune(
     rom, shift = as_rom(rom), checked_sensitivity(overall) - lib.POPWORD_DEFAULT_SENSITIVITY
     if not sensitivities and not shift:
         return rom
-    if not rom.spotting:
+    if not isinstance(rom, SpottingRom):
         raise PopwordError(NEEDS_WAKE_PHRASES)
     stored = dict(zip(rom.words, rom.sensitivities, strict=True))
     for word, value in sensitivities.items():
@@ -45,36 +48,17 @@ def tune(
     return replace(rom, spotting=replace(rom.spotting, sensitivities=tuple(moved)))
 
 
-def only(rom: Rom, words: Iterable[str]) -> Rom:
+def only(rom: Kind, words: Iterable[str]) -> Kind:
     """A ROM that answers as this one does while only these words are active."""
     names = {spelled_as(word, rom.words) for word in ([words] if isinstance(words, str) else words)}
     if missing := names - set(rom.words):
         raise PopwordError(f"there is no word {min(missing)!r}")
-    return _renumbered(rom, [word for word in rom.words if word in names], rom.wake_phrases)
+    return rom.with_words([word for word in rom.words if word in names], rom.wake_phrases)
 
 
-def _renumbered(rom: Rom, words: Sequence[str], wake_phrases: Iterable[str]) -> Rom:
-    """With these words, the wake phrases first. What belongs to any other word is dropped."""
-    wakes = set(wake_phrases).intersection(words)
-    words = sorted(words, key=lambda word: word not in wakes)
-    numbers = {old: words.index(word) for old, word in enumerate(rom.words) if word in words}
-    stored = dict(zip(rom.words, rom.sensitivities, strict=True))
-    usual = tuple(stored.get(word, lib.POPWORD_DEFAULT_SENSITIVITY) for word in words)
-    return replace(
-        rom,
-        words=tuple(words),
-        templates=tuple(
-            t._replace(word=numbers[t.word]) for t in rom.templates if t.word in numbers
-        ),
-        phrases=tuple(p._replace(word=numbers[p.word]) for p in rom.phrases if p.word in numbers),
-        grammar=rom.grammar and rom.grammar.renumbered(numbers),
-        spotting=rom.spotting and replace(rom.spotting, wake_count=len(wakes), sensitivities=usual),
-    )
-
-
-def with_phrases(rom: Rom, added: Sequence[tuple[str, bool, Phrase]]) -> Rom:
+def with_phrases(rom: StreamingRom, added: Sequence[tuple[str, bool, Phrase]]) -> StreamingRom:
     """Each comes with its word, and with whether that is a wake phrase."""
     words = list(dict.fromkeys([*rom.words, *(word for word, _, _ in added)]))
-    grown = _renumbered(rom, words, [*rom.wake_phrases, *(w for w, wake, _ in added if wake)])
+    grown = rom.with_words(words, [*rom.wake_phrases, *(w for w, wake, _ in added if wake)])
     phrases = (each._replace(word=grown.words.index(word)) for word, _, each in added)
     return replace(grown, phrases=(*grown.phrases, *phrases))

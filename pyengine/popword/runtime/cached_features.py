@@ -8,7 +8,8 @@ import numpy as np
 from popword import spotting
 from popword._native import lib
 from popword.audio.reading import Samples
-from popword.rom.format import FRAMES, SAMPLE_RATE, SPOT_FRAME_RATE, Spotting
+from popword.rom.format import FRAMES, SAMPLE_RATE, SPOT_FRAME_RATE
+from popword.rom.image import SpottingRom, StreamingRom
 from popword.runtime import replaying
 from popword.runtime.examining import ANY_GAIN, FINDING, Examiner, Findings
 from popword.runtime.faintness import Faintness
@@ -28,7 +29,7 @@ class CachedFeatures:
     def __init__(self, recognizer: Recognizer, blocks: Iterable[Samples]) -> None:
         self._recognizer, self._samples = recognizer, 0
         self.faintness = Faintness(recognizer.rom)
-        if recognizer.rom.spotting:
+        if recognizer.rom.spots:
             self.rows = np.concatenate(list(replaying.record(recognizer, self._counted(blocks))))
         else:
             self._utterances = list(recognizer.fork().stream(self._counted(blocks)))
@@ -36,6 +37,11 @@ class CachedFeatures:
     @property
     def seconds(self) -> float:
         return self._samples / SAMPLE_RATE
+
+    @property
+    def spotting_rom(self) -> SpottingRom:
+        assert isinstance(self._recognizer.rom, SpottingRom)
+        return self._recognizer.rom
 
     def _counted(self, blocks: Iterable[Samples]) -> Iterator[Samples]:
         for block in blocks:
@@ -45,7 +51,7 @@ class CachedFeatures:
 
     def at(self, sensitivity: int, commands_open: bool = False) -> list[Utterance]:
         """What the engine gives at this sensitivity."""
-        if not self._recognizer.rom.spotting:
+        if not self._recognizer.rom.spots:
             return [
                 replace(
                     each, word=each.nearest if needed_sensitivity(each) <= sensitivity else None
@@ -60,8 +66,8 @@ class CachedFeatures:
 
     def findings(self) -> list[Findings]:
         """For each of a spotter's references, the places where it came near, however slightly."""
-        rom, codes = self._recognizer.rom, replaying.codes_of(self.rows)
-        if rom.rules:
+        rom, codes = self.spotting_rom, replaying.codes_of(self.rows)
+        if isinstance(rom, StreamingRom):
             wakes = len(rom.wake_phrases)
             examiners = (
                 Examiner(self._recognizer, p, p.word < wakes, ANY_GAIN) for p in rom.phrases
@@ -69,7 +75,7 @@ class CachedFeatures:
             return [each.findings(self.rows) for each in examiners]
         frames, found = np.flatnonzero(codes != lib.POPWORD_SPOT_GATED), []
         packed = b"".join(each.packed for each in rom.templates)
-        costs = spotting.distances(codes[frames], packed, (rom.spotting or Spotting()).step_cost)
+        costs = spotting.distances(codes[frames], packed, rom.spotting.step_cost)
         for template, row in zip(rom.templates, costs.astype(int), strict=True):
             near = row + template.handicap < spotting.FAR
             found.append(own := np.zeros(near.sum(), FINDING))
@@ -79,12 +85,12 @@ class CachedFeatures:
 
     def nearest_miss(self, commands_open: bool = False) -> Utterance | None:
         """The word that a spotter would be first to accept, as a rejected utterance."""
-        rom, misses = self._recognizer.rom, []
+        rom, misses = self.spotting_rom, []
         words = len(rom.wake_phrases) if rom.wake_phrases and not commands_open else len(rom.words)
         for own, found in zip(rom.references, self.findings(), strict=True):
             if own.word < words and len(found):
                 best = found[found["distance"].argmin()]
-                end = max(int(best["end"]) - (rom.spotting or Spotting()).lag, 0)
+                end = max(int(best["end"]) - rom.spotting.lag, 0)
                 times = max(end - int(best["frames"]), 0) / SPOT_FRAME_RATE, end / SPOT_FRAME_RATE
                 nearest = rom.words[own.word], int(best["distance"])
                 miss = Utterance(*times, None, *nearest, None, None, own.threshold)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from popword._native import ffi, lib
-from popword.rom.format import Rom, open_spotter
+from popword.rom.image import Rom
+from popword.rom.opening import open_spotter
 
 if TYPE_CHECKING:
     from popword.runtime.recognizer import Utterance
@@ -87,4 +88,4 @@ class SpottingEngine:
 
 
 def engine_for(rom: Rom) -> EndpointEngine | SpottingEngine:
-    return SpottingEngine(rom) if rom.spotting else EndpointEngine(rom)
+    return SpottingEngine(rom) if rom.spots else EndpointEngine(rom)

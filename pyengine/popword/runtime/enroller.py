@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike
 
 from popword._native import ffi, lib
 from popword.errors import AudioError, PopwordError, RomError
-from popword.rom.format import DATA, EARLIER_EDITIONS, RECORD, Rom, RomLike, Template
+from popword.rom.format import RECORD, Template
+from popword.rom.image import Rom, RomLike, StreamingRom
 from popword.rom.names import spelled_as
 from popword.rom.phrases import Phrase, layer_bytes, sounds_of
+from popword.rom.shipped import DATA, EARLIER_EDITIONS
 from popword.rom.tuning import tune, with_phrases
 from popword.runtime.drops import NO_SPEECH
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY, Recognizer, Utterance, loudest_take
@@ -146,7 +148,7 @@ class Enroller(Recognizer):
                 self._become(Enroller(earlier, self.sensitivity, self._capacity), saved)
                 return
             before, inactive, sensitivities = self.save(), self.inactive, self.sensitivities
-            if fault := self._restore(bytes(saved)) or self._clash():
+            if fault := self._restore(bytes(saved)):
                 self._restore(before)
                 for word in inactive:
                     lib.popword_set_active(self._state, word, False)
@@ -154,16 +156,17 @@ class Enroller(Recognizer):
                     self.set_sensitivity(name, value)
                 raise RomError(fault)
 
-    def _clash(self) -> str | None:
-        """The engine keeps a word that the ROM has as the other kind, but never hears it."""
-        for word, wake in _kinds(self.save()) if self.rom.rules else ():
-            if word in self.rom.words and wake != (word in self.rom.wake_phrases):
-                own, other = ("wake phrase", "command")[:: 1 if wake else -1]
-                return (
-                    f'"{word}" was enrolled as a {own}, but is a {other} of this ROM. Remove it '
-                    "under the ROM that enrolled it, or enrol it by another name"
-                )
-        return None
+    def _clash_in(self, saved: bytes) -> str:
+        word, wake = next(
+            (word, wake)
+            for word, wake in _kinds(saved)
+            if word in self.rom.words and wake != (word in self.rom.wake_phrases)
+        )
+        own, other = ("wake phrase", "command")[:: 1 if wake else -1]
+        return (
+            f'"{word}" was enrolled as a {own}, but is a {other} of this ROM. Remove it '
+            "under the ROM that enrolled it, or enrol it by another name"
+        )
 
     def _become(self, other: "Enroller", saved: bytes) -> None:
         other.restore(saved)
@@ -176,14 +179,15 @@ class Enroller(Recognizer):
         """What went wrong, if anything."""
         slots, _alive = _slots(saved, saved)
         status = self._engine.restore(slots, len(saved))
+        if status == lib.POPWORD_REFUSED_CLASH:
+            return self._clash_in(saved)
         return _RESTORE_FAULTS.get(status, "the enrolment is damaged") if status else None
 
     def to_rom(self) -> Rom:
         """A ROM that holds the enrolled takes as its own."""
-        if self.rom.rules:
-            return tune(
-                grown := with_phrases(self.rom, self.enrolled_phrases()), self._own_in(grown)
-            )
+        if isinstance(self.rom, StreamingRom):
+            with_own = with_phrases(self.rom, self.enrolled_phrases())
+            return tune(with_own, self._own_in(with_own))
         words, templates = list(self.rom.words), list(self.rom.templates)
         records = self.save()[_HEADER_BYTES:-4]
         while records:
@@ -202,7 +206,7 @@ class Enroller(Recognizer):
         """The enrolled phrases that listen, as `with_phrases` takes them."""
         with self._lock:
             found = list[tuple[str, bool, Phrase]]()
-            own, first = ffi.new("popword_spot_phrase *"), len(self.rom.phrases)
+            own, first = ffi.new("popword_spot_phrase *"), len(self.rom.references)
             while lib.popword_spot_phrase_at(self.spotter, first + len(found), own):
                 states = own.head[_STATES_AT]
                 layer = ffi.buffer(own.layer, layer_bytes(states, self.spotter.encoder.outputs))

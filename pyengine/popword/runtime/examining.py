@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from popword._native import ffi, lib
 from popword.errors import RomError
+from popword.rom.image import StreamingRom
 from popword.rom.phrases import EVEN_DISTANCE, STEPS_A_NAT, Phrase, term_inputs
 from popword.runtime.recognizer import Recognizer
 from popword.runtime.replaying import Rows, bytes_of
@@ -32,7 +33,7 @@ class Examiner:
     def __init__(
         self, recognizer: Recognizer, phrase: Phrase, wake: bool, least_gain: int | None = None
     ) -> None:
-        assert recognizer.rom.rules
+        assert isinstance(recognizer.rom, StreamingRom)
         self._recognizer, self._phrase, self._spotter = recognizer, phrase, recognizer.spotter
         self._packed = ffi.from_buffer("uint8_t[]", phrase.packed)
         least = recognizer.rom.rules.least_gain if least_gain is None else least_gain

@@ -1,7 +1,7 @@
 """Whether a stream was too faint for a spotter to hear anything in it."""
 
 from popword.audio.reading import Samples
-from popword.rom.format import Rom
+from popword.rom.image import Rom
 
 # The peaks, in sample steps, of speech at which each format starts to miss words.
 _LEAST_PEAKS = {2: 256, 4: 32}

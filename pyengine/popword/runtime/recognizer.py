@@ -22,16 +22,14 @@ from popword.rom.format import (
     SAMPLE_RATE,
     SPOT_FRAME_RATE,
     Bits,
-    Rom,
-    RomLike,
-    as_rom,
 )
+from popword.rom.image import IsolatedRom, Rom, RomLike, StreamingRom, as_rom
 from popword.rom.names import spelled_as
 from popword.rom.tuning import NEEDS_WAKE_PHRASES, checked_sensitivity
 from popword.runtime.drops import CAUSES, NO_SPEECH, TOO_LONG, Drops
 from popword.runtime.engines import engine_for
 from popword.runtime.faintness import Faintness
-from popword.runtime.sentences import SentenceWord, missed_words_of, slots_of, words_of
+from popword.runtime.sentences import SentenceWord, missed_words_of, slots_of, transcript, words_of
 
 DEFAULT_SENSITIVITY: int = lib.POPWORD_DEFAULT_SENSITIVITY
 MAX_SENSITIVITY: int = lib.POPWORD_MAX_SENSITIVITY
@@ -70,7 +68,7 @@ class Utterance:
     bits: Bits = field(
         default_factory=lambda: np.zeros(FRAMES, np.uint16), repr=False, compare=False
     )
-    in_din: bool = field(default=False, repr=False, compare=False)
+    in_babble: bool = field(default=False, repr=False, compare=False)
     pace: int = field(default=0, repr=False, compare=False)
     directions: bytes = field(default=b"", repr=False, compare=False)
     slots: Mapping[str, Any] = field(default_factory=dict, hash=False)
@@ -80,7 +78,7 @@ class Utterance:
     @property
     def text(self) -> str | None:
         """A sentence as it was said, or else the word."""
-        return " ".join(each.text for each in self.words if each.text) or self.word
+        return transcript(each.text for each in self.words) or self.word
 
     @property
     def refusal(self) -> str | None:
@@ -185,7 +183,7 @@ class Recognizer:
     def sensitivities(self) -> dict[str, int]:
         """Each word's own, where the ROM has wake phrases."""
         with self._lock:
-            words = self.words if self._rom.spotting else []
+            words = self.words if self._rom.spots else []
             return {
                 word: self.spotter.decision.sensitivities[self.word_index(word)] for word in words
             }
@@ -229,7 +227,7 @@ class Recognizer:
 
     @property
     def commands_open(self) -> bool:
-        return not self._rom.spotting or bool(lib.popword_spot_commands_open(self.spotter))
+        return not self._rom.spots or bool(lib.popword_spot_commands_open(self.spotter))
 
     @property
     def words(self) -> list[str]:
@@ -241,7 +239,7 @@ class Recognizer:
     def wake_phrases(self) -> list[str]:
         """The ROM's, and then any enrolled ones."""
         with self._lock:
-            words = self.words if self._rom.spotting else []
+            words = self.words if self._rom.spots else []
             return [w for w in words if lib.popword_spot_is_wake(self.spotter, self.word_index(w))]
 
     def word_index(self, word: str) -> int:
@@ -293,7 +291,7 @@ class Recognizer:
             buffer = ffi.from_buffer("int16_t[]", samples)
             cursor, count = ffi.new("int16_t **", buffer), ffi.new("size_t *")
             ends, self._commands_asked = self._state.endpointer, None
-            step = _SPOTTED_A_CALL if self._rom.spotting else _SAMPLES_A_CALL
+            step = _SPOTTED_A_CALL if self._rom.spots else _SAMPLES_A_CALL
             step = _DECODED_A_CALL if self._rom.grammar else step
             for at in range(0, len(samples), step):
                 count[0] = min(len(samples) - at, step)
@@ -331,10 +329,10 @@ class Recognizer:
     def sounds(self, audio: ArrayLike) -> tuple[list[Utterance], Drops]:
         """A clip's sounds between pauses, which can be enrolled, and those that were dropped."""
         fork, found, samples = self.fork(), [], as_samples(audio)
-        if not self._rom.spotting:
+        if not self._rom.spots:
             return list(fork.stream([samples])), fork.dropped
         spotter = fork.spotter
-        if self._rom.rules:
+        if isinstance(self._rom, StreamingRom):
             _alive = spotter.take.directions or fork._engine.attach(_LEAST_CAPACITY)
             fork.open_commands()
         for block in in_frames(with_last_pause(samples)):
@@ -351,7 +349,7 @@ class Recognizer:
                 found.append(replace(fork._measured(sound), **kept))
         if found:
             return found, fork.dropped
-        return [], Recognizer(Rom(self._rom.bands, self._rom.settings)).sounds(samples)[1]
+        return [], Recognizer(IsolatedRom(self._rom.bands, self._rom.settings)).sounds(samples)[1]
 
     def recognize_file(
         self, path: PathLike, raw: RawFormat | None = None, channel: int | None = None
@@ -393,7 +391,7 @@ class Recognizer:
             self.dropped.add(CAUSES[last.cause], self._frame_of(last.start, counter) / FRAME_RATE)
 
     def _note_miss(self, counter: int) -> None:
-        if not self._rom.rules or (missed := self.spotter.missed).nearest == lib.POPWORD_NO_WORD:
+        if not self._rom.spots or (missed := self.spotter.missed).nearest == lib.POPWORD_NO_WORD:
             return
         start, end = (self._frame_of(at, counter) for at in (missed.start, missed.end))
         words, failed = missed_words_of(self.spotter, start - missed.start)
@@ -405,7 +403,7 @@ class Recognizer:
     def _utterance(self, result: Any, counter: int) -> Utterance:
         start, end = (self._frame_of(at, counter) for at in (result.start, result.end))
         utterance = self.named(result, start, end)
-        if not self._rom.spotting:
+        if not self._rom.spots:
             return self._measured(utterance)
         return self.with_sentence(utterance, start - result.start)
 
@@ -437,7 +435,7 @@ class Recognizer:
             level=heard.level,
             floor=heard.floor,
             clipped_frames=heard.clipped_frames,
-            in_din=bool(heard.din),
+            in_babble=bool(heard.din),
             pattern=np.frombuffer(ffi.buffer(ffi.addressof(heard, "pattern"))[:], PATTERN)[0],
             bits=np.frombuffer(ffi.buffer(self._state.zones.bits)[:], np.uint16),
         )

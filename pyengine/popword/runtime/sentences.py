@@ -1,12 +1,15 @@
 """The slots and the words of the sentence that a spotter has just heard, or has refused."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from itertools import count, takewhile
 from typing import Any, NamedTuple
 
 from popword._native import ffi, lib
 from popword.rom.format import FRAME_SAMPLES, SAMPLE_RATE
+
+_UNWRITTEN_SPACE = re.compile("(?<=[\u3000-\u9fff]) | (?=[\u3000-\u9fff])")
 
 
 class SentenceWord(NamedTuple):
@@ -19,6 +22,11 @@ class SentenceWord(NamedTuple):
     @classmethod
     def at_frames(cls, text: str, start: int, end: int) -> "SentenceWord":
         return cls(text, start * FRAME_SAMPLES / SAMPLE_RATE, end * FRAME_SAMPLES / SAMPLE_RATE)
+
+
+def transcript(texts: Iterable[str]) -> str:
+    """Chinese and Japanese have no spaces, and hassil would not match one beside a Latin name."""
+    return _UNWRITTEN_SPACE.sub("", " ".join(filter(None, texts)))
 
 
 def _text(pointer: Any) -> str:

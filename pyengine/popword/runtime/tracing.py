@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from popword._native import lib
 from popword.audio.reading import as_samples
-from popword.rom.format import BANDS, FRAME_SAMPLES, Rom
+from popword.rom.format import BANDS, FRAME_SAMPLES
+from popword.rom.image import Rom, StreamingRom
 from popword.runtime.drops import Drops
 from popword.runtime.recognizer import Recognizer, Utterance
 
@@ -16,7 +17,9 @@ _SLOT_HEAD = 2  # the levels before a queued frame's inputs
 
 
 def spot_frame(rom: Rom) -> np.dtype[np.void]:
-    inputs = lib.POPWORD_SPOT_MOST_INPUTS if rom.rules else lib.POPWORD_SPOT_INPUTS
+    inputs = (
+        lib.POPWORD_SPOT_MOST_INPUTS if isinstance(rom, StreamingRom) else lib.POPWORD_SPOT_INPUTS
+    )
     counts = [(name, "<u2") for name in ("code", "distance_sum", "open_frames")]
     return np.dtype([("inputs", "u1", inputs), ("gate_frames", "u1"), *counts])
 
@@ -34,12 +37,12 @@ class Trace:
 def trace(recognizer: Recognizer, audio: ArrayLike) -> Trace:
     samples, engine = as_samples(audio), recognizer.fork()
     frames = np.zeros(len(samples) // FRAME_SAMPLES, FRAME)
-    spot_frames = np.zeros(len(frames) // 2 if engine.rom.spotting else 0, spot_frame(engine.rom))
+    spot_frames = np.zeros(len(frames) // 2 if engine.rom.spots else 0, spot_frame(engine.rom))
     utterances, inputs = [], spot_frames["inputs"].shape[1]
     for index in range(len(frames)):
         utterances += engine.feed(samples[index * FRAME_SAMPLES :][:FRAME_SAMPLES])
         frames[index] = engine.last_frame
-        if index % 2 and engine.rom.spotting:
+        if index % 2 and engine.rom.spots:
             state = engine.spotter
             features = state.features
             counts = state.frame.code, state.distance_sum, state.decision.open_frames

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from popword.corpus.clips import Clip, Problem
-from popword.rom.format import Rom
+from popword.rom.image import Rom
 from popword.runtime.cached_features import needed_sensitivity
 from popword.runtime.recognizer import DEFAULT_SENSITIVITY, MAX_SENSITIVITY, Utterance, best_of
 from popword.scoring.rates import Rate
@@ -29,7 +29,7 @@ class Outcome:
 
     def _needed(self, utterance: Utterance) -> float:
         """A spotter has other grounds than distance, so what it did at `sensitivity` prevails."""
-        if not self.rom.spotting or not utterance.nearest:
+        if not self.rom.spots or not utterance.nearest:
             return needed_sensitivity(utterance)
         own = self.rom.sensitivities[self.rom.words.index(utterance.nearest)]
         needed = needed_sensitivity(utterance, own)
@@ -56,7 +56,7 @@ class Outcome:
     @property
     def correct_from(self) -> float:
         """The least sensitivity at which this is a correct accept."""
-        if self.rom.spotting and self.accepted:
+        if self.rom.spots and self.accepted:
             own = (each for each in self.utterances if each.word == self.clip.word)
             return min(map(self._needed, own)) if self._is_right else np.inf
         return self._needed(self.answer) if self.answer and self.correct else np.inf
@@ -145,7 +145,7 @@ class Evaluation:
     def headlines(self) -> dict[str, Rate]:
         """The main figures that there are clips for. A spotter's are what a device would do."""
         names = "accuracy", "correct_accepts", "false_accepts"
-        rates = {name: getattr(self, name) for name in names[bool(self.rom.spotting) :]}
+        rates = {name: getattr(self, name) for name in names[self.rom.spots :]}
         if self.orders and not self._gated:  # an intent with a wrong slot is no correct accept
             others = set(self.rom.words) - set(self.rom.intents)
             rates["correct_accepts"] = self.correct_accepts_of(list(others))

@@ -17,7 +17,7 @@ from popword.corpus.listing import (
 )
 from popword.corpus.takes import MAX_CLIP_SECONDS
 from popword.errors import AudioError, CorpusError
-from popword.rom.format import Rom, RomLike, as_rom
+from popword.rom.image import Rom, RomLike, as_rom
 from popword.rom.marks import Marked, mark_of, marks_behind
 from popword.rom.names import spelled_as
 from popword.rom.tuning import only
@@ -92,7 +92,7 @@ def _outcome(clip: Clip, hearing: CachedFeatures, rom: Rom, sensitivity: int) ->
         wakes = [each for each in hearing.at(sensitivity) if each.word in rom.wake_phrases]
         commands = [each for each in found if each.word not in rom.wake_phrases]
         found = sorted(wakes + commands, key=lambda each: each.end)
-    if rom.spotting and not found and (miss := hearing.nearest_miss(opened)):
+    if rom.spots and not found and (miss := hearing.nearest_miss(opened)):
         found = [miss]
     return Outcome(clip, found, rom, sensitivity)
 

@@ -16,7 +16,8 @@ from popword import matching
 from popword.audio.reading import encode_wav, open_audio
 from popword.corpus.clips import Clip
 from popword.files import PathLike, write_atomically
-from popword.rom.format import SAMPLE_RATE, Rom
+from popword.rom.format import SAMPLE_RATE
+from popword.rom.image import Rom
 from popword.runtime.cached_features import needed_sensitivity
 from popword.runtime.recognizer import Utterance
 from popword.scoring.clips import Evaluation, Outcome
@@ -51,7 +52,7 @@ def _clusters(evaluation: Evaluation) -> dict[str, list[dict[str, Any]]]:
     rom, members = evaluation.rom, defaultdict(list)
     owners = np.array([rom.words[template.word] for template in rom.templates])
     answered = [(each.clip.word, each.answer.bits) for each in evaluation.spoken if each.answer]
-    if answered and not rom.spotting:
+    if answered and not rom.spots:
         distances = matching.template_distances(rom, [bits for _, bits in answered])
         for (word, bits), row in zip(answered, distances, strict=True):
             members[int(np.where(owners == word, row, np.inf).argmin())].append(

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from popword.corpus.clips import Clip
 from popword.corpus.listing import some_of
-from popword.rom.format import Rom
+from popword.rom.image import Rom
 from popword.rom.names import clean_name, name_key
 from popword.runtime.recognizer import Utterance
 from popword.scoring.rates import Rate

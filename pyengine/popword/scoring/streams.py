@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from popword.corpus.clips import Clip
 from popword.corpus.labels import Label
 from popword.errors import PopwordError
-from popword.rom.format import Rom
+from popword.rom.image import Rom
 from popword.rom.names import spelled_as
 from popword.runtime.cached_features import CachedFeatures
 from popword.runtime.recognizer import Utterance
@@ -81,7 +81,7 @@ class Recording:
         cls, clip: Clip, labels: list[Label], hearing: CachedFeatures, rom: Rom, sensitivity: int
     ) -> "Recording":
         counts, counted = {}, set(rom.wake_phrases or rom.words)
-        for at in sorted({sensitivity, *(_SPOTTER_CURVE if rom.spotting else _ENDPOINT_CURVE)}):
+        for at in sorted({sensitivity, *(_SPOTTER_CURVE if rom.spots else _ENDPOINT_CURVE)}):
             hits, spare = pair_up(labels, hearing.at(at))
             wrong, false = _mistaken(labels, hits, spare, rom)
             counts[at] = (

@@ -15,7 +15,8 @@ from popword import matching
 from popword.audio.reading import as_samples
 from popword.errors import PopwordError
 from popword.files import PathLike, check_output, write_atomically
-from popword.rom.format import BANDS, FRAMES, Bits, Rom
+from popword.rom.format import BANDS, FRAMES, Bits
+from popword.rom.image import Rom
 from popword.runtime.recognizer import (
     DEFAULT_SENSITIVITY,
     FRAME_RATE,
@@ -107,7 +108,7 @@ def _verdict(rom: Rom, answer: Utterance | None, heard: Trace) -> str:
     stored = {each.threshold for each in rom.templates if rom.words[each.word] == answer.nearest}
     if answer.threshold not in stored:
         remarks.append(
-            f"lowered {'amid talk or other sound' if answer.in_din else 'since one part differs'}"
+            f"lowered {'amid talk or other sound' if answer.in_babble else 'as one part differs'}"
         )
     return "; ".join(filter(None, [*remarks, str(heard.dropped.worth_telling(True))]))
 
@@ -142,7 +143,7 @@ def explain(
     heard = trace(recognizer, audio)
     if not len(heard.frames):
         raise PopwordError("the clip is shorter than one frame")
-    if rom.spotting:
+    if rom.spots:
         figure = Figure((11, 8), layout="constrained")
         energies, *others = figure.subplots(3, sharex=True, height_ratios=[2, 2, 3])
         _draw_energies(energies, rom, heard)

@@ -7,7 +7,8 @@ import numpy as np
 
 from popword import matching
 from popword.audio.reading import Samples
-from popword.rom.format import BANDS, SPOT_FRAME_RATE, Spotting
+from popword.rom.format import BANDS, SPOT_FRAME_RATE
+from popword.rom.image import StreamingRom
 from popword.runtime.cached_features import CachedFeatures
 from popword.runtime.recognizer import Recognizer, longest
 from popword.runtime.replaying import ROW_HEAD, codes_of
@@ -40,7 +41,12 @@ def _draw_distances(
         percent = np.clip(rom.sensitivities[own.word] + recognizer.sensitivity, 50, 150)
         for each in found:  # a phrase's is drawn over its span, and a template's up to the next
             span = slice(
-                max(int(each["end"]) - (int(each["frames"]) if rom.rules else 2), 0), each["end"]
+                max(
+                    int(each["end"])
+                    - (int(each["frames"]) if isinstance(rom, StreamingRom) else 2),
+                    0,
+                ),
+                each["end"],
             )
             share = 100 * int(each["distance"]) / max(own.threshold * percent / 100, 1)
             shares[own.word, span] = np.minimum(shares[own.word, span], share)
@@ -76,11 +82,16 @@ def draw_spotting(
 ) -> str:
     """Draws on two axes, and returns the headline."""
     hearing, (bits, distances) = CachedFeatures(recognizer, [samples]), axes
-    lag = (recognizer.rom.spotting or Spotting()).lag
+    lag = hearing.spotting_rom.spotting.lag
     times = (np.arange(len(hearing.rows)) + 1 - lag) / SPOT_FRAME_RATE
-    codes, what = codes_of(hearing.rows), "embedding" if recognizer.rom.rules else "14 bits"
+    codes, what = (
+        codes_of(hearing.rows),
+        "embedding" if isinstance(recognizer.rom, StreamingRom) else "14 bits",
+    )
     cells = (
-        hearing.rows[:, ROW_HEAD:] / 128 - 0.5 if recognizer.rom.rules else matching.to_cells(codes)
+        hearing.rows[:, ROW_HEAD:] / 128 - 0.5
+        if isinstance(recognizer.rom, StreamingRom)
+        else matching.to_cells(codes)
     )
     shown, extent = np.where(codes[:, None] >> BANDS, 0.25, cells).T, (times[0], times[-1], 0, 1)
     bits.imshow(shown, origin="lower", aspect="auto", extent=extent, cmap="Greys", vmin=0, vmax=1)

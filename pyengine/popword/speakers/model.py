@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from popword.corpus.listing import CorpusLike, load_corpus
 from popword.corpus.takes import patterns_of, read_takes
-from popword.rom.format import Bits, Rom
+from popword.rom.format import Bits
+from popword.rom.image import Rom
 from popword.runtime.recognizer import Recognizer
 
 Vector = NDArray[np.float64]

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from popword import matching
-from popword.rom.format import BANDS, FRAMES, Rom, pack_bits
+from popword.rom.format import BANDS, FRAMES, pack_bits
+from popword.rom.image import Rom
 from popword.speakers.model import Speech, Vector
 
 

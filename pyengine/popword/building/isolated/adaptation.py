@@ -21,17 +21,8 @@ from popword.corpus.clips import Problem, no_takes_error
 from popword.corpus.listing import CorpusLike, load_corpus
 from popword.corpus.takes import Take, patterns_of, read_takes
 from popword.errors import CorpusError, PopwordError
-from popword.rom.format import (
-    ACCEPT_ALL,
-    BANDS,
-    FRAMES,
-    Bits,
-    Rom,
-    RomLike,
-    Template,
-    as_rom,
-    pack_bits,
-)
+from popword.rom.format import ACCEPT_ALL, BANDS, FRAMES, Bits, Template, pack_bits
+from popword.rom.image import IsolatedRom, Rom, RomLike, as_rom
 from popword.rom.marks import marks_in, pack_marks
 from popword.runtime.recognizer import Recognizer, Utterance
 
@@ -120,7 +111,7 @@ def retrain(rom: Rom, takes: Sequence[Take]) -> Rom:
     rng = np.random.default_rng(0)
     with training_pool(0) as pool:
         front, rejects_nothing = (
-            Rom(rom.bands, rom.settings),
+            IsolatedRom(rom.bands, rom.settings),
             rom.templates[0].threshold == ACCEPT_ALL,
         )
         examples = make_examples(takes, labels, Rejects([], [], []), front, copies, pool)
@@ -211,7 +202,7 @@ def adapt(
             live ones are mixed.
     """
     rom = as_rom(rom)
-    if rom.spotting:
+    if rom.spots:
         raise PopwordError(
             "a ROM with wake phrases or typed words cannot be adapted. Add the takes with "
             "`popword enroll`"

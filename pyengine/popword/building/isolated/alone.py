@@ -7,7 +7,7 @@ from popword.building.isolated.bank import Indices
 from popword.building.isolated.examples import Examples
 from popword.building.isolated.feature_store import FeatureStore
 from popword.building.isolated.mixing import mix
-from popword.rom.format import Rom
+from popword.rom.image import Rom
 from popword.work import map_threads
 
 NO_SOURCE = -1

@@ -17,7 +17,8 @@ from popword.building.isolated.sampler import Indices
 from popword.building.isolated.templates import cluster_words
 from popword.building.isolated.training import Plan, learn
 from popword.corpus.takes import Take
-from popword.rom.format import ACCEPT_ALL, Rom
+from popword.rom.format import ACCEPT_ALL
+from popword.rom.image import IsolatedRom, Rom
 from popword.rom.layers import size_of
 from popword.rom.marks import MARKS_KEPT, marks_in, pack_marks
 from popword.scoring.evaluating import Channel, evaluate
@@ -69,7 +70,9 @@ def _ready_for_enrolment(rom: Rom) -> Rom:
     return replace(rom, settings=replace(old, enrol_handicap=_HANDICAP, **limits))
 
 
-def make_recognizer(config: BuildConfig, classic: bool, channel: Channel | None) -> BuildResult:
+def make_recognizer(
+    config: BuildConfig, classic: bool, channel: Channel | None
+) -> BuildResult[Rom]:
     start, takes, progress = config.start, config.takes, config.progress
     plans = _plans(start, takes, classic or config.keep_zones)
     rejects = read_rejects([] if classic else config.to_reject, replace(start, words=()), progress)
@@ -83,7 +86,7 @@ def make_recognizer(config: BuildConfig, classic: bool, channel: Channel | None)
         (size_of(plan.shape) if plan.shape else len(plan.start.zones)) + len(note.encode())
         for plan, note in zip(plans, notes, strict=True)
     ]
-    bare = Rom(start.bands, words=start.words, training_marks=marks)
+    bare = IsolatedRom(start.bands, words=start.words, training_marks=marks)
     chosen, count = budget.fit(
         bare, sizes, plans[0].shape == LARGE_SHAPE, config.templates, config.max_bytes
     )

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from popword.building.streaming.bank import from_changes, to_changes
-from popword.rom.format import DATA
 from popword.rom.names import name_key
+from popword.rom.shipped import DATA
 from popword.text.sounds import PHONE_NAMES
 
 Indices = NDArray[np.int64]

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from popword.errors import PopwordError
-from popword.rom.format import RECORD, Rom
+from popword.rom.format import RECORD
+from popword.rom.image import Rom
 
 MAX_TEMPLATES_A_WORD = 64
 _FEWEST_A_WORD = 2

@@ -12,7 +12,8 @@ from popword.audio.reading import open_audio
 from popword.corpus.clips import Clip, Problem
 from popword.corpus.listing import CorpusLike, Split, inferences, load_corpus, load_rejects, some_of
 from popword.errors import AudioError, CorpusError, PopwordError
-from popword.rom.format import ACCEPT_ALL, FRAMES, Rom, RomLike, as_rom
+from popword.rom.format import ACCEPT_ALL, FRAMES
+from popword.rom.image import Rom, RomLike, as_rom
 from popword.rom.marks import Marked, marks_behind
 from popword.runtime.drops import NO_SPEECH
 from popword.runtime.recognizer import Recognizer
@@ -59,8 +60,8 @@ def _hear(clip: Clip, recognizer: Recognizer) -> _Heard | Problem:
     if not found and not clip.to_reject:
         return Problem.of(clip, str(fork.dropped) or NO_SPEECH)
     bits = np.array([each.bits for each in found], np.uint16).reshape(-1, FRAMES)
-    in_din = np.array([each.in_din for each in found], bool)[:, None]
-    sounds = matching.as_if_no_din(matching.word_distances(recognizer.rom, bits), in_din)
+    in_babble = np.array([each.in_babble for each in found], bool)[:, None]
+    sounds = matching.as_if_no_babble(matching.word_distances(recognizer.rom, bits), in_babble)
     long = found and found[-1].end > LONGEST_CLIP_SECONDS
     if long and clip.word in recognizer.rom.words:
         return Problem.of(clip, "too long for one take; cut it with `popword split`")
@@ -108,7 +109,7 @@ def fitted_thresholds(
 
 
 def _checked(rom: Rom, false_accepts: float) -> None:
-    if rom.spotting:
+    if rom.spots:
         raise PopwordError(
             "a ROM with wake phrases or typed words is set by the hour: score it with `popword "
             "eval`, and store each word's sensitivity with `popword tune`"

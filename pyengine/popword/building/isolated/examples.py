@@ -13,7 +13,8 @@ from popword.building.isolated.augmentation import Augmenter
 from popword.corpus.clips import Clip, Problem
 from popword.corpus.takes import Take, patterns_of
 from popword.errors import AudioError
-from popword.rom.format import SAMPLE_RATE, Patterns, Rom
+from popword.rom.format import SAMPLE_RATE, Patterns
+from popword.rom.image import IsolatedRom, Rom
 from popword.rom.marks import mark_of
 from popword.runtime.recognizer import Recognizer, Utterance, loudest
 from popword.scoring.evaluating import Channel
@@ -115,7 +116,7 @@ def _jittered(front: Rom, rng: np.random.Generator) -> Rom:
         margin_frames=int(np.clip(settings.margin_frames + rng.integers(-2, 3), 0, 255)),
         trim_q4=int(np.clip(settings.trim_q4 + rng.integers(-6, 10), 0, 255)),
     )
-    return Rom(front.bands, moved)
+    return IsolatedRom(front.bands, moved)
 
 
 @dataclass(frozen=True)

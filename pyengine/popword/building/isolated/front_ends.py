@@ -7,13 +7,14 @@ import numpy as np
 
 from popword.audio.reading import Quality
 from popword.building.filters import log_spaced_bands
-from popword.rom.format import Rom, Settings
+from popword.rom.format import Settings
+from popword.rom.image import IsolatedRom, Rom
 
 
 def classic_front_end() -> Rom:
     """The paper's range. Fixed zones do best where faint cells are levelled by a high floor."""
     settings = Settings(trim_q4=26, range_q8=8)
-    return Rom(log_spaced_bands(75, 4800, settings.preemphasis_q8), settings)
+    return IsolatedRom(log_spaced_bands(75, 4800, settings.preemphasis_q8), settings)
 
 
 def learned_front_end() -> Rom:
@@ -26,7 +27,7 @@ def learned_front_end() -> Rom:
         margin_frames=6,
         pattern_floor_q10=100,
     )
-    return Rom(log_spaced_bands(140, 5350, settings.preemphasis_q8), settings)
+    return IsolatedRom(log_spaced_bands(140, 5350, settings.preemphasis_q8), settings)
 
 
 def limited_to(front: Rom, qualities: Sequence[Quality]) -> Rom:

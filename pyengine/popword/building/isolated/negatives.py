@@ -11,7 +11,8 @@ from popword.building.isolated.bank import Bank, Indices, load_bank, word_marks
 from popword.building.isolated.examples import BANK_SPEECH, NOISE, Examples, jittered_front_ends
 from popword.building.isolated.feature_store import FeatureStore, Spans
 from popword.building.isolated.front_ends import learned_front_end
-from popword.rom.format import SAMPLE_RATE, Patterns, Rom
+from popword.rom.format import SAMPLE_RATE, Patterns
+from popword.rom.image import IsolatedRom, Rom
 from popword.work import map_threads
 
 _WORD_FRAMES = 12, 70
@@ -31,7 +32,7 @@ class Negatives:
     examples: Examples
     words: Patterns
     speech: Patterns
-    in_din: NDArray[np.bool_]
+    in_babble: NDArray[np.bool_]
     hours: float
 
 
@@ -64,7 +65,7 @@ def _sayings(bank: Bank, vocabulary: tuple[str, ...], held: bool) -> Indices:
 
 
 def _found_in(store: FeatureStore, spans: Spans, front: Rom) -> tuple[Patterns, Indices]:
-    """The utterances, and for each its first frame in the store, its end, its level and its din."""
+    """The utterances, and each one's first frame in the store, end, level and babble."""
 
     def find(span: Indices) -> tuple[Patterns, Indices]:
         patterns, places = matching.sounds(front, store.energies(*span), span - span[0])
@@ -95,7 +96,7 @@ def make_negatives(start: Rom, count: int, seed: int) -> Negatives | None:
     """About twice `count` examples for the words of `start`, if its filters are the bank's."""
     if not fits_bank(start):
         return None
-    rng, front = np.random.default_rng([seed, 12]), Rom(start.bands, start.settings)
+    rng, front = np.random.default_rng([seed, 12]), IsolatedRom(start.bands, start.settings)
     store = FeatureStore(load_bank(), heard_bands=np.array([band.gain > 0 for band in front.bands]))
     sayings = rng.choice(
         _sayings(store.bank, start.words, held=False), min(count * 3 // 4, _MOST_SAYINGS)
@@ -106,7 +107,7 @@ def make_negatives(start: Rom, count: int, seed: int) -> Negatives | None:
     played, _ = matching.sounds(front, np.concatenate(notes), np.cumsum([0, *map(len, notes)]))
     # Short pauses cut running speech into many more pieces that are as long as a word.
     hasty = [
-        Rom(
+        IsolatedRom(
             front.bands,
             replace(front.settings, hang_frames=pause, gap_frames=pause, trigger_q4=trigger),
         )

@@ -10,7 +10,8 @@ from popword.building.isolated.loss import Loss
 from popword.building.isolated.network import Network
 from popword.building.isolated.optimiser import AdamW, lr_schedule, signs_of, through_signs
 from popword.building.isolated.sampler import Sampler
-from popword.rom.format import BANDS, FRAMES, Rom, pack_bits
+from popword.rom.format import BANDS, FRAMES, pack_bits
+from popword.rom.image import Rom
 from popword.work import Progress, silent
 
 BATCH = 48

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from popword import matching
 from popword.building.isolated.examples import BANK_SPEECH, NOISE, UNKNOWN_WORD, Examples
 from popword.building.isolated.network import Floats
-from popword.rom.format import BANDS, FRAMES, PATTERN, Patterns, Rom
+from popword.rom.format import BANDS, FRAMES, PATTERN, Patterns
+from popword.rom.image import Rom
 
 Indices = NDArray[np.int64]
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from popword import matching
 from popword.building.clustering import Clustering
-from popword.rom.format import ACCEPT_ALL, Bits, Rom, Template, pack_bits
+from popword.rom.format import ACCEPT_ALL, Bits, Template, pack_bits
+from popword.rom.image import Rom
 from popword.work import Progress, map_threads, silent
 
 _LEAST_WINS = 0.01

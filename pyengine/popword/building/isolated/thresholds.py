@@ -13,7 +13,8 @@ from popword.building.isolated.negatives import Negatives
 from popword.building.isolated.sampler import Kind, Sampler
 from popword.corpus.speakers import person_of
 from popword.corpus.takes import Take, patterns_of
-from popword.rom.format import Patterns, Rom
+from popword.rom.format import Patterns
+from popword.rom.image import Rom
 from popword.scoring.rates import Rate
 
 _FEWEST_UNKNOWN, _FEWEST_TAKES = 30, 100
@@ -102,7 +103,7 @@ def own_limit(
 
 def _speech_limit(rom: Rom, negatives: Negatives) -> int:
     """The highest threshold at which the bank's held-out readers set off few words."""
-    needed = matching.as_if_no_din(_nearest(rom, negatives.speech), negatives.in_din)
+    needed = matching.as_if_no_babble(_nearest(rom, negatives.speech), negatives.in_babble)
     return int(np.sort(needed)[int(_SPEECH_ACCEPTS_AN_HOUR * negatives.hours)]) - 1
 
 

@@ -18,7 +18,8 @@ from popword.building.isolated.refinement import SAMPLE, Recipe, refine
 from popword.building.isolated.sampler import Indices, Kind, Sampler
 from popword.building.isolated.templates import cluster_words, without_idle
 from popword.corpus.takes import Take, patterns_of
-from popword.rom.format import Patterns, Rom
+from popword.rom.format import Patterns
+from popword.rom.image import IsolatedRom, Rom
 from popword.rom.layers import INPUTS, Shape
 from popword.rom.marks import marks_in
 from popword.scoring.evaluating import Channel, evaluate
@@ -95,7 +96,7 @@ def learn(
     progress: Progress,
 ) -> tuple[Rom, Estimate | None]:
     """Trains the ROM on everything and, beside it, a validation model without what is held out."""
-    front = Rom(plan.start.bands, plan.start.settings)
+    front = IsolatedRom(plan.start.bands, plan.start.settings)
     copies = copies_of(labels)
     negatives = make_negatives(plan.start, int(np.clip(copies.sum(), *_OTHERS)), plan.seed)
     patterns = patterns_of(take.utterance for take in takes)

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from popword import spotting
-from popword.rom.format import BANDS, SAMPLE_RATE, Rom
+from popword.rom.format import BANDS, SAMPLE_RATE
+from popword.rom.image import Rom
 
 Floats = NDArray[np.float32]
 

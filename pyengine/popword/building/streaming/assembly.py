@@ -20,7 +20,8 @@ from popword.building.streaming.tuning import Tuner
 from popword.building.streaming.typed import phrase_of, states_of
 from popword.corpus.speakers import person_of
 from popword.errors import PopwordError
-from popword.rom.format import ALWAYS_OPEN, LANGUAGE, Rom, Spotting
+from popword.rom.format import ALWAYS_OPEN, Spotting
+from popword.rom.image import LANGUAGE, StreamingRom
 from popword.rom.marks import MARKS_KEPT, pack_marks
 from popword.rom.phrases import Phrase, term_inputs
 from popword.scoring.evaluating import evaluate
@@ -32,9 +33,8 @@ _FRAMES_A_STATE = 3.5
 _WEAK = 0.8
 
 
-def with_usual_opening(rom: Rom) -> Rom:
+def with_usual_opening(rom: StreamingRom) -> StreamingRom:
     """Commands stay open long enough for the longest, or always if there is no wake phrase."""
-    assert rom.spotting
     states = max((p.states for p in rom.phrases if p.word >= len(rom.wake_phrases)), default=0)
     more = max(round(_FRAMES_A_STATE * states) - _PLAIN_COMMAND_FRAMES, 0)
     frames = Spotting().open_frames + more if rom.wake_phrases else ALWAYS_OPEN
@@ -43,7 +43,7 @@ def with_usual_opening(rom: Rom) -> Rom:
 
 def _drafted(
     encoder: Encoder, config: BuildConfig, takes: dict[int, RecordedWord]
-) -> tuple[Rom, list[States], int]:
+) -> tuple[StreamingRom, list[States], int]:
     """The ROM with its typed phrases, their states, and the bytes that it will have at most."""
     words, wakes = config.start.words, config.wake_count
     ways = [
@@ -64,7 +64,6 @@ def _drafted(
         else each
         for each in typed + blanks
     )
-    assert encoder.rom.spotting
     whole = replace(
         encoder.rom,
         words=words,
@@ -95,7 +94,7 @@ def _fitting(
     )
 
 
-def _recorded_words(config: BuildConfig, front: Rom) -> dict[int, RecordedWord]:
+def _recorded_words(config: BuildConfig, front: StreamingRom) -> dict[int, RecordedWord]:
     words, most = {}, recorded.most_takes(len(set(config.labels)) or 1)
     for word in np.unique(config.labels).tolist():
         own = list(compress(config.takes, config.labels == word))
@@ -106,7 +105,7 @@ def _recorded_words(config: BuildConfig, front: Rom) -> dict[int, RecordedWord]:
     return words
 
 
-def make_spotter(config: BuildConfig, encoders: Sequence[Encoder]) -> BuildResult:
+def make_spotter(config: BuildConfig, encoders: Sequence[Encoder]) -> BuildResult[StreamingRom]:
     held, held_out = hold_out(config.takes, config.labels, frozenset(), config.seed)
     tested = [take.clip for take in compress(config.takes, held)]
     config = replace(config, takes=list(compress(config.takes, ~held)), labels=config.labels[~held])

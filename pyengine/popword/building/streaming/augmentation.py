@@ -12,7 +12,7 @@ from popword.audio.reading import read_audio
 from popword.building.streaming import bank
 from popword.building.streaming.acoustics import Acoustics, Floats, decibels, equaliser, loudness
 from popword.corpus.takes import Take
-from popword.rom.format import Rom
+from popword.rom.image import StreamingRom
 from popword.runtime import replaying
 from popword.runtime.recognizer import FRAME_RATE, Recognizer
 from popword.work import Progress, map_threads
@@ -45,7 +45,7 @@ class Spoken:
         return (len(self.energies) - _LEAD - _TAIL) // 2
 
     @classmethod
-    def of(cls, take: Take, front: Rom) -> "Spoken":
+    def of(cls, take: Take, front: StreamingRom) -> "Spoken":
         samples = read_audio(take.clip.path, channel=take.clip.channel).samples
         heard = spotting.energies(front, samples, halves=2).astype(np.float32)
         first, end = (round(each * FRAME_RATE) for each in take.span)
@@ -71,7 +71,7 @@ class Heard:
 
 
 class _Room(Acoustics):
-    def __init__(self, front: Rom) -> None:
+    def __init__(self, front: StreamingRom) -> None:
         super().__init__(front)
         names = bank.piece_names(bank.PATH)
         firsts = (next(each for each in names if each.startswith(kind)) for kind in bank.KINDS)
@@ -107,7 +107,7 @@ def encoded(recognizer: Recognizer, copies: Sequence[Floats]) -> list[replaying.
 
 
 def hear_takes(
-    rom: Rom, takes: Mapping[int, Sequence[Spoken]], seed: int, progress: Progress
+    rom: StreamingRom, takes: Mapping[int, Sequence[Spoken]], seed: int, progress: Progress
 ) -> Heard:
     """For these of the ROM's words, by their numbers. A word's first copies are as recorded."""
     room, recognizer, plan = _Room(rom), Recognizer(rom), []
@@ -118,7 +118,6 @@ def hear_takes(
             Change.ROOM if (at + at // len(own)) % 5 else Change.PART for at in range(1, count)
         )
         plan += [(word, at % len(own), change) for at, change in enumerate(changes)]
-    assert rom.spotting
     lag = rom.spotting.lag
 
     def encode(first: int) -> list[replaying.Rows]:

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from popword.rom.format import DATA, FRAME_SAMPLES, SAMPLE_RATE
+from popword.rom.format import FRAME_SAMPLES, SAMPLE_RATE
+from popword.rom.shipped import DATA
 
 PATH = DATA / "threshold-bank.npz"
 KINDS = "English", "other languages", "music"

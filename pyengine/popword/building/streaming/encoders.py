@@ -7,7 +7,8 @@ from typing import Literal, get_args
 
 from popword.building.streaming.text_network import TextNetwork
 from popword.errors import PopwordError
-from popword.rom.format import DATA, Rom, sentence_verifier_file
+from popword.rom.image import Rom, StreamingRom
+from popword.rom.shipped import DATA, sentence_verifier_file
 
 Size = Literal["large", "medium", "small"]
 SIZES: tuple[Size, ...] = get_args(Size)
@@ -22,7 +23,7 @@ class Encoder:
     """`rom` has the filters, the layers and the matcher's rules, and no words."""
 
     size: str
-    rom: Rom
+    rom: StreamingRom
     text: TextNetwork
     folder: Path = DATA
 
@@ -40,7 +41,7 @@ def load_encoder(size: str, folder: Path = DATA) -> Encoder:
     if size not in SIZES:
         raise PopwordError(f"a size is one of {', '.join(SIZES)}, not {size!r}")
     rom, text = files_of(size, folder)
-    return Encoder(size, Rom.load(rom), TextNetwork.load(text), folder)
+    return Encoder(size, StreamingRom.load(rom), TextNetwork.load(text), folder)
 
 
 def shipped_encoder(rom: Rom) -> Encoder | None:

@@ -10,7 +10,8 @@ from popword.building.streaming.negatives import encoded_bank
 from popword.building.streaming.places import places_of
 from popword.building.streaming.thresholds import FALSE_WAKES_PER_HOUR, shared_threshold
 from popword.errors import PopwordError
-from popword.rom.format import Rom
+from popword.rom.image import Rom, StreamingRom
+from popword.rom.phrases import Phrase
 from popword.rom.tuning import only, with_phrases
 from popword.runtime.recognizer import Recognizer
 from popword.text.pronouncing import DEFAULT_LANGUAGE, Pronunciation, typed_words
@@ -19,11 +20,17 @@ from popword.work import Progress
 _MUCH_STRICTER = 10  # steps of distance
 
 
-def held_to_the_bank(rom: Rom, base: Rom, progress: Progress) -> tuple[Rom, list[str]]:
+def held_to_the_bank(
+    rom: StreamingRom, base: Rom, progress: Progress
+) -> tuple[StreamingRom, list[str]]:
     """Lowers the thresholds of the wake phrases that `base` lacks, where the bank wakes them."""
     if rom == base:
         return rom, []
-    old, phrases, warnings = {each.layer for each in base.phrases}, list(rom.phrases), []
+    old, phrases, warnings = (
+        {each.layer for each in base.references if isinstance(each, Phrase)},
+        list(rom.phrases),
+        [],
+    )
     for at, phrase in enumerate(rom.phrases):
         if phrase.layer not in old and phrase.word < len(rom.wake_phrases):
             places = places_of(Recognizer(rom), phrase, encoded_bank(only(rom, ()), progress))
@@ -39,13 +46,13 @@ def held_to_the_bank(rom: Rom, base: Rom, progress: Progress) -> tuple[Rom, list
 
 
 def with_typed(
-    rom: Rom,
+    rom: StreamingRom,
     texts: Sequence[str],
     language: str | None,
     wake: bool,
     announce: Callable[[str, Pronunciation], object],
     progress: Progress,
-) -> tuple[Rom, list[str]]:
+) -> tuple[StreamingRom, list[str]]:
     """The ROM's own words keep their templates and thresholds."""
     encoder, warnings = encoder_of(rom), []
     typed = typed_words(texts, language or DEFAULT_LANGUAGE, rom.words)

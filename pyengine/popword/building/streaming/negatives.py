@@ -15,7 +15,8 @@ from popword.building.streaming.caching import Arrays, cached
 from popword.building.streaming.variants import VARIANTS
 from popword.corpus.clips import Clip, Problem
 from popword.errors import AudioError
-from popword.rom.format import SPOT_FRAME_RATE, Rom
+from popword.rom.format import SPOT_FRAME_RATE
+from popword.rom.image import StreamingRom
 from popword.runtime import replaying
 from popword.runtime.recognizer import Recognizer
 from popword.runtime.replaying import Rows
@@ -47,7 +48,9 @@ def shortened(negatives: Sequence[Negatives], hours: float) -> list[Negatives]:
     return [cut(kind) for kind in negatives]
 
 
-def encoded_bank(rom: Rom, progress: Progress = silent, path: Path = bank.PATH) -> list[Negatives]:
+def encoded_bank(
+    rom: StreamingRom, progress: Progress = silent, path: Path = bank.PATH
+) -> list[Negatives]:
     """`rom` has an encoder and no words."""
     with zipfile.ZipFile(path) as archive:
         checksums = repr([each.CRC for each in archive.infolist()]).encode()
@@ -80,7 +83,7 @@ def encoded_bank(rom: Rom, progress: Progress = silent, path: Path = bank.PATH) 
 
 
 def encoded_clips(
-    rom: Rom, clips: Sequence[Clip], progress: Progress = silent
+    rom: StreamingRom, clips: Sequence[Clip], progress: Progress = silent
 ) -> tuple[Negatives, list[Problem]]:
     recognizer = Recognizer(rom)
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from popword.building.estimates import Outlook
 from popword.building.streaming.text_network import States
-from popword.rom.format import Rom
+from popword.rom.image import StreamingRom
 from popword.rom.phrases import STEPS_A_NAT, Phrase
 from popword.runtime import replaying
 from popword.runtime.examining import ANY_GAIN, Examiner
@@ -42,7 +42,7 @@ def _typical_take(states: States) -> replaying.Rows:
     return np.pad(frames.clip(0, 255), ((0, 0), (replaying.ROW_HEAD, 0))).astype(np.uint8)
 
 
-def _evidence(rom: Rom, commands: Sequence[tuple[Phrase, States]]) -> NDArray[np.float64]:
+def _evidence(rom: StreamingRom, commands: Sequence[tuple[Phrase, States]]) -> NDArray[np.float64]:
     """In nats, of each row's word in a typical take of each column's."""
     takes, recognizer = [_typical_take(states) for _, states in commands], Recognizer(rom)
     rows, ends = np.concatenate(takes), np.cumsum([len(each) for each in takes])
@@ -60,7 +60,9 @@ def _evidence(rom: Rom, commands: Sequence[tuple[Phrase, States]]) -> NDArray[np
     return evidence
 
 
-def confusions(rom: Rom, typed: Sequence[tuple[Phrase, States]]) -> list[tuple[str, str, float]]:
+def confusions(
+    rom: StreamingRom, typed: Sequence[tuple[Phrase, States]]
+) -> list[tuple[str, str, float]]:
     """Pairs of commands, with the share of their takes that get mixed up, the worst first."""
     if not (commands := [each for each in typed if each[0].word >= len(rom.wake_phrases)]):
         return []

@@ -9,7 +9,7 @@ from popword.building.streaming.negatives import OWN, Negatives, shortened
 from popword.building.streaming.places import Places, places_of
 from popword.building.streaming.text_network import Floats
 from popword.building.streaming.variants import SINGLE_WORDS
-from popword.rom.format import Rom
+from popword.rom.image import StreamingRom
 from popword.rom.phrases import ALWAYS_OPEN_CEILING, COMMAND_CEILING, Phrase
 from popword.runtime.recognizer import Recognizer
 
@@ -28,7 +28,7 @@ class Tuner:
 
     def __init__(
         self,
-        rom: Rom,
+        rom: StreamingRom,
         negatives: Sequence[Negatives],
         config: BuildConfig,
         heard: Heard | None,
