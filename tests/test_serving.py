@@ -8,16 +8,18 @@ import subprocess
 import numpy as np
 import pytest
 import soxr
-from wyoming.asr import Transcribe
+from wyoming.asr import Transcribe, Transcript
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncTcpClient
+from wyoming.event import async_read_event, async_write_event
 from wyoming.info import Describe, Info
 from wyoming.wake import Detect
 
 from popword import Recognizer, build
+from popword.serving.fallback import Fallback
 from popword.serving.server import start
-from popword.serving.session import Session
-from support import POPWORD, REPOSITORY, ROM, WAKE_ROM, popword, spoken
+from popword.serving.session import Service, Session
+from support import POPWORD, REPOSITORY, ROM, WAKE_ROM, noise, pcm, popword, spoken, tight
 
 
 @pytest.fixture(scope="module")
@@ -81,9 +83,11 @@ def test_channels_are_mixed_as_a_files_are(rate, other):
     static = np.random.default_rng(0).integers(-10000, 10000, len(left), np.int16)
     both, size = np.c_[left, -left if other == "inverted" else static], rate // 50
     parts = [both[:0], *np.split(both, range(size, len(both), size))]
-    session = Session({"a": Recognizer(WAKE_ROM)})
+    session = Session(Service({"a": Recognizer(WAKE_ROM)}))
     events = (AudioChunk(rate, 2, 2, part.tobytes()).event() for part in parts)
-    assert [each.name for event in events for each in session.answer(event)] == ["brighter"]
+    assert [each.name for event in events for each in asyncio.run(session.answer(event))] == [
+        "brighter"
+    ]
 
 
 @pytest.mark.parametrize(("said", "text"), [("lights off", "lights off"), ("brighter", "")])
@@ -109,7 +113,9 @@ def test_two_sentences_give_no_transcript_of_just_one(port):
 )
 def test_a_bad_client_is_dropped_and_the_next_is_served(sent, cause):
     async def both():
-        async with await start({"a": Recognizer(WAKE_ROM)}, "tcp://:0", told.append, 2) as server:
+        async with await start(
+            Service({"a": Recognizer(WAKE_ROM)}, told.append), "tcp://:0", 2
+        ) as server:
             reader, writer = await asyncio.open_connection(*server.sockets[0].getsockname())
             writer.write(sent)
             answers, _ = await exchange(server.sockets[0].getsockname()[1], Detect(), audio)
@@ -119,9 +125,76 @@ def test_a_bad_client_is_dropped_and_the_next_is_served(sent, cause):
 
     told, audio = [], spoken("brighter")
     assert asyncio.run(both()) == ["detection"]
-    assert cause in told[0]
+    assert any(cause in each for each in told)
 
 
 def test_what_cannot_be_served_is_refused():
     assert "nothing to serve" in popword("serve", ROM, status=1).stderr
     assert "is not like tcp" in popword("serve", WAKE_ROM, "--uri", "10400", status=1).stderr
+    assert "give a ROM" in popword("serve", status=1).stderr
+    assert "for --home-assistant" in popword("serve", WAKE_ROM, "--wake", "a", status=1).stderr
+    assert (
+        "another service"
+        in popword("serve", WAKE_ROM, "--fallback", "tcp://:10400", status=1).stderr
+    )
+
+
+@pytest.fixture(scope="module")
+def lamp():
+    return {"a": Recognizer(build(grammar=REPOSITORY / "examples/lamp.yaml", wake="lights on").rom)}
+
+
+async def until_answered(session, request, audio):
+    """The first answer, and the audio that was not sent by then."""
+    await session.answer(request.event())
+    for at in range(0, len(audio), 160):
+        if answers := await session.answer(
+            AudioChunk(16000, 2, 1, audio[at : at + 160].tobytes()).event()
+        ):
+            return answers[0], audio[at + 160 :]
+    return (await session.answer(AudioStop().event()))[0], audio[:0]
+
+
+@pytest.mark.parametrize(("peers", "text"), [("aa", "lights off"), ("ab", ""), ("aaa", "")])
+def test_a_command_straight_after_a_wake_keeps_its_start_if_it_is_plain_whose(lamp, peers, text):
+    parts = np.zeros(16000), tight("lights on"), np.zeros(1600), tight("lights off"), np.zeros(16000)
+    audio, service = pcm(*parts), Service(lamp)
+    audio = pcm(audio + noise(len(audio) / 16000, 3))
+    for peer in peers[:-1]:
+        woken, rest = asyncio.run(until_answered(Session(service, peer), Detect(), audio))
+        assert woken.name == "lights on"
+    asking = until_answered(Session(service, peers[-1]), Transcribe(), rest)
+    assert asyncio.run(asking)[0].text == text
+
+
+@pytest.mark.parametrize(
+    ("said", "manner", "text", "outcome"),
+    [
+        ("lights off", "well", "lights off", "heard"),
+        ("stop", "well", "add milk", "the fallback answered"),
+        ("stop", "slowly", "", "no answer in 0.5 s"),
+        ("stop", "rubbish", "", "the fallback is down"),
+        ("stop", "not", "", "the fallback is down"),
+    ],
+)
+def test_only_refused_speech_goes_to_the_fallback(lamp, said, manner, text, outcome):
+    async def whisper(reader, writer):
+        while (event := await async_read_event(reader)).type != "audio-stop":
+            got.append(event)
+        if manner == "well":
+            await async_write_event(Transcript("add milk").event(), writer)
+        writer.write(b"[]\n" * (manner == "rubbish"))
+        await reader.read()
+
+    async def both():
+        async with await asyncio.start_server(whisper, "127.0.0.1", 0) as other:
+            service = Service(lamp, told.append, Fallback(*other.sockets[0].getsockname(), 0.5))
+            if manner == "not":
+                other.close()
+            return (await until_answered(Session(service), Transcribe(language="en"), audio))[0]
+
+    got, told, audio = [], [], spoken(said)
+    assert asyncio.run(both()).text == text
+    assert outcome in told[0] and "milk" not in told[0]
+    passed = b"".join(each.payload or b"" for each in got)
+    assert passed == (b"" if said == "lights off" or manner == "not" else audio.tobytes())

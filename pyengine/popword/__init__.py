@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from popword.runtime.recognizer import Recognizer, Utterance, best_of
     from popword.scoring.clips import Evaluation
     from popword.scoring.evaluating import evaluate
+    from popword.serving.entry import serve
 
 __version__ = "0.4.0"
 __all__ = [
@@ -53,6 +54,7 @@ __all__ = [
     "export",
     "load_corpus",
     "read_audio",
+    "serve",
     "tune",
     "write_wav",
 ]
@@ -71,6 +73,7 @@ _LIGHTEST_FIRST = (
     "building.isolated.calibration",
     "exporting",
     "audio.simulation",
+    "serving.entry",
     "building.entry",
     "building.isolated.adaptation",
 )

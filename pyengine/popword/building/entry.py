@@ -15,6 +15,7 @@ from popword.building.streaming.thresholds import FALSE_WAKES_PER_HOUR
 from popword.corpus.listing import CorpusLike, Split
 from popword.errors import PopwordError
 from popword.files import PathLike
+from popword.home_assistant.house import House
 from popword.rom.image import Rom, RomLike, as_rom
 from popword.scoring.evaluating import Channel
 from popword.text.pronouncing import Pronunciation
@@ -37,6 +38,16 @@ def _checked_rate(phrases: Sequence[str], rate: float | None) -> float:
     return rate
 
 
+def _house(given: str | House | None, token_file: PathLike | None, whole: bool) -> House | None:
+    if given is None and (token_file or whole):
+        raise PopwordError("--token-file and --all-sentences are for --home-assistant")
+    if not isinstance(given, str):
+        return given
+    from popword.home_assistant.client import HomeAssistant  # needs the extra
+
+    return HomeAssistant.at(given, token_file).house()
+
+
 def build(
     corpus: CorpusLike | None = None,
     unknown: CorpusLike | None = None,
@@ -45,6 +56,9 @@ def build(
     skip: Iterable[str] = (),
     language: str | None = None,
     grammar: PathLike | Iterable[PathLike] = (),
+    home_assistant: str | House | None = None,
+    token_file: PathLike | None = None,
+    all_sentences: bool = False,
     wake: Iterable[str] = (),
     false_wakes_per_hour: float | None = None,
     classic: bool = False,
@@ -66,8 +80,8 @@ def build(
 ) -> Build:
     """Make a ROM from typed words, sentences or recordings, as `popword build` does.
 
-    With `say`, `grammar`, `wake` or `size`, the ROM has an encoder and hears running speech.
-    Otherwise it is for words between pauses.
+    With `say`, `grammar`, `home_assistant`, `wake` or `size`, the ROM has an encoder and hears
+    running speech. Otherwise it is for words between pauses.
 
     Args:
         corpus: Recordings of the words: a folder, a CSV, or a list of paths and `Clip`s.
@@ -76,6 +90,10 @@ def build(
         skip: Words such as "please" that may come before each typed command.
         language: espeak-ng's code for the typed words. Without it, that of the grammar, or "en-us".
         grammar: Files of sentences, in Home Assistant's syntax.
+        home_assistant: The address of a Home Assistant, for its own sentences with the names that
+            it exposes to Assist, and its sentence triggers.
+        token_file: A file with its access token. Without it, that is taken from HASS_TOKEN.
+        all_sentences: Take all of its sentences, and not only the short list for speech.
         wake: The wake phrases, which makes the other words their commands. With no corpus, they
             take the forms of `say`.
         false_wakes_per_hour: What each wake phrase's threshold is set for; 0.5 unless given.
@@ -110,7 +128,17 @@ def build(
         )
     kept, picked = as_rom(zones) if zones else None, None if words is None else _listed(words)
     recordings = Recordings(corpus, unknown, picked, split, audio_channel)
-    texts = Texts(_listed(say), _listed(skip), _listed(grammar), _listed(wake), language, announce)
+    house = _house(home_assistant, token_file, all_sentences)
+    texts = Texts(
+        _listed(say),
+        _listed(skip),
+        _listed(grammar),
+        _listed(wake),
+        language,
+        house,
+        all_sentences,
+        announce,
+    )
     if corpus is None and picked:
         raise PopwordError("--word picks words of a corpus, and there is none")
     if corpus is None and not texts:

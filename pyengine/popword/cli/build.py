@@ -30,6 +30,9 @@ def build(
             metavar="FILE", help="Sentences with slots, as Home Assistant has them; repeatable."
         ),
     ] = None,
+    home_assistant: options.HomeAssistant = None,
+    token_file: options.TokenFile = None,
+    all_sentences: options.AllSentences = False,
     wake: Annotated[
         list[str] | None,
         Option(
@@ -80,8 +83,9 @@ def build(
     from popword.corpus.listing import files_of
 
     simulation = options.simulations(simulate)[""]
+    texts = filter(None, [*(grammar or ()), token_file])
     check_output(
-        output, chain(files_of(corpus, unknown), options.noises(simulate), grammar or ()), rom=True
+        output, chain(files_of(corpus, unknown), options.noises(simulate), texts), rom=True
     )
     with progress_bars() as progress:
         built = popword.build(
@@ -92,6 +96,9 @@ def build(
             language=language,
             announce=announce,
             grammar=grammar or (),
+            home_assistant=home_assistant,
+            token_file=token_file,
+            all_sentences=all_sentences,
             wake=wake or (),
             false_wakes_per_hour=false_wakes_per_hour,
             classic=classic,

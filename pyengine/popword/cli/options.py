@@ -84,6 +84,21 @@ Say = Annotated[
         "how to pronounce it.",
     ),
 ]
+HomeAssistant = Annotated[
+    str | None,
+    Option(
+        metavar="URL", help="Hear its sentences, for what it exposes to Assist. Set HASS_TOKEN."
+    ),
+]
+TokenFile = Annotated[
+    str | None, Option(metavar="FILE", help="With Home Assistant's token, in place of HASS_TOKEN.")
+]
+AllSentences = Annotated[
+    bool,
+    Option(
+        "--all-sentences", help="All of Home Assistant's, and not only its short list for speech."
+    ),
+]
 Language = Annotated[
     str | None, Option(help="Of the typed words, as espeak-ng names it; en-us unless given.")
 ]

@@ -1,7 +1,6 @@
 """Connections: each has a session, and none can hold up the others."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import suppress
 from typing import cast
 from urllib.parse import urlsplit
@@ -9,7 +8,7 @@ from urllib.parse import urlsplit
 from wyoming.event import async_read_event, async_write_event
 
 from popword.errors import PopwordError
-from popword.serving.session import Models, Session
+from popword.serving.session import Service, Session
 
 MOST_CLIENTS, MOST_BYTES, PATIENCE_SECONDS = 500, 1 << 20, 60
 
@@ -34,22 +33,20 @@ def address_of(uri: str) -> tuple[str, int]:
     raise PopwordError(f"{uri} is not like tcp://127.0.0.1:10400")
 
 
-async def start(
-    models: Models, uri: str, tell: Callable[[str], object], patience: float = PATIENCE_SECONDS
-) -> asyncio.Server:
-    """`tell` hears why a client was dropped."""
-    for name, each in models.items():
+async def start(service: Service, uri: str, patience: float = PATIENCE_SECONDS) -> asyncio.Server:
+    for name, each in service.models.items():
         if not each.rom.wake_phrases and not each.rom.grammar:
             raise PopwordError(f"{name} has no wake phrase and no grammar, so nothing to serve")
     places = asyncio.Semaphore(MOST_CLIENTS)
 
     async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        session, limited = Session(models), cast(asyncio.StreamReader, _Limited(reader))
+        session = Session(service, writer.get_extra_info("peername")[0])
+        limited = cast(asyncio.StreamReader, _Limited(reader))
         while True:
             async with asyncio.timeout(patience):
                 if not (event := await async_read_event(limited)):
                     return
-                for answer in session.answer(event):
+                for answer in await session.answer(event):
                     await async_write_event(answer.event(), writer)
             await asyncio.sleep(0)  # reading does not yield while a flood fills the buffer
 
@@ -64,7 +61,7 @@ async def start(
             writer.transport.abort()
         except Exception as error:  # rubbish fails in the package in many ways
             cause = "it stalled" if isinstance(error, TimeoutError) else repr(error)[:200]
-            tell(f"Dropped a client: {cause}")
+            service.tell(f"Dropped a client: {cause}")
             writer.transport.abort()
 
     return await asyncio.start_server(connected, *address_of(uri), backlog=MOST_CLIENTS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from popword.building.account import Build, account_of
 from popword.building.config import BuildConfig
@@ -9,11 +10,13 @@ from popword.building.recordings import Recordings, heard_by, vocabulary_of
 from popword.building.streaming.assembly import make_spotter
 from popword.building.streaming.encoders import SIZES, Encoder, Size, encoder_of, load_encoder
 from popword.building.streaming.grammar.compiler import Compiled, compile_grammar
+from popword.building.streaming.grammar.documents import Document
 from popword.building.streaming.grammar.reading import read_grammar
 from popword.building.streaming.names import spelled_by_their_names
 from popword.corpus.takes import PAUSED
 from popword.errors import CorpusError, PopwordError
 from popword.files import PathLike
+from popword.home_assistant.house import House
 from popword.rom.image import Rom, StreamingRom
 from popword.rom.names import name_key, spelled_as
 from popword.text.pronouncing import DEFAULT_LANGUAGE, Pronunciation, espeak_language, typed_words
@@ -25,17 +28,19 @@ Typed = Mapping[str, Sequence[Pronunciation]]
 
 @dataclass(frozen=True)
 class Texts:
-    """The parameters of `build` that have these names."""
+    """The parameters of `build` that have these names, and the house that it has read."""
 
     say: list[str]
     skip: list[str]
     grammar: list[PathLike]
     wake: list[str]
     language: str | None
+    house: House | None
+    all_sentences: bool
     announce: Callable[[str, Pronunciation], object]
 
     def __bool__(self) -> bool:
-        return bool(self.say or self.grammar or self.wake)
+        return bool(self.say or self.grammar or self.wake or self.house)
 
     def with_typed_wakes(self) -> "Texts":
         """For when there are no recordings of them."""
@@ -88,12 +93,20 @@ def _after_skip_words(say: Sequence[str], skip: Sequence[str], wakes: Sequence[s
 
 def _sentences(texts: Texts) -> tuple[Compiled | None, str]:
     """With espeak-ng's language, for them and for the typed words."""
-    if not texts.grammar:
+    files, warnings = list[PathLike | Document](texts.grammar), list[str]()
+    if texts.house:
+        from popword.home_assistant.sentences import sentences_of  # needs the extra
+
+        content, warnings = sentences_of(texts.house, texts.all_sentences)
+        files.insert(0, Document(Path("the house"), content))
+    if not files:
         return None, texts.language or DEFAULT_LANGUAGE
-    source = read_grammar(texts.grammar, texts.language)
+    source = read_grammar(files, texts.language)
     own = str(source.intents.language)
+    own = "en-gb" if texts.house and texts.house.language == "en-GB" else own
     language = espeak_language(texts.language or (DEFAULT_LANGUAGE if own == "en" else own))
-    return compile_grammar(source, language), language
+    compiled = compile_grammar(source, language, house=bool(texts.house))
+    return replace(compiled, warnings=warnings + compiled.warnings), language
 
 
 def _finder() -> Rom:

@@ -10,16 +10,16 @@ from popword.building.streaming.grammar.graphs import Label, Node
 from popword.building.streaming.grammar.lexicon import Lexicon, written
 from popword.text.sounds import spelling
 
-_MOST_TOLD = 5
+_MOST_VALUES_TOLD = 30  # a house's owner will want to rename them all
 _MOST_PAIRS = 300_000
 
 _Sounds = tuple[Hashable, ...]
 _Path = tuple[int, tuple[Label, ...]]
 
 
-def first_few(told: list[str], rest: str) -> list[str]:
-    more = len(told) - _MOST_TOLD
-    return told[:_MOST_TOLD] + [f"{more} more {rest}"] * (more > 0)
+def first_few(told: list[str], rest: str, most: int = 5) -> list[str]:
+    more = len(told) - most
+    return told[:most] + [f"{more} more {rest}"] * (more > 0)
 
 
 def alike_values(phrases: Mapping[str, Mapping[str, str]], lexicon: Lexicon) -> list[str]:
@@ -42,7 +42,7 @@ def alike_values(phrases: Mapping[str, Mapping[str, str]], lexicon: Lexicon) -> 
             for a, b in pairs
             if values[a] != values[b]
         ]
-    return first_few(told, "pairs of values sound alike")
+    return first_few(told, "pairs of values sound alike", _MOST_VALUES_TOLD)
 
 
 def _text(labels: tuple[Label, ...]) -> str:

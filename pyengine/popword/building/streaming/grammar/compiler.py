@@ -158,8 +158,11 @@ def _graph(source: Source, compiler: _Compiler) -> tuple[int | None, int | None]
         raise source.error(text, f"it does not follow Home Assistant's syntax: {error}") from error
 
 
-def compile_grammar(source: Source, language: str) -> Compiled:
-    """`language` is espeak-ng's."""
+def compile_grammar(source: Source, language: str, house: bool = False) -> Compiled:
+    """`language` is espeak-ng's.
+
+    Of a `house`, intents that cannot be said are left out, and only its own names are compared.
+    """
     lexicon = Lexicon(source, language)
     compiler = _Compiler(source.intents, lexicon)
     (start, skipped), nodes = _graph(source, compiler), compiler.lists.graph.nodes
@@ -175,13 +178,16 @@ def compile_grammar(source: Source, language: str) -> Compiled:
     words = {each: lexicon.sounds[each] for each in labels if isinstance(each, Word)}
     _check_size(source, used, words)
     heard = {meaning[1] for _, meanings in used for meaning in meanings if len(meaning) == 3}
-    intents = tuple(name for name, each in source.intents.intents.items() if each.data)
+    kept = (name for name, each in source.intents.intents.items() if each.data)
+    intents = tuple(name for name in kept if name in heard or not house)
+    phrases = compiler.lists.phrases
+    compared = {name: phrases[name] for name in ("name", "area", "floor")} if house else phrases
     warnings = [
         *source.warnings,
         *lexicon.warnings(words),
         *(f"no sentence of {name} can be said" for name in intents if name not in heard),
         *first_few(list(compiler.lists.warnings), "warnings about lists"),
-        *alike_values(compiler.lists.phrases, lexicon),
+        *alike_values(compared, lexicon),
         *alike,
     ]
     return Compiled(nodes, start, intents, words, warnings, source.intents.language)

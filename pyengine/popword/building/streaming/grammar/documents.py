@@ -53,7 +53,8 @@ class Document:
     def error(self, keys: Keys, cause: str) -> PopwordError:
         while keys and keys not in self.lines:
             keys = keys[:-1]
-        return PopwordError(f"{self.path}, line {self.lines.get(keys, 1)}: {cause}")
+        line = f", line {self.lines.get(keys, 1)}" if self.lines else ""
+        return PopwordError(f"{self.path}{line}: {cause}")
 
 
 class _Copier:

@@ -136,10 +136,12 @@ def _templates(merged: dict[str, Any]) -> Iterator[str]:
         yield from filter(is_template, (v if isinstance(v, str) else v["in"] for v in values))
 
 
-def read_grammar(files: Sequence[PathLike], language: str | None) -> Source:
+def read_grammar(files: Sequence[PathLike | Document], language: str | None) -> Source:
     """Later files add to earlier ones, as in Home Assistant. `language` is for files with none."""
-    merged, documents = dict[str, Any](), [read_document(Path(file)) for file in files]
-    names = ", ".join(map(str, files))
+    documents = [
+        each if isinstance(each, Document) else read_document(Path(each)) for each in files
+    ]
+    merged, names = dict[str, Any](), ", ".join(str(each.path) for each in documents)
     for document in documents:
         check_shape(document)
         _tidy(document.content)
