@@ -274,6 +274,7 @@ typedef struct {
     uint32_t start, end; /* as a result's */
     uint16_t number;     /* among the grammar's words */
     uint8_t distance;    /* of the word with the gap before it, and after it if it is the last */
+    bool spaced;         /* whether a transcript has a space before it */
 } popword_sentence_word;
 
 /* Each returns whether there is one of this index, from 0 on. The slots that were said come first,

@@ -23,7 +23,7 @@ static void print_sentence(const popword_spotter *spotter) {
         print(slot.text);
     }
     for (unsigned index = 0; popword_spot_sentence_word(spotter, index, &word); index++) {
-        print(index ? " " : "\t");
+        print(!index ? "\t" : word.spaced ? " " : "");
         print(word.text);
     }
 }
@@ -127,6 +127,7 @@ static bool open_rom(void) {
 
 int main(void) {
     start_system();
+    start_quad_reads();
     start_console();
     if (!open_rom()) {
         print_line("! the ROM is damaged");

@@ -52,6 +52,7 @@ void start_microphone(void);
 void convert_block(int16_t *samples, void *block);
 
 /* flash.c. `to` is the start of a sector of the flash's own addresses. */
+void start_quad_reads(void);
 void write_flash(const uint8_t *to, const uint8_t *bytes, uint32_t count);
 
 enum { SLOT_BYTES = 12288 };

@@ -109,8 +109,19 @@ enum {
 };
 
 #define SSI(offset) REGISTER(0x18000000 + (offset))
-enum { SSI_CTRLR0 = 0x00, SSI_SSIENR = 0x08, SSI_SR = 0x28, SSI_DR0 = 0x60 };
-enum { SSI_8_BITS = 7 << 16, SSI_RFNE = 1 << 3 };
+enum { SSI_CTRLR0 = 0x00, SSI_SSIENR = 0x08, SSI_BAUDR = 0x14, SSI_SR = 0x28, SSI_DR0 = 0x60 };
+enum { SSI_RX_SAMPLE_DLY = 0xF0, SSI_SPI_CTRLR0 = 0xF4 };
+enum { SSI_8_BITS = 7 << 16, SSI_FRF_QUAD = 2 << 21, SSI_RFNE = 1 << 3 };
+enum {
+    SPI_XIP_CMD_LSB = 24,
+    SPI_WAIT_CYCLES_LSB = 11,
+    SPI_INST_8_BITS = 2 << 8,
+    SPI_ADDR_24_BITS = 6 << 2
+};
+#define QSPI_PAD(pin)                                                                              \
+    REGISTER(0x40020004 + 4 * (pin)) /* the clock, and then the four data lines                    \
+                                      */
+enum { PAD_8_MA = 2 << 4, PAD_SLEWFAST = 1 };
 #define XIP_FLUSH REGISTER(0x14000004)
 #define QSPI_SS_CTRL REGISTER(0x4001800C)
 enum { OUTOVER_LSB = 8, OVERRIDE_NONE = 0, OVERRIDE_LOW = 2, OVERRIDE_HIGH = 3 };
@@ -124,7 +135,13 @@ enum { ENDPOINT_NOTIFY = 1 << 29, ENDPOINT_BULK = 2 << 26, ENDPOINT_INTERRUPT = 
 enum { BUFFER_FULL = 1 << 15, BUFFER_DATA1 = 1 << 13, BUFFER_STALL = 1 << 11 };
 enum { BUFFER_AVAILABLE = 1 << 10, BUFFER_LENGTH = 0x3FF };
 #define USB(offset) REGISTER(0x50110000 + (offset))
-enum { USB_ADDR_ENDP = 0x00, USB_MAIN_CTRL = 0x40, USB_SIE_CTRL = 0x4C, USB_SIE_STATUS = 0x50 };
+enum {
+    USB_ADDR_ENDP = 0x00,
+    USB_MAIN_CTRL = 0x40,
+    USB_SOF_RD = 0x48,
+    USB_SIE_CTRL = 0x4C,
+    USB_SIE_STATUS = 0x50
+};
 enum { USB_BUFF_STATUS = 0x58, USB_EP_STALL_ARM = 0x68, USB_MUXING = 0x74, USB_PWR = 0x78 };
 enum { USB_INTE = 0x90, USB_INTS = 0x98, USBCTRL_IRQ = 5 };
 enum {
@@ -139,7 +156,12 @@ enum {
     USB_VBUS_DETECT = 1 << 2,
     USB_VBUS_DETECT_OVERRIDE = 1 << 3
 };
-enum { USB_INT_BUFF_STATUS = 1 << 4, USB_INT_BUS_RESET = 1 << 12, USB_INT_SETUP = 1 << 16 };
+enum {
+    USB_INT_BUFF_STATUS = 1 << 4,
+    USB_INT_BUS_RESET = 1 << 12,
+    USB_INT_SETUP = 1 << 16,
+    USB_INT_SOF = 1 << 17
+};
 
 #define NVIC_ISER REGISTER(0xE000E100)
 #define NVIC_ICER REGISTER(0xE000E180)

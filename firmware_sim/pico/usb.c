@@ -72,13 +72,23 @@ static void answer(const uint8_t *bytes, uint32_t count, uint32_t wanted) {
 
 static void send_text(void) {
     uint32_t length = 0;
-    for (; !sending && length < PACKET - 1 && sent != written; sent++) {
+    for (; state[0] && !sending && length < PACKET - 1 && sent != written; sent++) {
         buffer_of(DATA_IN)[length++] = queue[sent % QUEUE];
     }
     if (length) {
         sending = true;
         hand_over(DATA_IN, length);
     }
+}
+
+/* Erratum RP2040-E15: a bulk packet that is handed over late in a frame can lock up the port of a
+ * Raspberry Pi 4. So text waits for a frame's start, and that interrupts only while it does. */
+static void await_frame(void) {
+    uint32_t causes = USB_INT_BUFF_STATUS | USB_INT_BUS_RESET | USB_INT_SETUP;
+    if (!(USB(USB_INTE) & USB_INT_SOF)) {
+        (void)USB(USB_SOF_RD); /* forgets the frames that have begun meanwhile */
+    }
+    USB(USB_INTE) = state[0] && !sending && sent != written ? causes | USB_INT_SOF : causes;
 }
 
 static void configure(void) {
@@ -187,9 +197,11 @@ void serve_usb(void) {
             USB_BUFFER_CTRL(CONTROL_OUT) = BUFFER_STALL;
         }
     }
-    if (state[0]) {
+    if (causes & USB_INT_SOF) {
+        (void)USB(USB_SOF_RD);
         send_text();
     }
+    await_frame();
 }
 
 void start_usb(void) {
@@ -200,7 +212,7 @@ void start_usb(void) {
     USB(USB_MUXING) = USB_TO_PHY | USB_SOFTCON;
     USB(USB_PWR) = USB_VBUS_DETECT | USB_VBUS_DETECT_OVERRIDE; /* the Pico has no pin for that */
     USB(USB_MAIN_CTRL) = 1;
-    USB(USB_INTE) = USB_INT_BUFF_STATUS | USB_INT_BUS_RESET | USB_INT_SETUP;
+    await_frame();
     USB(USB_SIE_CTRL) = SIE_EP0_INT_1BUF | SIE_PULLUP_EN;
     NVIC_ISER = 1 << USBCTRL_IRQ;
 }
@@ -215,9 +227,7 @@ void usb_write(uint8_t byte) {
 
 void usb_flush(void) {
     __asm__ volatile("cpsid i" ::: "memory");
-    if (state[0]) {
-        send_text();
-    }
+    await_frame();
     __asm__ volatile("cpsie i" ::: "memory");
 }
 

@@ -5,6 +5,29 @@ static const char *text_at(const popword_sentences *self, uint32_t offset) {
     return (const char *)self->tables[TEXTS] + offset;
 }
 
+static const char *text_of(const popword_sentences *self, const popword_link *link) {
+    uint32_t word = field_of(self, ARCS, link->arc, ARC_LABEL);
+    return text_at(self, field_of(self, WORDS, word, WORD_TEXT));
+}
+
+/* Chinese and Japanese have no spaces. Their signs begin with these bytes. */
+static bool takes_spaces(char first_byte) {
+    return first_byte && ((uint8_t)first_byte < 0xE3 || (uint8_t)first_byte > 0xE9);
+}
+
+static bool is_spaced(const popword_sentences *self, const popword_link *link) {
+    char last_sign = 0;
+    for (const popword_link *each = link + 1; !last_sign && each < self->heard + self->traced_words;
+         each++) {
+        for (const char *at = text_of(self, each); *at; at++) {
+            if (((uint8_t)*at & 0xC0) != 0x80) {
+                last_sign = *at;
+            }
+        }
+    }
+    return takes_spaces(last_sign) && takes_spaces(*text_of(self, link));
+}
+
 static bool fill_word(const popword_spotter *spotter, unsigned index, popword_sentence_word *word) {
     const popword_sentences *self = spotter->sentences;
     if (index >= self->traced_words) {
@@ -13,7 +36,8 @@ static bool fill_word(const popword_spotter *spotter, unsigned index, popword_se
     const popword_link *link = self->heard + self->traced_words - 1 - index;
     uint32_t ago = (uint16_t)(self->traced_at - link->end) + (uint32_t)spotter->settings[SPOT_LAG];
     word->number = (uint16_t)field_of(self, ARCS, link->arc, ARC_LABEL);
-    word->text = text_at(self, field_of(self, WORDS, word->number, WORD_TEXT));
+    word->text = text_of(self, link);
+    word->spaced = is_spaced(self, link);
     word->end = 2 * (self->traced_at - min_u32(self->traced_at, ago));
     word->start = word->end - min_u32(word->end, 2U * link->frames);
     word->distance = link->distance;

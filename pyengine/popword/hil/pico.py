@@ -50,6 +50,7 @@ _COMPARED = "start", "end", *RESULT_FIELDS
 _COSTS = """\
 pico, emulated by rp2040js, with the {microphone} microphone
 Listening  {cycles_a_second:,} cycles for {instructions_a_second:,} instructions a second of audio
+Flash      {misses_a_second:,} misses of its cache a second, whose stalls are among those cycles
 Asleep     {asleep:.1%} of the time at {megahertz} MHz
 Clock      no buffer is lost from {lowest_clock_hz:,} Hz on"""
 
@@ -57,13 +58,15 @@ Clock      no buffer is lost from {lowest_clock_hz:,} Hz on"""
 @dataclass(frozen=True)
 class PicoRun(Comparison):
     """`cycles` and `instructions` were spent on each block, and `interrupted` of those cycles in
-    interrupts. `pins` has a bit for each that was high after it. `printed` and `usb` are lines,
-    and `flashing` has each write's place and bytes, which for an erase are none.
+    interrupts. It had `misses` of the flash's cache, and `pins` has a bit for each that was high
+    after it. `printed` and `usb` are lines, and
+    `flashing` has each write's place and bytes, which for an erase are none.
     """
 
     cycles: NDArray[np.int64]
     instructions: NDArray[np.int64]
     interrupted: NDArray[np.int64]
+    misses: NDArray[np.int64]
     pins: NDArray[np.int64]
     printed: list[str]
     usb: list[str]
@@ -90,6 +93,7 @@ class Handling:
     keys: str = ""
     slots: bytes = b""
     pico_w: bool = False
+    flash_maker: int = 0xEF
 
 
 def _line_of(utterance: Utterance) -> str:
@@ -191,6 +195,7 @@ class PicoRig:
                 "keys": handling.keys,
                 "slots": handling.slots.hex(),
                 "picoW": handling.pico_w,
+                "flashMaker": handling.flash_maker,
                 "hearBlock": self.firmware.addresses["hear_block"],
                 "actOn": self.firmware.addresses["act_on"],
             }
@@ -258,6 +263,7 @@ class PicoRig:
             cycles=np.diff(marks[:, 0]),
             instructions=np.diff(marks[:, 1]),
             interrupted=np.diff(marks[:, 3]),
+            misses=np.diff(marks[:, 4]),
             pins=marks[1:, 2],
             printed=_lines(seen["uart"]),
             usb=_lines(seen["usb"]),
@@ -286,13 +292,14 @@ class PicoRig:
 
     def summarise(self, comparisons: Sequence[Comparison]) -> dict[str, float]:
         runs = [each for each in comparisons if isinstance(each, PicoRun)]
-        cycles, instructions = (
+        cycles, instructions, misses = (
             np.concatenate([getattr(each, name) for each in runs]).mean() / _BLOCK_SECONDS
-            for name in ("cycles", "instructions")
+            for name in ("cycles", "instructions", "misses")
         )
         return {
             "cycles_a_second": round(cycles),
             "instructions_a_second": round(instructions),
+            "misses_a_second": round(misses),
             "asleep": 1 - cycles / CLOCK_HZ,
             "lowest_clock_hz": max(map(lowest_clock_hz, runs)),
         }
