@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 COMPILED := pyproject.toml CMakeLists.txt $(wildcard pyengine/*.*) \
 	$(shell find engine firmware_sim -type f)
-C_FILES = $(shell git ls-files '*.c' '*.h')
+C_FILES = $(shell git ls-files '*.c' '*.h' 'firmware_sim/*.cpp')
 export PATH := $(BIN):$(PATH)
 
 .PHONY: demo test lint esphome

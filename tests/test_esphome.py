@@ -23,6 +23,7 @@ from support import (
     spoken,
     typed_rom,
 )
+from tools.benchmarks.own_phrases import phrase_takes
 
 STAND_INS = REPOSITORY / "tests" / "esphome"
 SECRETS = f"wifi_ssid: home\nwifi_password: password\nota_password: other\napi_key: {'A' * 42}E=\n"
@@ -127,6 +128,36 @@ def test_wakes_commands_and_orders_run_their_automations(tmp_path, corpora):
     assert lines(pcm(spoken("stop", "dimmer", "stop"), noise(0.3, 3))) == ["stop", "dimmer"]
 
 
+def test_its_owner_enrols_a_wake_phrase_that_outlasts_a_restart(tmp_path, corpora):
+    lines = on_the_host(
+        tmp_path,
+        typed_rom(),
+        r"""
+  enrolment:
+    button: {name: Enrol, id: enrol}
+    forget_button: {name: Forget, id: forget}
+    status:
+      name: Status
+      on_value: [lambda: 'printf("=> %s\n", x.c_str());']
+  on_wake: [lambda: 'printf("=> %s\n", wake_word.c_str());']
+  on_command:
+    - command: stop
+      then: [button.press: enrol]
+    - command: dimmer
+      then: [button.press: forget]
+""",
+    )
+    takes, none, enrolled = (
+        phrase_takes("train")[0],
+        "No phrase is enrolled.",
+        "Your phrase is enrolled.",
+    )
+    heard = lines(pcm(spoken("brighter", "stop"), noise(0.5, 3), *takes[:3], noise(0.5, 3)))
+    assert (heard[:2], len(heard), heard[-1]) == ([none, "brighter"], 6, enrolled)
+    assert lines(pcm(takes[3], spoken("dimmer"), takes[3])) == [enrolled, "own phrase", none]
+    assert lines(takes[3]) == [none]
+
+
 @pytest.mark.parametrize("kind", ["wake", "all"])
 def test_the_example_is_valid_for_an_esp32_s3_and_its_words_stay_text(tmp_path, kind):
     word = 'a "${b}" $c <% d %>: #e\\'
@@ -142,8 +173,8 @@ def test_the_example_is_valid_for_an_esp32_s3_and_its_words_stay_text(tmp_path, 
     code = re.sub(r"(?m)^\s*//.*", "", main.read_text())
     assert ("voice_assistant::VoiceAssistant" in code) == (kind == "wake")
     assert re.search(r"popword::Sensitivity\(\w+, 65\)", code)
-    tied = [rom.words[int(each)] for each in re.findall(r"add_trigger\((\d+),", code)]
-    assert sorted(tied) == sorted([*rom.words, *[word] * (kind == "all")])
+    tied = [(*rom.words, "own")[int(each)] for each in re.findall(r"add_trigger\((\d+),", code)]
+    assert sorted(tied) == sorted([*rom.words, "own", *[word] * (kind == "all")])
 
 
 def test_the_manuals_snippets_are_valid(tmp_path):

@@ -120,6 +120,7 @@ def test_home_assistant_matches_each_transcript_and_takes_the_room(language, tmp
     for said in {tables.walk(rng)[0] for _ in range(25)}:
         if words := dict(said.slots).get("before_area"):
             found, joined = recognize(f"{said.text} {words} Atelier", intents), joined + 1
+            assert found, said
             assert (found.intent.name, found.entities["area"].value) == (said.intent, "Atelier"), (
                 said
             )

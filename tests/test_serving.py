@@ -161,7 +161,9 @@ def test_a_command_straight_after_a_wake_keeps_its_start_if_it_is_plain_whose(la
     audio, service = pcm(*parts), Service(lamp)
     audio = pcm(audio + noise(len(audio) / 16000, 3))
     for peer in peers[:-1]:
-        woken, rest = asyncio.run(until_answered(Session(service, peer), Detect(), audio))
+        woken, rest = asyncio.run(until_answered(session := Session(service, peer), Detect(), audio))
+        late, rest = rest[:3200], rest[3200:]  # these were on their way
+        asyncio.run(session.answer(AudioChunk(16000, 2, 1, late.tobytes()).event()))
         assert woken.name == "lights on"
     asking = until_answered(Session(service, peers[-1]), Transcribe(), rest)
     assert asyncio.run(asking)[0].text == text

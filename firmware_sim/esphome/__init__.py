@@ -3,11 +3,12 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import esphome.codegen as cg
 import esphome.config_validation as cv
 from esphome import automation
-from esphome.components import microphone, number
+from esphome.components import button, microphone, number, ota, text_sensor
 from esphome.const import (
     CONF_ID,
     CONF_INITIAL_VALUE,
@@ -20,12 +21,13 @@ from esphome.const import (
 )
 from esphome.types import ConfigType
 
-AUTO_LOAD = ["number"]
+AUTO_LOAD = ["button", "number", "text_sensor"]
 DEPENDENCIES = ["microphone"]
 
 _NAMESPACE = cg.esphome_ns.namespace("popword")
 _Popword = _NAMESPACE.class_("Popword", cg.Component)
 _Sensitivity = _NAMESPACE.class_("Sensitivity", number.Number, cg.Component)
+_EnrolButton = _NAMESPACE.class_("EnrolButton", button.Button)
 _Slots = _NAMESPACE.class_("Slots")
 
 # For each kind of word: its trigger, the trigger's class, and its variables. The first names it.
@@ -40,13 +42,13 @@ _TRIGGERS = {
 }
 
 
-def _words() -> list[dict[str, str]]:
+def _rom() -> dict[str, Any]:
     """Read each time, since ESPHome's dashboard keeps this module while exports come and go."""
     return json.loads(Path(__file__).with_name("words.json").read_bytes())
 
 
 def _numbers_of(kind: str) -> dict[str, int]:
-    return {word["name"]: at for at, word in enumerate(_words()) if word["kind"] == kind}
+    return {word["name"]: at for at, word in enumerate(_rom()["words"]) if word["kind"] == kind}
 
 
 def _one_of(kind: str) -> Callable[[object], str]:
@@ -69,6 +71,23 @@ def _trigger_schema(kind: str) -> object:
     )
 
 
+def _can_enrol(config: ConfigType) -> ConfigType:
+    if not _rom()["enrols"]:
+        raise cv.Invalid("Only a ROM with an encoder can enrol a wake phrase")
+    return config
+
+
+def _button(icon: str) -> cv.Schema:
+    return button.button_schema(_EnrolButton, icon=icon, entity_category=ENTITY_CATEGORY_CONFIG)
+
+
+_ENROLMENT_SCHEMA = cv.Schema(
+    {
+        cv.Required("button"): _button("mdi:account-voice"),
+        cv.Optional("forget_button"): _button("mdi:account-voice-off"),
+        cv.Required("status"): text_sensor.text_sensor_schema(icon="mdi:message-text"),
+    }
+)
 CONFIG_SCHEMA = cv.All(
     cv.Schema(
         {
@@ -79,6 +98,7 @@ CONFIG_SCHEMA = cv.All(
             )
             .extend({cv.Optional(CONF_INITIAL_VALUE, default=50): cv.int_range(0, 100)})
             .extend(cv.COMPONENT_SCHEMA),
+            cv.Optional("enrolment"): cv.All(_ENROLMENT_SCHEMA, _can_enrol),
             **{cv.Optional(key): _trigger_schema(kind) for kind, (key, _, _) in _TRIGGERS.items()},
         }
     ).extend(cv.COMPONENT_SCHEMA),
@@ -110,8 +130,15 @@ async def to_code(config: ConfigType) -> None:
             own, parent, own[CONF_INITIAL_VALUE], min_value=0, max_value=100, step=1
         )
         await cg.register_component(entity, own)
+    ota.request_ota_state_listeners()
+    if own := config.get("enrolment"):
+        cg.add(parent.allow_enrolling(await text_sensor.new_text_sensor(own["status"])))
+        for key in filter(own.get, ["button", "forget_button"]):
+            await button.new_button(own[key], parent, key == "forget_button")
     for kind, (key, _, variables) in _TRIGGERS.items():
         numbers = _numbers_of(kind)
+        if kind == "wake" and "enrolment" in config:
+            numbers[""] = len(_rom()["words"])  # the number after the ROM's own
         for each in config.get(key, []):
             only = each.get(variables[0][1])
             trigger = cg.new_Pvariable(each[CONF_TRIGGER_ID])

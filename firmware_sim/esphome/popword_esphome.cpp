@@ -26,6 +26,7 @@ namespace esphome::popword {
 
 static const char *const TAG = "popword";
 static constexpr size_t BUFFERED_SAMPLES = 4096;
+static constexpr size_t SPARE_RAM = 128 << 10; // for Wi-Fi and the API, which start later
 
 static listener ears;
 static uint8_t memory[POPWORD_MEMORY_BYTES];
@@ -71,27 +72,41 @@ std::string Slots::json() const {
 
 // A sentence's slots and words last only until the engine's next call.
 static Heard copy_of(const popword_result &result) {
-    Heard heard{result.word, popword_word_name(&ears.spotter.engine, result.word), {}, {}};
+    unsigned number = std::min<unsigned>(result.word, ears.spotter.rom.word_count); // or enrolled
+    Heard heard{number, popword_word_name(&ears.spotter.engine, result.word), {}, {}};
     popword_slot slot;
     for (unsigned at = 0; ears.spotting && popword_spot_slot(&ears.spotter, at, &slot); at++) {
-        float number = float(slot.number) + float(slot.thousandths) / 1000;
-        heard.slots.push_back({slot.name, slot.text, number, slot.is_text});
+        float value = float(slot.number) + float(slot.thousandths) / 1000;
+        heard.slots.push_back({slot.name, slot.text, value, slot.is_text});
     }
     popword_sentence_word word;
     for (unsigned at = 0; ears.spotting && popword_spot_sentence_word(&ears.spotter, at, &word);
          at++) {
-        heard.sentence.append(at ? " " : "").append(word.text);
+        heard.sentence.append(word.spaced ? " " : "").append(word.text);
     }
     return heard;
 }
 
-// Each frame reads the whole encoder, which is more than the flash's cache holds.
-static void move_encoder_to_psram() {
+// The encoder is read whole 25 times a second, and is more than the flash's cache holds.
+static void move_encoder_to_ram() {
+    using Allocator = RAMAllocator<uint8_t>;
     size_t bytes = ears.spotter.encoder.weight_bytes;
-    if (uint8_t *room = RAMAllocator<uint8_t>(RAMAllocator<uint8_t>::ALLOC_EXTERNAL).allocate(bytes)) {
+    Allocator inside(Allocator::ALLOC_INTERNAL), outside(Allocator::ALLOC_EXTERNAL);
+    uint8_t *room = inside.get_free_heap_size() >= bytes + SPARE_RAM ? inside.allocate(bytes) : nullptr;
+    if (room || (room = outside.allocate(bytes))) {
         popword_spot_cache_encoder(&ears.spotter, room, bytes);
     }
 }
+
+#ifdef USE_OTA_STATE_LISTENER
+struct UpdateListener : ota::OTAGlobalStateListener {
+    explicit UpdateListener(Popword *parent) : parent(parent) {}
+    void on_ota_global_state(ota::OTAState state, float, uint8_t, ota::OTAComponent *) override {
+        parent->pause(state != ota::OTA_ERROR && state != ota::OTA_ABORT);
+    }
+    Popword *parent;
+};
+#endif
 
 void Popword::setup() {
     if (!listener_open(&ears, popword_image, sizeof popword_image, memory, sizeof memory)) {
@@ -99,8 +114,14 @@ void Popword::setup() {
         return;
     }
     if (ears.spotting) {
-        move_encoder_to_psram();
+        move_encoder_to_ram();
     }
+    if (status_) {
+        report_(teacher_.attach(&ears.spotter, shelf_.load()));
+    }
+#ifdef USE_OTA_STATE_LISTENER
+    ota::get_global_ota_callback()->add_global_state_listener(new UpdateListener(this));
+#endif
     audio_.reserve(BUFFERED_SAMPLES);
     if (!start_task_()) {
         mark_failed(LOG_STR("There is no memory for the task"));
@@ -131,7 +152,7 @@ void Popword::dump_config() {
 
 void Popword::take_audio_(const std::vector<uint8_t> &bytes) {
     std::lock_guard lock(mutex_);
-    if (!running_) {
+    if (!running_ || paused_) {
         return;
     }
     size_t held = audio_.size(), given = bytes.size() / sizeof(int16_t);
@@ -140,6 +161,13 @@ void Popword::take_audio_(const std::vector<uint8_t> &bytes) {
     audio_.resize(held + taken);
     std::memcpy(audio_.data() + held, bytes.data(), taken * sizeof(int16_t));
     audio_came_.notify_one();
+}
+
+void Popword::report_(Lesson lesson) {
+    if (lesson.message) {
+        std::lock_guard lock(mutex_);
+        lessons_.push_back(std::move(lesson));
+    }
 }
 
 void Popword::carry_out_(const Requests &requests) {
@@ -158,6 +186,12 @@ void Popword::carry_out_(const Requests &requests) {
     } else if (ears.spotting && requests.commands == Commands::CLOSE) {
         popword_spot_close_commands(spotter);
     }
+    if (requests.new_stream && teacher_.is_teaching()) {
+        report_(teacher_.cancel("It was stopped, so nothing was changed."));
+    }
+    if (requests.enrolling != Enrolling::AS_IT_IS) {
+        report_(requests.enrolling == Enrolling::BEGIN ? teacher_.begin() : teacher_.forget());
+    }
 }
 
 void Popword::recognize_forever_() {
@@ -175,10 +209,11 @@ void Popword::recognize_forever_() {
         const int16_t *samples = block.data();
         size_t count = block.size();
         for (popword_result result; listener_hear(&ears, &samples, &count, &result);) {
-            if (result.word != POPWORD_NO_WORD) {
+            if (result.word != POPWORD_NO_WORD && !teacher_.is_teaching()) {
                 found.push_back(copy_of(result));
             }
         }
+        report_(teacher_.follow(block.size()));
 
         lock.lock();
         if (!requests_.new_stream) { // or it was stopped meanwhile
@@ -202,10 +237,15 @@ void Popword::loop() {
     hold_or_free_microphone_();
     std::unique_lock lock(mutex_);
     std::vector<Heard> found = std::exchange(heard_, {});
+    std::vector<Lesson> lessons = std::exchange(lessons_, {});
     bool lost = std::exchange(lost_, false);
     lock.unlock();
     if (lost) {
         ESP_LOGW(TAG, "Audio was lost. If that goes on, build the ROM with a smaller --size.");
+    }
+    for (const Lesson &lesson : lessons) {
+        bool kept = lesson.bytes.empty() || shelf_.save(lesson.slot, lesson.bytes);
+        status_->publish_state(kept ? lesson.message : "The flash is full, so a restart will undo that.");
     }
     for (const Heard &heard : found) {
         if (!running_) { // an automation has just stopped it
@@ -240,6 +280,20 @@ void Popword::open_commands() {
 void Popword::close_commands() {
     std::lock_guard lock(mutex_);
     requests_.commands = Commands::CLOSE;
+}
+
+void Popword::enrol() {
+    std::lock_guard lock(mutex_);
+    if (running_) {
+        requests_.enrolling = Enrolling::BEGIN;
+    } else {
+        lessons_.push_back({"It is not listening, so it cannot enrol."});
+    }
+}
+
+void Popword::forget() {
+    std::lock_guard lock(mutex_);
+    requests_.enrolling = Enrolling::FORGET;
 }
 
 void Popword::set_sensitivity(unsigned sensitivity) {

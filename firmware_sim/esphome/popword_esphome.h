@@ -9,11 +9,18 @@
 #include <string>
 #include <vector>
 
+#include "esphome/components/button/button.h"
 #include "esphome/components/microphone/microphone_source.h"
 #include "esphome/components/number/number.h"
+#include "esphome/components/text_sensor/text_sensor.h"
 #include "esphome/core/automation.h"
 #include "esphome/core/component.h"
+#include "esphome/core/defines.h"
 #include "esphome/core/preferences.h"
+#include "popword_enrolling.h"
+#ifdef USE_OTA_STATE_LISTENER
+#include "esphome/components/ota/ota_backend.h"
+#endif
 
 namespace esphome::popword {
 
@@ -61,6 +68,10 @@ class Popword : public Component {
         triggers_.emplace_back(word, trigger);
     }
 
+    void allow_enrolling(text_sensor::TextSensor *status) {
+        status_ = status;
+    }
+
     void setup() override;
     void loop() override;
     void dump_config() override;
@@ -76,33 +87,59 @@ class Popword : public Component {
     void open_commands();
     void close_commands();
     void set_sensitivity(unsigned sensitivity);
+    void enrol();
+    void forget();
+    // While firmware is written, reading the flash would stall both.
+    void pause(bool paused) {
+        paused_ = paused;
+    }
 
   protected:
     enum class Commands : uint8_t { AS_THEY_ARE, OPEN, CLOSE };
+    enum class Enrolling : uint8_t { AS_IT_IS, BEGIN, FORGET };
     // What the main loop wants of the engine, which only our task touches.
     struct Requests {
         std::optional<unsigned> sensitivity;
         Commands commands = Commands::AS_THEY_ARE;
         bool new_stream = false;
+        Enrolling enrolling = Enrolling::AS_IT_IS;
     };
 
     bool start_task_();
     void hold_or_free_microphone_();
     void take_audio_(const std::vector<uint8_t> &bytes);
     void recognize_forever_();
-    static void carry_out_(const Requests &requests);
+    void carry_out_(const Requests &requests);
+    void report_(Lesson lesson);
 
     microphone::MicrophoneSource *source_;
     std::vector<std::pair<unsigned, Listening *>> triggers_;
-    std::atomic<bool> running_ = true;
+    std::atomic<bool> running_ = true, paused_ = false;
     bool holds_microphone_ = false;
+    text_sensor::TextSensor *status_ = nullptr;
+    Shelf shelf_;
+    Teacher teacher_;
 
     std::mutex mutex_; // guards the rest
     std::condition_variable audio_came_;
     std::vector<int16_t> audio_;
     std::vector<Heard> heard_;
+    std::vector<Lesson> lessons_;
     Requests requests_;
     bool lost_ = false;
+};
+
+class EnrolButton : public button::Button {
+  public:
+    EnrolButton(Popword *parent, bool forgets) : parent_(parent), forgets_(forgets) {}
+
+  protected:
+    void press_action() override {
+        forgets_ ? parent_->forget() : parent_->enrol();
+    }
+
+    Popword *parent_;
+    bool forgets_;
 };
 
 class Sensitivity : public number::Number, public Component {

@@ -62,7 +62,7 @@ def main() -> None:
         "A range of a million": _of_sentence("{1..1000000:n}"),
     }
     costs = ((name, _built(content, 1)) for name, content in too_large.items())
-    rows = [[name, each.seconds, f"{each.megabytes:.0f}"] for name, each in costs]
+    rows = [[name, f"{each.seconds:.1f}", f"{each.megabytes:.0f}"] for name, each in costs]
     print_table("To refuse a file", ("", "Seconds", "Megabytes"), rows)
 
 

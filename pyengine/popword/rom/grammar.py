@@ -24,7 +24,7 @@ class SentenceRules:
     pool_bytes: int
     threshold: int = 164
     beam: int = 130
-    word_cost: int = 30
+    word_cost: int = 10
     gap_cost_q4: int = 32
     least_lead: int = 56
     least_evidence: int = 30
