@@ -117,8 +117,11 @@ def test_home_assistant_matches_each_transcript_and_takes_the_room(language, tmp
         key: sentences_of(own).content["lists"][key] for key in ("name", "area", "floor")
     }
     intents, joined = Intents.from_dict(stock), 0
-    for said in {tables.walk(rng)[0] for _ in range(25)}:
-        if words := dict(said.slots).get("before_area"):
+    for said in {tables.walk(rng)[0] for _ in range(400)}:
+        if (words := dict(said.slots).get("before_area")) and not any(
+            each in said.text
+            for each in stock["skip_words"]  # hassil minds several in a row
+        ):
             found, joined = recognize(f"{said.text} {words} Atelier", intents), joined + 1
             assert found, said
             assert (found.intent.name, found.entities["area"].value) == (said.intent, "Atelier"), (

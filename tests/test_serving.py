@@ -157,11 +157,19 @@ async def until_answered(session, request, audio):
 
 @pytest.mark.parametrize(("peers", "text"), [("aa", "lights off"), ("ab", ""), ("aaa", "")])
 def test_a_command_straight_after_a_wake_keeps_its_start_if_it_is_plain_whose(lamp, peers, text):
-    parts = np.zeros(16000), tight("lights on"), np.zeros(1600), tight("lights off"), np.zeros(16000)
+    parts = (
+        np.zeros(16000),
+        tight("lights on"),
+        np.zeros(1600),
+        tight("lights off"),
+        np.zeros(16000),
+    )
     audio, service = pcm(*parts), Service(lamp)
     audio = pcm(audio + noise(len(audio) / 16000, 3))
     for peer in peers[:-1]:
-        woken, rest = asyncio.run(until_answered(session := Session(service, peer), Detect(), audio))
+        woken, rest = asyncio.run(
+            until_answered(session := Session(service, peer), Detect(), audio)
+        )
         late, rest = rest[:3200], rest[3200:]  # these were on their way
         asyncio.run(session.answer(AudioChunk(16000, 2, 1, late.tobytes()).event()))
         assert woken.name == "lights on"

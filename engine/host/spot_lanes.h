@@ -67,7 +67,7 @@ TARGET static void score_group(const uint8_t *restrict layer, const uint8_t *in,
 
 TARGET static void dense(const uint8_t *restrict layer, const uint8_t *in, unsigned inputs,
                          uint8_t *restrict out, unsigned units, void *scratch) {
-    uint8_t live[POPWORD_SPOT_MOST_UNITS];
+    uint8_t live[POPWORD_SPOT_MOST_WIDTH];
     size_t count = 0;
     (void)scratch;
     if (units == GROUP_STATES && inputs % 2 == 0) {
@@ -83,7 +83,7 @@ TARGET static void dense(const uint8_t *restrict layer, const uint8_t *in, unsig
     for (unsigned i = 0; i < inputs; i++) {
         offset += in[i] * POPWORD_ZONE_ZERO;
     }
-    int32_t sums[POPWORD_SPOT_MOST_UNITS];
+    int32_t sums[POPWORD_SPOT_MOST_WIDTH];
     for (unsigned done = 0; done < units;) {
         unsigned groups = min_u32((units - done + 15) / 16, MOST_GROUPS);
         groups -= groups == 4; /* each count is a loop of its own, which fills the registers */

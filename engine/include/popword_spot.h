@@ -19,7 +19,8 @@ extern "C" {
 #define POPWORD_SPOT_SPAN 3
 #define POPWORD_SPOT_MOST_SPAN 4
 #define POPWORD_SPOT_MOST_UNITS 192
-#define POPWORD_SPOT_MOST_BLOCKS 8
+#define POPWORD_SPOT_MOST_WIDTH 256 /* of the encoder */
+#define POPWORD_SPOT_MOST_BLOCKS 10
 #define POPWORD_SPOT_MOST_OUTPUTS 64
 #define POPWORD_SPOT_MOST_LOOK_BACK 32
 #define POPWORD_SPOT_CANDIDATES 4
@@ -185,6 +186,7 @@ struct popword_spotter {
     uint32_t matched_bytes; /* of the enrolment, when its paths were last cleared */
     uint32_t memory_bytes;
     const uint8_t *settings;
+    const uint8_t *predecessor; /* the map from an earlier encoder, or NULL */
     /* What only some firmware needs is reached through these, so that the rest does not link it. */
     bool (*match)(popword_spotter *spotter, popword_result *result);
     void (*keep_take)(popword_spotter *spotter);

@@ -30,16 +30,16 @@ static void randomise(uint8_t *bytes, size_t count) {
 }
 
 static void vector_layers_agree_with_the_plain_ones(void) {
-    static uint8_t layer[(POPWORD_SPOT_MOST_UNITS + HEAD_BYTES) * POPWORD_SPOT_MOST_UNITS + 8];
-    static uint32_t scratch[2 * POPWORD_SPOT_MOST_UNITS];
+    static uint8_t layer[(POPWORD_SPOT_MOST_WIDTH + HEAD_BYTES) * POPWORD_SPOT_MOST_WIDTH + 8];
+    static uint32_t scratch[2 * POPWORD_SPOT_MOST_WIDTH];
     open_spotter();
     popword_spot_use_kernel(&spotter, popword_best_kernel());
     for (unsigned turn = 0; turn < 600; turn++) {
-        uint8_t in[3][POPWORD_SPOT_MOST_UNITS];
-        uint8_t out[2][POPWORD_SPOT_MOST_UNITS];
-        uint8_t earliest[POPWORD_SPOT_MOST_UNITS];
+        uint8_t in[3][POPWORD_SPOT_MOST_WIDTH];
+        uint8_t out[2][POPWORD_SPOT_MOST_WIDTH];
+        uint8_t earliest[POPWORD_SPOT_MOST_WIDTH];
         unsigned units = 8 + 8 * (turn % 24);
-        unsigned inputs = 1 + random_below(POPWORD_SPOT_MOST_UNITS);
+        unsigned inputs = 1 + random_below(POPWORD_SPOT_MOST_WIDTH);
         randomise(layer, sizeof layer);
         randomise((uint8_t *)in, sizeof in);
         randomise(out[0], sizeof out[0]);

@@ -30,8 +30,7 @@ void start_enrolling(popword_spotter *own, uint8_t *buffer, size_t bytes) {
         spotter = own;
         slots[0] = slots_start;
         slots[1] = slots_start + SLOT_BYTES;
-        popword_status status = restore();
-        if (status == POPWORD_ERROR_MISMATCH || status == POPWORD_ERROR_FULL) {
+        if (restore() != POPWORD_OK && own->engine.unrestored) {
             print_line("# The saved words do not fit this ROM. Hold the button to forget them.");
         }
     } else if (own->search.phrases) {

@@ -11,9 +11,10 @@ from popword.building.streaming.text_network import TextNetwork
 from popword.rom.format import Spotting
 from popword.rom.image import StreamingRom
 from popword.rom.phrases import ENROLLED_COMMAND, ENROLLED_WAKE, Rules
-from popword.rom.shipped import sentence_verifier_file
+from popword.rom.shipped import EARLIER_ENCODERS, sentence_verifier_file
 from popword.work import thread_count
 from tools.encoder.examples import Examples, Lot
+from tools.encoder.predecessors import with_predecessor
 from tools.encoder.scenes import Stage
 from tools.encoder.sentences import SentenceLot, any_sounds, owners_of
 from tools.encoder.verifier import quantise_verifier, train_on_sentences, train_verifier
@@ -83,6 +84,8 @@ def ship_verifiers(
     rom_path, text_path = files_of(name, folder)
     rom = StreamingRom.load(rom_path)
     rom = with_rules(rom, name, rom.spotting.lag, rom.rules.pause)
+    if name in EARLIER_ENCODERS:
+        rom = with_predecessor(rom, load_encoder(EARLIER_ENCODERS[name]).rom, stage_of(), length)
     encoder = Encoder(name, rom, TextNetwork.load(text_path))
     phrases = _examples(Lot, _LOTS * length, stage_of, encoder, work / "examples")
     verifier = quantise_verifier(train_verifier(phrases, _EPOCHS), phrases)

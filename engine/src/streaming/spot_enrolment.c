@@ -93,9 +93,29 @@ static bool has_clash(const popword_spotter *spotter) {
     return false;
 }
 
+/* The slots stay as they are until the next save, so older firmware can still read them. */
+static popword_status restore_earlier(popword_spotter *spotter, const uint8_t *const slots[2],
+                                      size_t slot_size) {
+    uint32_t own = spotter->rom.fingerprint;
+    spotter->rom.fingerprint = popword_read_u32(spotter->predecessor);
+    popword_status status = popword_enrolment_restore(&spotter->engine, slots, slot_size);
+    spotter->rom.fingerprint = own;
+    for (unsigned word = 0; status == POPWORD_OK && word < POPWORD_MAX_WORDS; word++) {
+        uint8_t *first = popword_spot_enrolled_phrase(&spotter->search, word);
+        if (first) {
+            uint8_t *layer = first + RECORD_BYTES + popword_name_bytes(first + RECORD_BYTES);
+            popword_spot_convert_phrase(spotter, layer, first[PHRASE_STATES]);
+        }
+    }
+    return status;
+}
+
 popword_status popword_spot_restore(popword_spotter *spotter, const uint8_t *const slots[2],
                                     size_t slot_size) {
     popword_status status = popword_enrolment_restore(&spotter->engine, slots, slot_size);
+    if (status == POPWORD_ERROR_MISMATCH && spotter->predecessor) {
+        status = restore_earlier(spotter, slots, slot_size);
+    }
     if (status == POPWORD_OK && has_clash(spotter)) {
         popword_enrolment_remove(&spotter->engine, POPWORD_ALL_WORDS);
         spotter->engine.unrestored = true;

@@ -53,6 +53,10 @@ enum { PAUSE_ZERO = 24 }; /* the same for the pause unit */
 /* An enrolled word's first record begins as a phrase does, and its tail has the layers. */
 enum { RECORD_TAKES = 54, RECORD_WAKE = 55 };
 
+/* The fingerprint of an earlier encoder comes first, and then a layer from its directions to ours.
+ */
+enum { PREDECESSOR_MAP = 4 };
+
 /* The verifier begins with the units of its three hidden layers. */
 enum { VERIFIER_ROW_UNITS, VERIFIER_MIXED_UNITS, VERIFIER_JUDGING_UNITS, VERIFIER_LAYERS };
 enum { MOST_VERIFIER_UNITS = 64 };

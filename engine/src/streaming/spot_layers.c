@@ -2,7 +2,7 @@
  * ReLU, so a dense layer first lists the others, and weighs only those.
  *
  * Scaling and overflow: activations are 0 to 255, and dense weights are stored plus 128, because a
- * Cortex-M0 loads unsigned bytes faster. A sum has at most 192 products. */
+ * Cortex-M0 loads unsigned bytes faster. A sum has at most 256 products. */
 #include "spot_layers.h"
 
 POPWORD_INLINE void filter_unit(const int8_t *taps, const uint8_t *now, const uint8_t *earlier,

@@ -5,7 +5,7 @@
 enum { CONVERTED_VERSION = 3 };
 
 static popword_status find_sections(const uint8_t *image, popword_spot_section *found) {
-    static const uint8_t tags[] = "SPOTZONENAMETMPLLAYRPHRSVRFYGRAM";
+    static const uint8_t tags[] = "SPOTZONENAMETMPLLAYRPHRSVRFYGRAMprev";
     uint32_t end = popword_read_u32(image + ROM_SIZE) - ROM_CRC_BYTES;
     popword_clear(found, SECTION_KINDS * sizeof *found);
     for (uint32_t at = ROM_SECTIONS; at != end;) {
@@ -132,7 +132,7 @@ bool popword_spot_place_encoder(popword_spot_loader *self, popword_spotter *spot
     uint32_t units = encoder->units;
     uint32_t inputs = (uint32_t)encoder->span * encoder->inputs;
     uint32_t outputs = (uint32_t)encoder->stride * encoder->outputs;
-    if (units % WEIGHED_UNITS || units - 1 >= POPWORD_SPOT_MOST_UNITS ||
+    if (units % WEIGHED_UNITS || units - 1 >= POPWORD_SPOT_MOST_WIDTH ||
         !lies_within(encoder, encoder->first_offset, dense_bytes(inputs, units)) ||
         !lies_within(encoder, encoder->last_offset, dense_bytes(units, outputs))) {
         return false;

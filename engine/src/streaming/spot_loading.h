@@ -4,7 +4,18 @@
 
 #include "spot_stages.h"
 
-enum { SETTINGS, WEIGHTS, NAMES, TEMPLATES, TABLE, PHRASES, VERIFIER, GRAMMAR, SECTION_KINDS };
+enum {
+    SETTINGS,
+    WEIGHTS,
+    NAMES,
+    TEMPLATES,
+    TABLE,
+    PHRASES,
+    VERIFIER,
+    GRAMMAR,
+    PREDECESSOR,
+    SECTION_KINDS
+};
 
 typedef struct {
     const uint8_t *content;

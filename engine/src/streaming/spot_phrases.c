@@ -65,7 +65,6 @@ bool popword_spot_wakes(const popword_spot_search *search, unsigned word) {
     return record && record[RECORD_WAKE];
 }
 
-/* A word that this ROM has as the other kind keeps its takes, which wait for a ROM that fits. */
 static bool view_record(const popword_spot_search *search, const uint8_t *record,
                         popword_spot_phrase *phrase) {
     bool wake = phrase->wake = record[RECORD_WAKE] != 0;

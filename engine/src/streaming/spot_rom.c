@@ -18,7 +18,7 @@ static popword_status read_table(popword_spot_encoder *encoder, const popword_sp
     encoder->first_offset = popword_read_u32(row + TABLE_OFFSET);
     encoder->last_offset = popword_read_u32(last + TABLE_OFFSET);
     bool known = row[TABLE_KIND] == KIND_INPUT && encoder->span - 1U < POPWORD_SPOT_MOST_SPAN &&
-                 encoder->stride - 1U < 2 && encoder->units <= POPWORD_SPOT_MOST_UNITS &&
+                 encoder->stride - 1U < 2 && encoder->units <= POPWORD_SPOT_MOST_WIDTH &&
                  last[TABLE_KIND] == KIND_OUTPUT && last[TABLE_SPAN] == 1;
     for (row += TABLE_ROW_BYTES; known && row < last; row += TABLE_ROW_BYTES) {
         known = row[TABLE_KIND] == KIND_BLOCK && row[TABLE_SPAN] == BLOCK_SPAN &&
@@ -99,6 +99,10 @@ popword_status popword_spot_load_phrases(popword_spot_loader *self, popword_spot
     unsigned longest = place_search(self, spotter);
     if (!longest || spotter->rom.template_count || !place_verifier(self, spotter, longest)) {
         return POPWORD_ERROR_MALFORMED;
+    }
+    unsigned outputs = spotter->encoder.outputs;
+    if (self->sections[PREDECESSOR].size == PREDECESSOR_MAP + dense_bytes(outputs, outputs)) {
+        spotter->predecessor = self->sections[PREDECESSOR].content;
     }
     const uint8_t *network = spotter->verifier.network;
     uint32_t gains = max_u32(longest + GROUP_STATES, POPWORD_SPOT_TAKE_ROWS);

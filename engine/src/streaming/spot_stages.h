@@ -187,6 +187,8 @@ bool popword_spot_cut_take(popword_spot_take *take, const popword_spot_frame *fr
                            uint32_t length);
 /* A phrase is started from the take, and later takes are added to it. */
 popword_status popword_spot_judge_take(const popword_spotter *spotter, bool wake);
+/* From the directions of the encoder that the spotter's `predecessor` names, to its own. */
+void popword_spot_convert_phrase(const popword_spotter *spotter, uint8_t *layer, unsigned states);
 void popword_spot_start_phrase(const popword_spotter *spotter, uint8_t *record, uint8_t *layer);
 popword_status popword_spot_add_take(const popword_spotter *spotter, uint8_t *record,
                                      uint8_t *layer);

@@ -63,6 +63,19 @@ static void write_state(const popword_spotter *spotter, uint8_t *layer, unsigned
               (uint32_t)(bias * 16 + SHIFT));
 }
 
+void popword_spot_convert_phrase(const popword_spotter *spotter, uint8_t *layer, unsigned states) {
+    unsigned outputs = spotter->encoder.outputs;
+    for (unsigned state = 0; state < states; state++) {
+        uint8_t earlier[POPWORD_SPOT_MOST_OUTPUTS];
+        uint8_t direction[POPWORD_SPOT_MOST_OUTPUTS];
+        read_state(layer, state, outputs, earlier);
+        popword_spot_apply(&spotter->kernels, spotter->predecessor + PREDECESSOR_MAP, earlier,
+                           outputs, direction, outputs);
+        popword_spot_blend(direction, 0, direction, outputs, direction);
+        write_state(spotter, layer, state, direction);
+    }
+}
+
 /* Meets each state with one of the take's rows, which advance by 0, 1 or 2. Returns the sum of
  * their likenesses. */
 static int32_t align(const popword_spotter *spotter, const uint8_t *layer, unsigned states,

@@ -33,7 +33,7 @@ from popword.rom.phrases import Phrase, Rules, pack_phrases, unpack_phrases
 from popword.rom.sections import CRC_BYTES, HEADER, SECTIONS_AT, pack_sections, sealed, sections_in
 from popword.rom.shipped import SHIPPED_ROMS, shipped_file
 
-LANGUAGE = b"lang"
+LANGUAGE, PREDECESSOR = b"lang", b"prev"
 _SETTINGS, _BAND, _SPOTTING = map(struct.Struct, ("<3H3BH10B", "<BBhh", "<BH7B"))
 _MAX_IMAGE_BYTES = 1 << 23
 

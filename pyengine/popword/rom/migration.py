@@ -1,7 +1,7 @@
 """A ROM of format 3 as one of format 4, which docs/rom-format.md compares.
 
 Its encoder stays byte for byte, so its fingerprint does, and its enrolments still load. The rules
-and the verifier are those of the shipped encoder that is nearest to it in size.
+and the verifier are those of that format's shipped encoder of the nearest size.
 """
 
 import struct

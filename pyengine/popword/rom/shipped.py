@@ -15,15 +15,19 @@ EARLIER_EDITIONS = {
     "computer-0.1": "computer",
     "english-0.2": "english",
     "arabic-0.2": "arabic",
+    "computer-0.3": "computer",
 }
 """Shipped ROMs as they were before they were made again, for saved enrolments."""
-ENCODERS = "large", "medium", "small"
-SHIPPED_ROMS = (*dict.fromkeys(EARLIER_EDITIONS.values()), *EARLIER_EDITIONS, *ENCODERS)
+ENCODERS = "huge", "large", "medium", "small"
+EARLIER_ENCODERS = {size: f"{size}-0.3" for size in ("large", "medium", "small")}
+"""Those of format 3. Typed words can still be added to a ROM that has one."""
+ALL_ENCODERS = *ENCODERS, *EARLIER_ENCODERS.values()
+SHIPPED_ROMS = (*dict.fromkeys(EARLIER_EDITIONS.values()), *EARLIER_EDITIONS, *ALL_ENCODERS)
 
 
 def shipped_file(name: str) -> Path:
     """Of one of SHIPPED_ROMS."""
-    return DATA / f"{'encoder-' * (name in ENCODERS)}{name}.rom"
+    return DATA / f"{'encoder-' * (name in ALL_ENCODERS)}{name}.rom"
 
 
 def sentence_verifier_file(size: str, folder: Path = DATA) -> Path:

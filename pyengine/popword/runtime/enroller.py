@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from popword._native import ffi, lib
 from popword.errors import AudioError, PopwordError, RomError
 from popword.rom.format import RECORD, Template
-from popword.rom.image import Rom, RomLike, StreamingRom
+from popword.rom.image import PREDECESSOR, Rom, RomLike, StreamingRom
 from popword.rom.names import spelled_as
 from popword.rom.phrases import Phrase, layer_bytes, sounds_of
 from popword.rom.shipped import DATA, EARLIER_EDITIONS
@@ -60,7 +60,10 @@ def _slots(*saved: bytes) -> tuple[Any, list[Any]]:
 def _edition_for(rom: Rom, saved: bytes) -> Rom | None:
     """The earlier edition of `rom` that `saved` belongs to, if `rom` is a shipped one."""
     fingerprint = int.from_bytes(saved[_HEADER_BYTES - 4 : _HEADER_BYTES], "little")
-    if fingerprint == rom.fingerprint:
+    predecessor = (
+        dict(rom.other_sections).get(PREDECESSOR, b"") if isinstance(rom, StreamingRom) else b""
+    )
+    if fingerprint in (rom.fingerprint, int.from_bytes(predecessor[:4], "little")):
         return None
     for names in EARLIER_EDITIONS.items():
         earlier, shipped = (Rom.load(DATA / f"{name}.rom") for name in names)
@@ -141,7 +144,8 @@ class Enroller(Recognizer):
     def restore(self, saved: bytes) -> None:
         """Replace the takes by saved ones. On an error they stay as they were.
 
-        Takes that were saved under an earlier edition of a shipped ROM bring that edition back.
+        Those of the encoder that this ROM's replaced are converted. Others that were saved under
+        an earlier edition of a shipped ROM bring that edition back.
         """
         with self._lock:
             if earlier := _edition_for(self.rom, bytes(saved)):

@@ -64,12 +64,13 @@ def _drafted(
         else each
         for each in typed + blanks
     )
+    language = [(LANGUAGE, config.grammar.language.encode())] if config.grammar else []
     whole = replace(
         encoder.rom,
         words=words,
         phrases=tuple(largest),
         grammar=pack(config.grammar, encoder, words) if config.grammar else None,
-        other_sections=((LANGUAGE, config.grammar.language.encode()),) if config.grammar else (),
+        other_sections=(*encoder.rom.other_sections, *language),
         credit=" ".join(filter(None, [config.credit, encoder.rom.credit])),
         training_marks=pack_marks((take.mark for take in config.takes), MARKS_KEPT // 2),
         spotting=replace(encoder.rom.spotting, wake_count=wakes),
