@@ -38,7 +38,7 @@ install(DIRECTORY firmware_sim examples DESTINATION popword/bundled)
 install(FILES LICENSE DESTINATION popword/bundled)
 
 # `export` puts a ROM into these, so that its users need no compiler.
-file(GLOB_RECURSE program_sources engine/src/* engine/include/* firmware_sim/*)
+file(GLOB_RECURSE program_sources engine/src/* engine/include/* engine/host/* firmware_sim/*)
 set(compiling ${CMAKE_CURRENT_LIST_DIR}/popword/exporting/compiling.py)
 add_custom_command(
   OUTPUT programs/web.wasm

@@ -16,6 +16,7 @@ typedef void popword_batch_kernel(const uint16_t *a, size_t a_count, const uint1
                                   uint16_t *out);
 popword_batch_kernel popword_batch_dtw_avx2, popword_batch_dtw_neon;
 
-extern const popword_spot_kernels popword_spot_kernels_avx2, popword_spot_kernels_neon;
+extern const popword_spot_kernels popword_spot_kernels_avx2, popword_spot_kernels_neon,
+    popword_spot_kernels_wasm;
 
 #endif

@@ -1,7 +1,7 @@
 /* The spotter's kernels in vectors. The including file defines TARGET and KERNELS, and the compiler
- * makes AVX2 or NEON of the same source. It also defines, on bytes: WIDEN, a saturating ADD, LEAST,
- * and MOVE_UP by one lane; and SETTLE_LANES, as POPWORD_SETTLE. engine/src has the plain forms that
- * these must equal. */
+ * makes AVX2, NEON or WebAssembly of the same source. It also defines, on bytes: WIDEN, a
+ * saturating ADD, LEAST, and MOVE_UP by one lane; and SETTLE_LANES, as POPWORD_SETTLE. engine/src
+ * has the plain forms that these must equal. */
 
 typedef uint8_t u8x16 __attribute__((vector_size(16), aligned(1), may_alias));
 typedef uint16_t u16x16 __attribute__((vector_size(32)));

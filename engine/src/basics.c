@@ -26,13 +26,40 @@ uint32_t popword_read_u32(const uint8_t *bytes) {
     return read_u32(bytes);
 }
 
+POPWORD_INLINE uint32_t crc_of_byte(uint32_t crc) {
+    for (int bit = 0; bit < 8; bit++) {
+        crc = crc >> 1 ^ (0xEDB88320U & (0U - (crc & 1)));
+    }
+    return crc;
+}
+
+#if UINTPTR_MAX > UINT32_MAX
+/* A host opens a ROM for each clip or client, and has stack to spare for tables. */
+static uint32_t crc_of_words(uint32_t crc, const uint8_t *bytes, size_t words) {
+    uint32_t tables[4][256];
+    for (uint32_t at = 0; at < 4 * 256; at++) {
+        tables[at >> 8][at & 255] = crc_of_byte(at < 256 ? at : tables[(at >> 8) - 1][at & 255]);
+    }
+    for (; words; words--, bytes += 4) {
+        crc ^= read_u32(bytes);
+        crc = tables[3][crc & 255] ^ tables[2][crc >> 8 & 255] ^ tables[1][crc >> 16 & 255] ^
+              tables[0][crc >> 24];
+    }
+    return crc;
+}
+#endif
+
 uint32_t popword_crc32(uint32_t crc, const void *data, size_t size) {
+    size_t i = 0;
     crc = ~crc;
-    for (size_t i = 0; i < size; i++) {
-        crc ^= ((const uint8_t *)data)[i];
-        for (int bit = 0; bit < 8; bit++) {
-            crc = crc >> 1 ^ (0xEDB88320U & (0U - (crc & 1)));
-        }
+#if UINTPTR_MAX > UINT32_MAX
+    if (size > 2048) {
+        crc = crc_of_words(crc, (const uint8_t *)data, size / 4);
+        i = size / 4 * 4;
+    }
+#endif
+    for (; i < size; i++) {
+        crc = crc_of_byte(crc ^ ((const uint8_t *)data)[i]);
     }
     return ~crc;
 }

@@ -63,6 +63,10 @@ int16_t *EXPORTED(open_rom)(const uint8_t *image, size_t size, void *memory, siz
     if (!listener_open(&ears, image, size, memory, memory_bytes)) {
         return NULL;
     }
+#ifdef __wasm_simd128__
+    extern const popword_spot_kernels popword_spot_kernels_wasm;
+    ears.spotter.kernels = popword_spot_kernels_wasm; /* which need no scratch */
+#endif
     if (ears.spotter.search.phrases) {
         popword_spot_attach(&ears.spotter, enrolment, sizeof enrolment);
     }

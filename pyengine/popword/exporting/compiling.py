@@ -21,7 +21,7 @@ _PICO: tuple[str, ...] = (
     "-fno-unwind-tables",
 )
 _PICO += ("-fno-jump-tables",)  # rp2040js carries out their `add r0, pc` wrongly
-_WEB = "-target", "wasm32-freestanding", "-O2", "-mbulk-memory", "-s", "-Wl,--no-entry"
+_WEB = "-target", "wasm32-freestanding", "-O3", "-mbulk-memory", "-msimd128", "-s", "-Wl,--no-entry"
 
 
 def compile_program(name: str, engine: Path, firmware: Path) -> bytes:
@@ -33,7 +33,7 @@ def compile_program(name: str, engine: Path, firmware: Path) -> bytes:
         sources += sorted(each for each in pico.glob("*.[cS]") if each.name != other)
         options = [*_PICO, "-fomit-frame-pointer", "-Wl,--entry=start", "-T", pico / "link.ld"]
     else:
-        sources.append(firmware / "web" / "web.c")
+        sources += firmware / "web" / "web.c", engine / "host" / "spot_wasm.c"
     folders = engine / "include", firmware / "listener", firmware / "boards" / "shared"
     with tempfile.TemporaryDirectory() as folder:
         linked, flat = Path(folder, "linked"), Path(folder, name)

@@ -35,6 +35,9 @@ function textAt(address) {
   return new TextDecoder().decode(bytes.subarray(0, bytes.indexOf(0)));
 }
 
+// Chinese and Japanese have no spaces, and a word of a number may have no text.
+const transcript = (words) => words.filter(Boolean).join(" ").replace(/([\u3000-\u9fff]) | (?=[\u3000-\u9fff])/g, "$1");
+
 const said = (word) => sentence.words.push(textAt(word));
 
 function doubted(word, distance) {
@@ -55,7 +58,7 @@ function heard(word, nearest, start, end, distance) {
   row.className = word ? "accepted" : "rejected";
   row.insertCell().append(`${(start / 100).toFixed(2)} to ${(end / 100).toFixed(2)}`);
   row.insertCell().append(word ? "" : "rejected; nearest: ", name);
-  const lines = [slots.join(", "), words.length && `“${words.join(" ")}”`, failed && `failed at or beside “${failed}”`];
+  const lines = [slots.join(", "), words.length && `“${transcript(words)}”`, failed && `failed at or beside “${failed}”`];
   for (const text of lines.filter(Boolean)) {
     row.cells[1].append(Object.assign(document.createElement("div"), { textContent: text, dir: "auto" }));
   }
