@@ -1,4 +1,5 @@
-# A kitchen timer, in Home Assistant's syntax for sentences.
+# A kitchen timer, in Home Assistant's syntax for sentences. It is for a board: in Home Assistant's
+# custom_sentences folder, it would take the sentences of its own timers.
 language: en
 intents:
   StartTimer:

@@ -14,6 +14,7 @@ from popword import (
     PopwordError,
     Rom,
     RomError,
+    build,
     export,
     load_corpus,
     read_audio,
@@ -33,6 +34,7 @@ from support import (
     spoken,
     typed_rom,
 )
+from tools.benchmarks.home import house
 from tools.benchmarks.own_phrases import phrase_takes
 
 
@@ -95,6 +97,16 @@ def test_the_large_encoder_keeps_up_behind_a_pdm_microphone(wake):
     run = PicoRig(typed_rom(wake=wake), "pdm").compare(spoken("brighter", "stop", pause=0.4))
     assert (run.difference, run.words) == (None, ["brighter", "stop"])
     assert run.led.any() and not run.led.all()
+
+
+def test_a_home_in_quad_flash_leaves_a_third_of_the_time_and_serial_flash_costs_more():
+    rig = PicoRig(build(home_assistant=house(), wake="brighter").rom, "pdm")
+    audio = spoken("brighter", "lights off", pause=0.3)
+    quad, serial = rig.compare(audio), rig.compare(audio, handling=Handling(flash_maker=0xC8))
+    assert quad.difference is None and quad.words == serial.words and len(quad.words) == 2
+    assert rig.summarise([quad])["lowest_clock_hz"] < 128e6 * 2 / 3
+    a_miss = (serial.cycles.sum() - quad.cycles.sum()) / quad.misses.sum()
+    assert quad.misses.sum() > 10_000 and a_miss == pytest.approx(96 * 4 - 56 * 2, rel=0.05)
 
 
 def test_it_greets_over_usb_and_the_uart_and_shows_the_level():

@@ -1,18 +1,18 @@
 """Home Assistant's English sentences for a home of 40 names: real clips, and synthetic ones."""
 
-import json
-import tempfile
+import time
 from collections.abc import Sequence
-from itertools import cycle
-from pathlib import Path
+from itertools import cycle, product
 from typing import Any
 
-import home_assistant_intents
-from hassil import Intents, merge_dict, recognize
+from hassil import Intents, recognize
 
 from popword import Recognizer, Utterance, build, read_audio
 from popword.audio.reading import Samples
+from popword.home_assistant.house import House, Name
+from popword.home_assistant.sentences import sentences_of
 from tools.benchmarks.conditions import measuring
+from tools.benchmarks.sentences import SENTENCE_SIZES
 from tools.benchmarks.voices import VOICES, synthetic
 from tools.measuring import print_table
 
@@ -33,7 +33,7 @@ _NAMES = {
     "todo": "Shopping List",
 }
 _AREAS = "Kitchen, Office, bedroom, living room, bathroom, garden"
-_SAID = (
+SAID = (
     "turn on the desk lamp; turn off the heater; turn on the garage light; turn off the kettle; "
     "unlock the front door; lock the back door; open the garage door; close the curtains; "
     "turn on the LED strip; turn off the EV charger; turn off the lights in the bedroom; "
@@ -50,18 +50,20 @@ _NEAR = (
 )
 
 
-def _home() -> dict[str, Any]:
-    names = [
-        {"in": name, "out": name, "context": {"domain": domain}}
+def house(copies: int = 1) -> House:
+    """With more copies, each name is also that of a place, as in "attic heater"."""
+    places = ["", "attic ", "cellar ", "studio ", "shed "][:copies]
+    names = (
+        Name(place + name, domain, "")
+        for place in places
         for domain, own in _NAMES.items()
         for name in own.split(", ")
-    ]
-    lists = {"name": names, "area": _AREAS.split(", "), "floor": ["upstairs", "downstairs"]}
-    return {"lists": {name: {"values": values} for name, values in lists.items()}}
+    )
+    return House("en", tuple(names), tuple(_AREAS.split(", ")), ("upstairs", "downstairs"))
 
 
 def _meaning(text: str, intents: Intents) -> tuple[str, dict[str, Any]] | None:
-    if not (parsed := recognize(text, intents)):
+    if not (parsed := recognize(text, intents, intent_context={"area": "Office"})):
         return None
     return parsed.intent.name, {name: each.value for name, each in parsed.entities.items()}
 
@@ -74,20 +76,16 @@ def _verdict(text: str, heard: Sequence[Utterance], intents: Intents) -> str:
 
 
 def main() -> None:
-    sentences = Path(home_assistant_intents.__path__[0], "speech_to_phrase", "en.json")
-    merge_dict(content := json.loads(sentences.read_text()), _home())
-    intents, rows = Intents.from_dict(content), []
+    intents, rows = Intents.from_dict(sentences_of(house()).content), []
     real = [(each.stem, read_audio(each).samples) for each in measuring("home")]
     kinds: dict[str, list[tuple[str, Samples]]] = {
         "Real, in the grammar": [each for each in real if _meaning(each[0], intents)],
         "Real, not in it": [each for each in real if not _meaning(each[0], intents)],
     }
-    for kind, texts in ("Synthetic, in the grammar", _SAID), ("Synthetic near misses", _NEAR):
+    for kind, texts in ("Synthetic, in the grammar", SAID), ("Synthetic near misses", _NEAR):
         ways = zip(texts.split("; ") * len(VOICES), cycle(VOICES))
         kinds[kind] = [(text, synthetic(text, voice)) for text, voice in ways]
-    with tempfile.TemporaryDirectory() as folder:
-        (home := Path(folder, "home.json")).write_text(json.dumps(_home()))
-        roms = [build(grammar=[sentences, home], size=size).rom for size in ("large", "medium")]
+    roms = [build(home_assistant=house(), size=size).rom for size in SENTENCE_SIZES]
     for kind, clips in kinds.items():
         found = (
             [_verdict(text, Recognizer(rom).recognize(audio), intents) for text, audio in clips]
@@ -97,7 +95,16 @@ def main() -> None:
             " / ".join(str(own.count(v)) for v in ("right", "refused", "wrong")) for own in found
         )
         rows.append([kind, *counts])
-    print_table("Clips that are right / refused / wrong", ("", "large", "medium"), rows)
+    print_table("Clips that are right / refused / wrong", ("", *SENTENCE_SIZES), rows)
+    builds = []
+    for copies, whole in product((1, 5), (False, True)):
+        start = time.perf_counter()
+        rom = build(home_assistant=house(copies), all_sentences=whole, wake="hey house").rom
+        name = f"{len(house(copies).names)} names" + ", `--all-sentences`" * whole
+        builds.append(
+            [name, time.perf_counter() - start, f"{len(rom.image):,}", f"{rom.memory_bytes:,}"]
+        )
+    print_table("Building a house", ("", "Seconds", "ROM, bytes", "Memory, bytes"), builds)
 
 
 if __name__ == "__main__":

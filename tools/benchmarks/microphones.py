@@ -1,21 +1,26 @@
 """What the helpers for raw microphones cost, and the Pico's firmware in rp2040js."""
 
 from functools import partial
-from itertools import product
 from typing import get_args
 
 import numpy as np
 import soxr
 
-from popword import Rom, evaluate, load_corpus, read_audio
+from popword import build, evaluate, load_corpus, read_audio
 from popword.audio.converters import from_pdm, from_rate, to_pdm
 from popword.audio.reading import Samples
+from popword.building.streaming.encoders import USUAL_SIZES
 from popword.exporting.pico import Microphone
 from popword.hil import PicoRig
 from popword.rom.format import SAMPLE_RATE
+from popword.rom.image import RomLike
 from popword.scoring.evaluating import Channel
 from popword.work import map_threads
 from tools.benchmarks.helper_costs import helper_costs
+from tools.benchmarks.home import SAID, house
+from tools.benchmarks.scenes import ENGLISH
+from tools.benchmarks.typed_costs import quiet_room
+from tools.benchmarks.voices import VOICES, synthetic
 from tools.corpora import corpora
 from tools.measuring import print_table
 
@@ -65,24 +70,41 @@ def print_pico() -> None:
         ]
     )
 
-    def row(case: tuple[str, Microphone]) -> list[object]:
-        rig, audio = PicoRig(*case), talk if Rom.load(case[0]).spots else words
+    said = (
+        synthetic(each, VOICES[0])[12_000:-4000] for each in ("hey house", *SAID.split("; ")[10:13])
+    )
+    wake, *commands = said
+    spoken_to = np.concatenate([np.r_[wake[:-8000], each] for each in commands])
+
+    def row(case: tuple[str, RomLike, Microphone, Samples]) -> list[object]:
+        name, rom, microphone, audio = case
+        rig = PicoRig(rom, microphone)
         costs = rig.summarise([run := rig.compare(audio)])
         slowed = rig.compare(audio, clock_hz=round(costs["lowest_clock_hz"]))
         if difference := run.difference or slowed.difference:
-            raise SystemExit(f"{case}: {difference}")
-        counts = (f"{costs[name]:,}" for name in ("instructions_a_second", "cycles_a_second"))
+            raise SystemExit(f"{name}: {difference}")
+        counts = (f"{costs[each]:,}" for each in ("misses_a_second", "cycles_a_second"))
         return [
-            f"`{case[0]}`, {case[1]}",
+            f"{name}, {microphone}",
             *counts,
             100 * costs["asleep"],
             costs["lowest_clock_hz"] / 1e6,
         ]
 
-    cases = list(product(("english", "computer"), get_args(Microphone)))
+    cases = list[tuple[str, RomLike, Microphone, Samples]]()
+    for microphone in get_args(Microphone):
+        cases.append(("`english`", "english", microphone, words))
+    for size in USUAL_SIZES:
+        rom = build(wake="computer", say=ENGLISH, size=size).rom
+        cases += [
+            (f"{size} in a quiet room", rom, "adc", quiet_room(6)),
+            (f"{size} in talk", rom, "adc", talk[: 8 * SAMPLE_RATE]),
+        ]
+    home = build(home_assistant=house(), wake="hey house").rom
+    cases.append(("A home of 40 names", home, "pdm", spoken_to))
     heading = (
         "",
-        "Instructions a second",
+        "Misses of the flash's cache a second",
         "Cycles a second",
         "Asleep at 128 MHz, %",
         "Lowest clock, MHz",

@@ -13,6 +13,7 @@ import numpy as np
 
 from popword import Recognizer, Rom, build, read_audio
 from popword.building.streaming.encoders import Size
+from tools.benchmarks.sentences import SENTENCE_SIZES
 from tools.benchmarks.voices import VOICES, synthetic
 from tools.corpora import corpora
 from tools.measuring import print_table
@@ -75,7 +76,7 @@ def tens_and_teens(unit: str, size: Size, paces: Sequence[float]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuning", action="store_true", help="use what may be tuned on")
-    tuning, sizes = parser.parse_args().tuning, list[Size](["large", "medium"])
+    tuning, sizes = parser.parse_args().tuning, SENTENCE_SIZES
     rows: list[list[Any]] = []
     for size in sizes:
         exact, *others = (100 * answered(kind, size, tuning) for kind in KINDS)

@@ -14,6 +14,7 @@ import yaml
 
 from popword import Clip, Recognizer, Rom, build, load_corpus, read_audio
 from popword.audio.reading import Samples
+from popword.building.streaming.encoders import SIZES
 from popword.exporting.listening import FIRMWARE
 from popword.hil import connect
 from popword.rom.format import SAMPLE_RATE
@@ -26,6 +27,7 @@ from tools.measuring import POPWORD, best_seconds, print_table, run
 
 SNRS_DB = range(6, 25, 3)
 TUNED_ROWS = 100
+SENTENCE_SIZES = SIZES[:3]
 _DIGITS = "zero one two three four five six seven eight nine".split()  # noqa: SIM905
 _SENTENCE_SECONDS = 5
 
@@ -52,7 +54,7 @@ def in_kitchen(orders: Sequence[Samples], snr_db: int) -> list[Samples]:
 def under_talk(orders: Sequence[Samples], part: str = "test") -> list[Samples]:
     """A reader talks throughout, 15 dB below the order's root mean square while it is loud."""
     readers, mixed = sorted(corpora().glob(f"speech/{part}/ls*")), []
-    talk = map(read_audio, cycle(readers))
+    talk = cycle(map(read_audio, readers))
     for order, reader in zip((each.astype(float) for each in orders), talk, strict=False):
         powers = np.square(order[: len(order) // 320 * 320]).reshape(-1, 320).mean(1)
         other = reader.samples[SAMPLE_RATE:][: len(order)].astype(float)
@@ -227,7 +229,7 @@ def main() -> None:
     clean = [read_audio(each.path).samples for each in clips]
     noisy = [each for snr in SNRS_DB for each in in_kitchen(clean, snr)]
     talked = under_talk(clean)
-    roms = {size: build(grammar=coffee(), size=size).rom for size in ("large", "medium")}
+    roms = {size: build(grammar=coffee(), size=size).rom for size in SENTENCE_SIZES}
     rows = [
         [
             size,
