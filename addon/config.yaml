@@ -7,7 +7,7 @@ startup: application
 homeassistant_api: true
 discovery: [wyoming]
 options:
-  wake_phrases: [hey house]
+  wake_phrases: []
   all_sentences: false
   sensitivity: 50
 schema:

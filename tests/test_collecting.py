@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from popword import Collector, Recognizer, build, evaluate, load_corpus, read_audio, tune, write_wav
-from support import ROM, TEST, popword, spoken, typed_rom
+from support import ROM, TEST, noise, pcm, popword, spoken, tight, typed_rom
 
 
 def test_listen_keeps_each_wake_and_near_miss_only_if_asked(tmp_path):
@@ -24,6 +24,15 @@ def test_listen_keeps_each_wake_and_near_miss_only_if_asked(tmp_path):
     for path in *heard, *missed:
         assert len(read_audio(path).samples) < 2.5 * 16000
         assert [each.word for each in Recognizer(typed_rom()).recognize_file(path)] == ["brighter"]
+
+
+def test_a_near_miss_that_ends_with_the_stream_is_kept(tmp_path):
+    audio = pcm(noise(1, 3), tight("brighter"))
+    (wake,) = Recognizer(typed_rom()).recognize(audio)
+    phrases = (typed_rom().phrases[0]._replace(threshold=wake.distance - 3),)
+    strict = Recognizer(replace(typed_rom(), phrases=phrases))
+    assert list(Collector(strict, tmp_path).stream([audio])) == []
+    assert len(list(tmp_path.glob("missed/brighter/*"))) == 1
 
 
 def test_a_words_name_cannot_lead_out_of_the_folder(tmp_path):

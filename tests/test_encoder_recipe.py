@@ -2,6 +2,9 @@
 
 import csv
 import gzip
+import json
+import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -49,7 +52,7 @@ def lay_out(corpora, folder):
             (samples[160 * start : 160 * end], text) for start, end, text in each.sentences
         ]
     audio, lines = folder / "audio", {}
-    for number, (samples, text) in enumerate(sentences):
+    for number, (samples, text) in enumerate(sentences + sentences[:12]):  # some are said again
         table, clip, line = [
             (
                 "LibriSpeech/19/1/19-1.trans.txt",
@@ -93,9 +96,14 @@ def test_one_command_goes_from_corpora_to_shipped_files_and_resumes(corpora, tmp
         "--music-hours",
         0.02,
     )
-    assert "small 160:" in tool(*command, "--length", 0.008).stdout
-    resumed = tool(*command, "--length", 0.009).stdout
-    assert "small 180:" in resumed and "fit, at" not in resumed and "small 160" not in resumed
+    assert "small 100:" in tool(*command, "--length", 0.005).stdout
+    resumed = tool(*command, "--length", 0.006).stdout
+    assert "small 120:" in resumed and "fit, at" not in resumed and "small 100" not in resumed
+
+    rows = json.loads((out / "encoder-manifest.json").read_text())["corpora"]
+    assert any(
+        "LibriSpeech" in e["corpus"] and e["licence"] == "CC BY 4.0" and e["hours"] for e in rows
+    )
 
     pieces = [
         bank.load_piece(out / bank.PATH.name, n) for n in bank.piece_names(out / bank.PATH.name)
@@ -108,7 +116,9 @@ def test_one_command_goes_from_corpora_to_shipped_files_and_resumes(corpora, tmp
     rows = record_energies(Recognizer(encoder.rom), energies)
     with torch.no_grad():
         inputs = torch.from_numpy(spotting.normalise(energies, halves=2))
-        exact = load(work / "small.pt", SIZES["small"]).encoder(inputs)[0].numpy()
+        exact = (
+            load(work / "small.pt", {"small": SIZES["small"]})["small"].encoder(inputs)[0].numpy()
+        )
     heard = np.c_[rows[20:, ROW_HEAD:], np.ones(len(rows) - 20)]  # which shipping has whitened
     fitted = heard @ np.linalg.lstsq(heard, exact[20:])[0]
     assert np.corrcoef(fitted.ravel(), exact[20:].ravel())[0, 1] > 0.97
@@ -128,3 +138,57 @@ def test_one_command_goes_from_corpora_to_shipped_files_and_resumes(corpora, tmp
         hiss.typical[1] @ (hiss.weights[1] - vowel.weights[1]) + hiss.biases[1] - vowel.biases[1]
         > 1
     )
+
+
+def test_audio_that_is_kept_for_testing_is_refused(corpora, tmp_path):
+    from tools.encoder.unheard import refuse_test_audio
+
+    reader = min(corpora.glob("speech/test/ls*"))
+    (tmp_path / "1.trans.txt").touch()
+    copy = shutil.copy(next(corpora.glob("orders/**/*.opus")), tmp_path)
+    for name, cause in (
+        ("dev-clean/1/2/1-2-3.flac", "part of dev-clean"),
+        (f"{reader.stem[2:]}-2-3.flac", "its reader"),
+        (copy, "a copy"),
+    ):
+        with pytest.raises(SystemExit, match=cause):
+            refuse_test_audio([tmp_path / name], tmp_path, corpora)
+    refuse_test_audio([tmp_path / "99999-2-3.flac"], tmp_path, corpora)
+
+
+def test_a_wider_and_deeper_encoder_begins_as_the_one_that_it_grows_from():
+    torch = pytest.importorskip("torch")
+    from tools.encoder.model import INPUTS, SIZES, Model
+    from tools.encoder.reshape import reshaped
+
+    torch.manual_seed(0)
+    small, inputs = Model(SIZES["small"]), torch.randint(90, (400, INPUTS))
+    grown = reshaped(small, replace(small.size, units=72, dilations=(*small.size.dilations, 4)))
+    before, after = (each(inputs)[0].detach().flatten() for each in (small, grown))
+    assert np.corrcoef(before, after)[0, 1] > 0.99
+
+
+def test_a_pupil_learns_from_its_teacher_which_learns_nothing_from_it():
+    torch = pytest.importorskip("torch")
+    from popword.text.features import FEATURES
+    from tools.encoder.family import Family
+    from tools.encoder.model import INPUTS, SIZES, Model
+
+    torch.manual_seed(0)
+    batch = (
+        *(torch.rand(20, 3, FEATURES), torch.randint(60, (200,)), torch.arange(60)),
+        *(torch.randint(90, (200, INPUTS)), torch.randint(9, (200,)), torch.full([200], 0.005)),
+    )
+    models = {name: Model(SIZES[name]) for name in ("medium", "small")}
+    Family(models).share_text(batch[0])
+
+    def gradients(*names):
+        (family := Family({name: models[name] for name in names})).zero_grad()
+        family(*batch)[0].backward()
+        return [models[name].encoder.last.weight.grad.clone() for name in names]
+
+    teacher, pupil = gradients("medium", "small")
+    assert torch.allclose(teacher, gradients("medium")[0], atol=1e-7)
+    with torch.no_grad():
+        models["medium"].encoder.last.weight.neg_()
+    assert not torch.allclose(pupil, gradients("medium", "small")[1], atol=1e-5)

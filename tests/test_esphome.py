@@ -152,8 +152,9 @@ def test_its_owner_enrols_a_wake_phrase_that_outlasts_a_restart(tmp_path, corpor
         "No phrase is enrolled.",
         "Your phrase is enrolled.",
     )
-    heard = lines(pcm(spoken("brighter", "stop"), noise(0.5, 3), *takes[:3], noise(0.5, 3)))
-    assert (heard[:2], len(heard), heard[-1]) == ([none, "brighter"], 6, enrolled)
+    apart = (part for each in takes[:3] for part in (noise(0.6, 3), each))
+    heard = lines(pcm(spoken("brighter", "stop"), *apart, noise(0.6, 3)))
+    assert (heard[:2], len(heard), heard[-1]) == ([none, "brighter"], 6, enrolled), heard
     assert lines(pcm(takes[3], spoken("dimmer"), takes[3])) == [enrolled, "own phrase", none]
     assert lines(takes[3]) == [none]
 

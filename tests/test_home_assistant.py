@@ -8,11 +8,12 @@ import signal
 import socket
 import subprocess
 from dataclasses import replace
+from unittest.mock import ANY
 
 import home_assistant_intents
 import pytest
 import yaml
-from hassil import Intents, recognize
+from hassil import Intents, recognize_all
 from wyoming.asr import Transcribe
 from wyoming.client import AsyncTcpClient
 from wyoming.ping import Ping
@@ -65,8 +66,8 @@ def test_a_house_builds_a_rom_that_hears_and_has_no_token(house, tmp_path, monke
         spoken("brighter", "lights off", "brighter", "dimmer", pause=1.5)
     )
     assert [(each.word, each.slots) for each in heard[1::2]] == [
-        ("HassTurnOff", {"domain": "light", "before_area": "in the"}),
-        ("SentenceTrigger", {}),
+        ("HassTurnOff", {"domain": "light", "with_area": ANY}),
+        ("SentenceTrigger", {"trigger": "dimmer"}),
     ]
     export(rom, "esphome", tmp_path / "out")
     assert "conversation.process" in (tmp_path / "out" / "popword.yaml").read_text()
@@ -106,29 +107,45 @@ def test_each_fault_has_its_message_and_none_has_the_token(house, monkeypatch):
     assert "needs a long-lived access token" in refusal(house.url)
 
 
-@pytest.mark.parametrize("language", ["en-GB", "de"])
-def test_home_assistant_matches_each_transcript_and_takes_the_room(language, tmp_path):
-    names = "Lamp (left)", "Tom's [old] lamp", "TV", "a|b {x}"
-    own = House(language, tuple(Name(each, "light", "") for each in names), ("Atelier",))
-    (file := tmp_path / "a.json").write_text(json.dumps(sentences_of(own).content))
-    tables, rng = Tables(file), random.Random(0)
+def tables_of(house, tmp_path):
+    (file := tmp_path / "a.json").write_text(json.dumps(sentences_of(house).content))
+    return Tables(file)
+
+
+@pytest.mark.parametrize("language", ["en-GB", "de", "nl"])
+def test_a_sentence_for_here_has_a_pattern_that_means_the_same_of_a_named_room(language, tmp_path):
+    tables, rng = tables_of(House(language, areas=("Atelier",)), tmp_path), random.Random(0)
     stock = home_assistant_intents.get_intents(language[:2])
-    stock["lists"] |= {
-        key: sentences_of(own).content["lists"][key] for key in ("name", "area", "floor")
+    stock["lists"] |= {"area": {"values": ["Atelier"]}} | {
+        k: {"values": []} for k in ("name", "floor")
     }
-    intents, joined = Intents.from_dict(stock), 0
-    for said in {tables.walk(rng)[0] for _ in range(400)}:
-        if (words := dict(said.slots).get("before_area")) and not any(
-            each in said.text
-            for each in stock["skip_words"]  # hassil minds several in a row
-        ):
-            found, joined = recognize(f"{said.text} {words} Atelier", intents), joined + 1
-            assert found, said
-            assert (found.intent.name, found.entities["area"].value) == (said.intent, "Atelier"), (
-                said
-            )
-    assert joined >= 3
-    assert {json.loads(each) for each in tables.grammar.values} >= set(names[:3])
+    intents, checked = Intents.from_dict(stock), set()
+    for said in (tables.walk(rng)[0] for _ in range(600)):
+        slots = dict(said.slots, area="Atelier")
+        pattern = slots.pop("with_area", "{sentence}")
+        if "{sentence}" not in pattern and pattern not in checked:
+            found = recognize_all(pattern.format(**slots), intents)
+            meant = [(e.intent.name, {k: v.value for k, v in e.entities.items()}) for e in found]
+            assert (said.intent, slots) in meant, said
+            checked.add(pattern)
+    assert len(checked) >= 5
+
+
+def test_odd_names_and_triggers_are_heard_or_told_of_and_stop_nothing(house):
+    names = "Lamp (left)", "Tom's [old] lamp", "Kettle 💡", "💡 Toaster", "Fan/Light"
+    for each in *names, "a|b {x}", "a\0b", "\ud800", "", "日本", "word " * 300:
+        house.add(each)
+    odd = "to {1..100000:n}", "pay {0.5..2.5:n}", "x {@y}", "set {10..1:n}", "(bad", "", "<a>"
+    house.triggers = [*odd, "word " * 300, "lights off", "night mode", "knight mode", "go {1..3:n}"]
+    built = build(home_assistant=house.url, size="small")
+    assert {json.loads(each) for each in built.rom.grammar.values} >= {*names, "go {1..3:n}"}
+    assert {"Kettle 💡", "💡 Toaster", "Fan/Light"} <= dict(built.rom.grammar.words).keys()
+    assert (
+        sum("is left out" in each and "trigger" in each for each in built.warnings) == len(odd) + 1
+    )
+    assert any('"knight mode"' in each and "sound alike" in each for each in built.warnings)
+    (heard,) = Recognizer(built.rom).recognize(spoken("lights off"))
+    assert (heard.word, heard.slots) == ("SentenceTrigger", {"trigger": "lights off"})
 
 
 def test_all_sentences_lose_only_the_ways_with_a_wildcard(tmp_path):
@@ -194,4 +211,4 @@ def test_the_add_on_hands_its_options_to_serve(tmp_path, monkeypatch):
     monkeypatch.setenv("HASS_TOKEN", "")
     (file := tmp_path / "options.json").write_text(json.dumps(config["options"]))
     run.main(file)
-    assert (calls[0].kwargs["wake"], calls[0].kwargs["fallback"]) == (["hey house"], None)
+    assert (calls[0].kwargs["wake"], calls[0].kwargs["fallback"]) == ([], None)

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from popword._native import ffi, lib
 
-from popword import Enroller, Recognizer, Rom, RomError, write_wav
+from popword import Enroller, Recognizer, Rom, RomError, build, enroll, write_wav
 from popword.rom.sections import SECTIONS_AT, pack_sections, sealed, sections_in
 from support import RELEASED, noise, path_of, pcm, popword, spoken
 
@@ -42,6 +42,20 @@ def test_it_keeps_its_sensitivities_its_strictness_and_its_other_sections():
     assert rom.sensitivities == (44, 50, 50, 50, 50, 61)
     assert rom.phrases[0].threshold < Rom.load(OLD).phrases[0].threshold
     assert (rom.language, dict(rom.other_sections)[b"xtra"]) == (Rom.load(OLD).language, b"more")
+
+
+def test_its_enrolment_is_heard_under_a_new_build():
+    (enroller := Enroller(build(wake="lights on", size="small").rom)).restore(SAVED.read_bytes())
+    assert enroller.rom.fingerprint != Rom.load(OLD).fingerprint
+    heard = enroller.recognize(spoken("lights on", "dimmer"))
+    assert [each.word for each in heard] == ["lights on", "dimmer"]
+
+
+def test_typed_words_join_it_and_builds_keep_its_encoder():
+    kept = build(wake="brighter", say="lights off", zones=OLD).rom
+    for rom in enroll(OLD, say="off=lights off", fresh=True).rom, kept:
+        assert rom.fingerprint == Rom.load(OLD).fingerprint
+        assert Recognizer(rom).recognize(spoken("brighter", "lights off"))[-1].word == rom.words[-1]
 
 
 def test_the_engine_refuses_it_by_name():

@@ -1,5 +1,6 @@
 """Enrolment under ROMs of format 4, on real speakers' takes with two words joined as a phrase."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -60,6 +61,21 @@ def test_three_takes_give_a_wake_phrase_that_talk_hardly_wakes(corpora, size, le
     assert np.mean(heard) >= least
     enroller.set_active(None)
     assert len(list(enroller.recognize_file(min(corpora.glob("speech/train/ls*"))))) <= 2
+
+
+@pytest.mark.parametrize(("size", "least"), [("large", 0.9), ("medium", 0.85), ("small", 0.75)])
+def test_a_phrase_from_the_encoder_of_format_3_is_heard_under_todays(corpora, size, least):
+    heard, later = [], Enroller(typed_rom(size))
+    assert later.rom.fingerprint != Rom.load(f"{size}-0.3").fingerprint
+    for own in phrases("train")[::5]:
+        with suppress(TakeRefused):
+            later.restore(enrolled(f"{size}-0.3", own[:3]).save())
+            later.restore(later.save())  # which must not convert it twice
+            assert (later.enrolled(), later.rom) == ({"mine": 3}, typed_rom(size))
+            heard += [words(later, take) == ["mine"] for take in own[3:]]
+    assert len(heard) >= 7 * 8
+    assert np.mean(heard) >= least
+    assert len(list(later.recognize_file(min(corpora.glob("speech/train/ls*"))))) <= 1
 
 
 def test_a_wake_phrase_listens_from_its_third_take_and_opens_the_commands(takes):

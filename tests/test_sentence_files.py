@@ -149,6 +149,15 @@ def test_a_file_past_a_limit_is_refused(file, kind):
         compiled(file(sentence, rest))
 
 
+def test_a_latin_name_in_a_chinese_sentence_has_no_space_beside_it(tmp_path):
+    content = {"language": "zh-CN", "settings": {"ignore_whitespace": True}}
+    content |= {"intents": {"On": {"data": [{"sentences": ["打开{name}[吧]"]}]}}}
+    content |= {"lists": {"name": {"values": ["TV", "big lamp", "台灯"]}}}
+    (path := tmp_path / "a.json").write_text(json.dumps(content))
+    texts = {each.text for each in Tables(path).all()}
+    assert texts == {f"打开{n}{end}" for n in ("TV", "big lamp", "台灯") for end in ("", "吧")}
+
+
 def test_a_transcript_keeps_the_files_spelling(file):
     names = ["Wi-Fi plug", "porch_light", "A.C.", "Tom & Jerry", "hall - left", "CO2"]
     found = slots(file("start {n}", f"lists: {json.dumps({'n': {'values': names}})}"))

@@ -15,7 +15,7 @@ from popword import Rom
 from popword.hil.link import Request
 from popword.rom.causal_layers import Kind, Layer
 from popword.rom.grammar import NONE, Ending, Grammar, SentenceRules
-from popword.rom.image import SpottingRom, StreamingRom
+from popword.rom.image import PREDECESSOR, SpottingRom, StreamingRom
 from popword.rom.phrases import ENDS_WORD, GROUP_STATES, Phrase, Rules, term_inputs
 from popword.runtime.examining import ROW_INPUTS, SUMMARY_INPUTS
 from tools.corpora import REPOSITORY
@@ -44,6 +44,7 @@ def tiny_typed() -> StreamingRom:
         like.settings,
         credit=like.credit,
         spotting=like.spotting,
+        other_sections=((PREDECESSOR, bytes(4 + (outputs + 2) * outputs)),),
         words=("a", "b"),
         zones=rng.bytes(last + (units + 2) * 2 * outputs),
         layers=(

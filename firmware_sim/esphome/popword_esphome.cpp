@@ -269,7 +269,9 @@ void Popword::stop() {
     std::lock_guard lock(mutex_);
     audio_.clear();
     heard_.clear();
-    requests_ = {requests_.sensitivity, Commands::AS_THEY_ARE, true};
+    bool forgets = requests_.enrolling == Enrolling::FORGET;
+    requests_ = {requests_.sensitivity, Commands::AS_THEY_ARE, true,
+                 forgets ? Enrolling::FORGET : Enrolling::AS_IT_IS};
 }
 
 void Popword::open_commands() {
@@ -294,6 +296,9 @@ void Popword::enrol() {
 void Popword::forget() {
     std::lock_guard lock(mutex_);
     requests_.enrolling = Enrolling::FORGET;
+    if (!running_) {
+        lessons_.push_back({"It will be forgotten when listening starts again."});
+    }
 }
 
 void Popword::set_sensitivity(unsigned sensitivity) {

@@ -10,6 +10,7 @@ from popword import Enroller, Recognizer, Rom, TakeRefused, load_corpus
 from popword.audio.reading import Samples
 from popword.building.streaming.encoders import Size
 from popword.rom.format import SAMPLE_RATE
+from popword.rom.shipped import EARLIER_ENCODERS
 from popword.work import map_threads
 from tools.benchmarks import effects
 from tools.benchmarks.conditions import NEGATIVES, hours_of, measuring, negatives
@@ -32,7 +33,9 @@ def phrase_takes(part: str) -> list[list[Samples]]:
     return phrases
 
 
-def _enrolled(size: str, takes: list[Samples], refused: Counter[str]) -> tuple[Rom, int] | None:
+def _enrolled(
+    size: str, takes: list[Samples], refused: Counter[str], heard_under: str | None = None
+) -> tuple[Rom, int] | None:
     """With the number of takes that it used. A refused take is followed by the next, up to five."""
     enroller = Enroller(size)
     for used, take in enumerate(takes[:5], 1):
@@ -41,7 +44,8 @@ def _enrolled(size: str, takes: list[Samples], refused: Counter[str]) -> tuple[R
         except TakeRefused as refusal:
             refused[str(refusal).partition(":")[0]] += 1
         if enroller.enrolled() == {"mine": 3}:
-            return enroller.to_rom(), used
+            (later := Enroller(heard_under or size)).restore(enroller.save())
+            return later.to_rom(), used
     return None
 
 
@@ -58,9 +62,10 @@ def _changes() -> dict[str, Callable[[Samples], Samples]]:
     }
 
 
-def figures(size: Size, phrases: list[list[Samples]]) -> dict[str, object]:
-    refused = Counter[str]()
-    made = [(each, takes) for takes in phrases if (each := _enrolled(size, takes, refused))]
+def figures(size: Size, phrases: list[list[Samples]], earlier: bool = False) -> dict[str, object]:
+    """With `earlier`, the phrases are enrolled under the encoder that this one replaced."""
+    refused, under = Counter[str](), EARLIER_ENCODERS[size] if earlier else size
+    made = [(each, takes) for takes in phrases if (each := _enrolled(under, takes, refused, size))]
     others = [(Recognizer(rom), take) for (rom, used), own in made for take in own[used:]]
 
     def hits(change: Callable[[Samples], Samples]) -> float:
@@ -85,6 +90,8 @@ def main() -> None:
     sizes, phrases = asked_sizes(), phrase_takes("test")
     columns = [figures(size, phrases) for size in sizes]
     print_columns("Enrolled wake phrases", sizes, columns)
+    sizes = tuple(size for size in sizes if size in EARLIER_ENCODERS)
+    print_columns("Enrolled under 0.3.0", sizes, [figures(s, phrases, True) for s in sizes])
 
 
 if __name__ == "__main__":

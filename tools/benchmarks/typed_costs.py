@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Sequence
 from functools import partial
 from unittest.mock import patch
 
@@ -10,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from popword import Recognizer, read_audio
 from popword.audio.reading import Samples
-from popword.building.streaming.encoders import SIZES, Size
+from popword.building.streaming.encoders import SIZES, USUAL_SIZES, Size
 from popword.hil import BOARDS, Board, connect
 from popword.rom.format import SAMPLE_RATE
 from tools.benchmarks.accuracy import test_noises
@@ -37,16 +38,16 @@ def quiet_room(seconds: int) -> Samples:
     return np.rint((noise - noise.mean()) * _ROOM_RMS / noise.std()).astype(np.int16)
 
 
-def device_costs(size: Size) -> dict[str, object]:
+def device_costs(size: Size, boards: Sequence[str] = BOARDS[1:]) -> dict[str, object]:
     figures: dict[str, object] = {"ROM with four phrases, bytes": len(typed_rom(size).image)}
-    for board, name in _NAMES.items():
+    for board, name in ((each, _NAMES[each]) for each in boards):
         with connect(typed_rom(size), board=board, semihosting=True) as rig:
             runs = [rig.compare(each) for each in (unbroken_speech(10), quiet_room(10))]
             if differences := [str(each.difference) for each in runs if each.difference]:
                 raise SystemExit(f"{board}: {differences[0]}")
             speech, quiet = (rig.summarise([each]) for each in runs)
         figures[f"{name}: instructions a second of speech"] = speech["listening_a_second"]
-        if board == BOARDS[1]:
+        if board == boards[0]:
             figures["... in a quiet room"] = quiet["listening_a_second"]
             figures["... in the worst call"] = speech["longest_listen"]
             figures["... RAM with the stack, bytes"] = speech["state_bytes"] + speech["stack_bytes"]
@@ -91,8 +92,9 @@ def print_builds() -> None:
 def main() -> None:
     print_builds()
     print_host()
-    columns = list(map(device_costs, SIZES))
-    print_columns("On a device", SIZES, columns)
+    columns = list(map(device_costs, USUAL_SIZES))
+    print_columns("On a device", USUAL_SIZES, columns)
+    print_columns("The huge encoder", ["huge"], [device_costs("huge", BOARDS[2:3])])
 
 
 if __name__ == "__main__":

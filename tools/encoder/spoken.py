@@ -22,6 +22,7 @@ _LONGEST_PAUSE = 60
 _FAST_SHARE = 0.14
 _SAME_READER = 8000  # sounds; a corpus keeps each reader's sentences together
 _LONGEST_REPEAT = 3  # words
+_MOST_TRIES = 30_000
 
 
 class Words(NamedTuple):
@@ -43,6 +44,10 @@ class Said(NamedTuple):
         at = np.full(len(energies), row)
         sounds, shares = np.insert(self.sounds, at, NO_SOUND), np.insert(self.shares, at, 0)
         return Said(np.insert(self.energies, at, energies, axis=0), sounds, shares)
+
+
+def _too_little(what: str) -> SystemExit:
+    return SystemExit(f"The aligned speech has too few {what}. Give more audio or --length.")
 
 
 class Speech:
@@ -86,7 +91,7 @@ class Speech:
 
     def phrase(self, sounds: int, rng: np.random.Generator) -> Words:
         """Of about this many sounds. Most end at a real pause, so that they end as speech does."""
-        while True:
+        for _ in range(_MOST_TRIES):
             at_pause = rng.random() < 0.8
             last = int(
                 rng.choice(self._before_pauses) if at_pause else rng.integers(len(self._runs))
@@ -102,14 +107,16 @@ class Speech:
                 and (self._paused[first] or rng.random() < 0.4)
             ):
                 return self._words(first, last)
+        raise _too_little("phrases")
 
     def utterance(self, sounds: int, rng: np.random.Generator) -> Words:
         """A phrase that has a real pause on both sides."""
-        while True:
+        for _ in range(_MOST_TRIES):
             words = self.phrase(sounds, rng)
             if self._paused[self._firsts.searchsorted(words)].all():
                 return words
             sounds += sounds < 8  # very short ones are rare
+        raise _too_little("phrases between pauses")
 
     def _pause_rows(self, at: int, words: Words) -> int:
         """Those of the pause at this place beside the words, if there is one."""
@@ -156,7 +163,7 @@ class Speech:
     def repeats(self, least: int, most: int, rng: np.random.Generator) -> list[Words]:
         """The same words two to five times, mostly by one reader, with so many sounds."""
         near = rng.random() < 0.7
-        while True:
+        for _ in range(_MOST_TRIES):
             rows = self._repeats[rng.integers(len(self._repeats)) :][:5]
             places = self._firsts[rows[:, 1]]
             rows = rows[
@@ -165,6 +172,7 @@ class Speech:
             sounds = self._counts[rows[0, 2] + 1] - self._counts[rows[0, 1]]
             if len(rows) > 1 and least <= sounds <= most:
                 return [self._words(first, last) for _, first, last in rng.permutation(rows)]
+        raise _too_little("words that are said again")
 
     def _lengths(self, words: Words, rng: np.random.Generator) -> Floats:
         """The rows that each sound and pause lasts, when the words are said to a device."""

@@ -20,8 +20,8 @@ from tools.encoder.sentences import SentenceLot, any_sounds, owners_of
 from tools.encoder.verifier import quantise_verifier, train_on_sentences, train_verifier
 
 _CREDIT = (
-    "Trained on LibriSpeech, speechocean762, Speech Commands, ESC-10, Freesound (CC BY) "
-    "and Common Voice (CC0)."
+    "Trained on LibriSpeech, speechocean762, Speech Commands, ESC-10, Freesound (CC BY), "
+    "Common Voice, Rhasspy (CC0) and S. Patil's digits (MIT)."
 )
 _LOTS, _EPOCHS = 12, 5
 _SENTENCE_LOTS, _SENTENCE_EPOCHS = 8, 12

@@ -101,7 +101,8 @@ class HomeAssistant:
         try:
             async with aiohttp.ClientSession(trace_configs=[trace]) as session:
                 client = HomeAssistantClient(self.url, self.token, session, _MOST_BYTES)
-                await asyncio.wait_for(client.connect(), PATIENCE_SECONDS)
+                async with asyncio.timeout(PATIENCE_SECONDS):
+                    await client.connect()
                 async with asyncio.TaskGroup() as tasks:
                     listening = tasks.create_task(_listen(client))
                     yield client
@@ -128,7 +129,8 @@ class HomeAssistant:
     ) -> None:
         """Calls `seen` after each change, for ever. `tell` hears once of each outage."""
         changed, fault = asyncio.Event(), ""
-        while True:
+        task = asyncio.current_task()
+        while task and not task.cancelling():  # a connection's fault may have hidden the cancelling
             try:
                 async with self._connected() as client:
                     for kind in _CHANGES:
@@ -138,12 +140,13 @@ class HomeAssistant:
                         await seen(await _read(client))
                         fault = ""
                         with suppress(TimeoutError):
-                            await asyncio.wait_for(changed.wait(), _REREAD_SECONDS)
+                            async with asyncio.timeout(_REREAD_SECONDS):
+                                await changed.wait()
                         await asyncio.sleep(SETTLING_SECONDS)
             except PopwordError as error:
                 if fault != (fault := str(error)):
                     tell(f"The house stays as it was, since {error}")
-                await asyncio.sleep(RETRY_SECONDS)
+                await asyncio.sleep(0 if task.cancelling() else RETRY_SECONDS)
 
 
 async def _listen(client: HomeAssistantClient) -> NoReturn:
@@ -153,7 +156,8 @@ async def _listen(client: HomeAssistantClient) -> NoReturn:
 
 async def _read(client: HomeAssistantClient) -> House:
     async def ask(command: str, **more: Any) -> Any:
-        return await asyncio.wait_for(client.send_command(command, **more), PATIENCE_SECONDS)
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            return await client.send_command(command, **more)
 
     config = await ask("get_config")
     if config.get("state", "RUNNING") != "RUNNING":  # most entities would be missing

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import home_assistant_intents
 from hassil import Intents, parse_sentence
+from hassil.expression import ListReference, Sequence
 from hassil.util import is_template
 
 from popword.errors import PopwordError
@@ -14,6 +15,7 @@ from popword.home_assistant.rooms import mark_sentences_for_here
 
 MOST_NAMES = 1000
 TRIGGER = "SentenceTrigger"
+_LONGEST, _MOST_NUMBERS = 300, 1000
 _SCRIPTS = {"zh-Hans": "zh-CN", "zh-Hant": "zh-TW"}
 
 Content = dict[str, Any]
@@ -49,7 +51,10 @@ def _lists(house: House) -> Content:
     ]
     places = (list(map(_value, each)) for each in (house.areas, house.floors))
     lists = zip(("name", "area", "floor"), (names, *places), strict=True)
-    return {name: {"values": [each for each in own if each["out"]]} for name, own in lists}
+    return {
+        name: {"values": [each for each in own if 0 < len(each["out"]) <= _LONGEST]}
+        for name, own in lists
+    }
 
 
 def _without_wildcards(content: Content) -> list[str]:
@@ -67,18 +72,26 @@ def _without_wildcards(content: Content) -> list[str]:
     return sorted(wild.intersection(used))
 
 
-def _trigger_blocks(sentences: Iterable[str], left_out: list[str]) -> Iterator[Content]:
-    """In a trigger, any list but a range is a wildcard."""
+def _is_range(reference: ListReference) -> bool:
+    ends = reference.get_inline_range() if ".." in reference.list_name else None
+    return bool(ends and ends[2] > 0 and 0 <= ends[1] - ends[0] < _MOST_NUMBERS * ends[2])
+
+
+def _trigger_blocks(sentences: Iterable[str], warnings: list[str]) -> Iterator[Content]:
+    """Each has its own meaning, so that two which sound alike are told of, and not mixed up."""
     for text in sentences:
-        wild = [each.partition(":")[0] for each in re.findall(r"{(.*?)}", text) if ".." not in each]
         try:
-            parse_sentence(text)
+            if "<" in text or len(text) > _LONGEST or not text.strip():
+                raise ValueError
+            references = list(Sequence([parse_sentence(text).expression]).list_references())
+            wild = [each.list_name for each in references if not _is_range(each)]
         except Exception:  # hassil's have no common base
-            left_out.append(text)
+            warnings.append(f'the trigger "{text[:60]}" is left out: it is malformed or too long')
             continue
-        left_out += [text] * bool(wild or "<" in text)
-        if "<" not in text:
-            yield {"sentences": [text], "lists": {name: {"values": []} for name in wild}}
+        if wild:
+            warnings.append(f'the trigger "{text}" is left out where it takes free text')
+        lists: Content = {name: {"values": []} for name in wild}
+        yield {"sentences": [text], "lists": lists, "slots": {"trigger": text}}
 
 
 def sentences_of(house: House, whole: bool = False) -> Sentences:
@@ -88,17 +101,22 @@ def sentences_of(house: House, whole: bool = False) -> Sentences:
             f"the house is too large: it has {count:,} names and aliases, and a ROM takes "
             f"{MOST_NAMES:,}. Expose fewer entities to Assist"
         )
-    language, left_out = _stock_language(house.language), list[str]()
+    language = _stock_language(house.language)
     short = None if whole else home_assistant_intents.get_speech_to_phrase_intents(language)
     content = short or home_assistant_intents.get_intents(language) or {}
     content.pop("responses", None)
     content["lists"] = content.get("lists", {}) | _lists(house)
     wild = _without_wildcards(content)
     mark_sentences_for_here(content, home_assistant_intents.get_intents(language) or {})
-    if blocks := list(_trigger_blocks(house.triggers, left_out)):
-        content["intents"][TRIGGER] = {"data": blocks}
     such = ", ".join(f"{{{each}}}" for each in wild) or "an item for the shopping list"
     warnings = [f"sentences with a wildcard for free text are left out, such as {such}"]
-    warnings += [f'the trigger "{each}" is left out where it takes free text' for each in left_out]
+    if blocks := list(_trigger_blocks(house.triggers, warnings)):
+        content["intents"] = {TRIGGER: {"data": blocks}} | content[
+            "intents"
+        ]  # first, as it tries them
+    names = *(each.text for each in house.names), *house.areas, *house.floors
+    warnings += [
+        f'"{each[:60]}" is left out: it is too long' for each in names if len(each) > _LONGEST
+    ]
     warnings += ["no entity is exposed to Assist, so none can be named"] * (not house.names)
     return Sentences(content, warnings)

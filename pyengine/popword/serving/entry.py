@@ -2,6 +2,7 @@
 
 import asyncio
 import ipaddress
+import signal
 import socket
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -38,6 +39,15 @@ async def _announce(server: asyncio.Server, tell: Callable[[str], object]) -> No
         Exception
     ) as error:  # with no library, no network or a name that is taken, it still serves
         tell(f"Not announced by zeroconf, so add it by its address: {error!r}")
+
+
+def _stop_on_signals() -> None:
+    """A KeyboardInterrupt could come up inside any library's task, and be lost there."""
+    task = asyncio.current_task()
+    for each in signal.SIGINT, signal.SIGTERM:
+        if task and signal.getsignal(each) != signal.SIG_IGN:
+            with suppress(NotImplementedError, RuntimeError):  # on Windows, and in another thread
+                task.get_loop().add_signal_handler(each, task.cancel)
 
 
 def _fallback(uri: str | None, own: str) -> Fallback | None:
@@ -101,6 +111,7 @@ def serve(
         models[_HOUSE] = listener(rom)
 
     async def run() -> None:
+        _stop_on_signals()
         follower = None
         if home_assistant is not None:
             from popword.home_assistant.client import HomeAssistant  # needs the extra
@@ -117,5 +128,5 @@ def serve(
             await _announce(server, tell)
         await (follower.follow() if follower else asyncio.Event().wait())
 
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt, asyncio.CancelledError):
         asyncio.run(run())

@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
-from popword.errors import PopwordError
 from popword.home_assistant.client import HomeAssistant
 from popword.home_assistant.house import House
 from popword.rom.image import Rom
@@ -57,7 +56,7 @@ class Follower:
         async def seen(house: House) -> None:
             try:
                 await self._build(house)
-            except (PopwordError, RuntimeError) as error:  # the second if the process was killed
+            except Exception as error:  # whatever went wrong in that process, serving goes on
                 self._tell(f"The house stays as it was, since {error}")
 
         await self._home.follow(seen, self._tell)

@@ -90,14 +90,14 @@ def _twins(nodes: list[Node], start: int, lexicon: Lexicon) -> Iterator[tuple[_P
 
 
 def alike_intents(nodes: list[Node], start: int, lexicon: Lexicon) -> list[str]:
-    """Two intents with sentences that are written apart, but have the same sounds."""
-    told = dict[frozenset[str], str]()
+    """Two meanings with sentences that are written apart, but have the same sounds."""
+    told = dict[frozenset[object], str]()
     for (a, first), (b, second) in _twins(nodes, start, lexicon):
         if nodes[a][1] and nodes[b][1]:
-            one, other = nodes[a][1][0][1], nodes[b][1][0][1]
-            if one != other:
+            (_, one, own), (_, other, others) = nodes[a][1][0], nodes[b][1][0]
+            if one != other or (own != others and _text(first) != _text(second)):
                 told.setdefault(
-                    frozenset([one, other]),
+                    frozenset([one, other] if one != other else [own, others]),
                     f'"{_text(first)}" of {one} and "{_text(second)}" of {other} sound alike, '
                     "and will be mixed up",
                 )

@@ -184,7 +184,7 @@ def compile_grammar(source: Source, language: str, house: bool = False) -> Compi
     compared = {name: phrases[name] for name in ("name", "area", "floor")} if house else phrases
     warnings = [
         *source.warnings,
-        *lexicon.warnings(words),
+        *lexicon.warnings(words, house),
         *(f"no sentence of {name} can be said" for name in intents if name not in heard),
         *first_few(list(compiler.lists.warnings), "warnings about lists"),
         *alike_values(compared, lexicon),

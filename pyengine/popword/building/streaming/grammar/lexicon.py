@@ -17,7 +17,12 @@ from popword.text.sounds import sounds_of, spelling
 _SPACE, _OPEN, _SAID, _CLOSE = "\ue000\ue001\ue002\ue003"
 _ALIAS = re.compile(f"{_OPEN}(.*?){_SAID}(.*?){_CLOSE}")
 _SILENT = "-‐‑–—_.,!?;:¡¿…。，、！？؟،\"“”„«»'"
-_LONE_MARKS = re.compile(rf"(?<=\S) (?=[{_SILENT}]+ )")
+_PICTURES = "\u200d\u2190-\u2bff\ufe0f\U0001f000-\U0001faff"
+# These are written, and not said. A slash between words is a gap, but 1/2 has no sure reading.
+_UNSAID = re.compile(rf"[{_PICTURES}]+|(?<=[^\W\d])/(?=[^\W\d])")
+_LONE_MARKS = re.compile(
+    rf"(?<=\S) (?=[{_SILENT}]+ |[{_PICTURES}]+(?: |$))|(?<=[{_PICTURES}]) (?=\S)"
+)
 _PIECES = re.compile(rf"[%&+°]|[^%&+°{_SILENT[:-1]} ]+")
 _UNSURE = re.compile(r"\d|\w[. ]\w")
 # In these languages a word's end depends on whether a vowel or a consonant follows.
@@ -143,7 +148,9 @@ class Lexicon:
         if self._bytes > _MOST_BYTES:
             raise TooManyWords
         text, said = written(token), _ALIAS.sub(r"\2", token).replace(_SPACE, " ")
-        said = normalize_text(said).strip(_SILENT.replace(".", "").replace("'", "") + " ")
+        said = normalize_text(_UNSAID.sub(" ", said)).strip(
+            _SILENT.replace(".", "").replace("'", "") + " "
+        )
         said = f"-{said}" if re.match(r"-\d", _ALIAS.sub(r"\2", token)) else said
         given = self._given.get(fold_case(said)) or self._given.get(fold_case(said.rstrip(".")))
         ways = dict[object, Pronunciation]()
@@ -164,10 +171,11 @@ class Lexicon:
     def sound_of(self, token: str) -> set[str]:
         return {each.sound for each in self.words(token)}
 
-    def warnings(self, used: Iterable[Word]) -> list[str]:
+    def warnings(self, used: Iterable[Word], house: bool = False) -> list[str]:
+        """A `house` has no file to mend, and its stock sentences have a 1/2 beside "half"."""
         told, guessed = [], dict[str, list[str]]()
-        if self._unsaid:
-            shortest = sorted(self._unsaid, key=lambda each: (len(each), each))
+        if unsaid := [each for each in self._unsaid if not (house and each == "1/2")]:
+            shortest = sorted(unsaid, key=lambda each: (len(each), each))
             shown = ", ".join(f'"{each[:40]}"' for each in shortest[:8])
             told.append(f"these cannot be pronounced, so what needs them is left out: {shown}")
         for word in sorted(self._guessed.intersection(used)):
@@ -176,6 +184,10 @@ class Lexicon:
             more = [f"{len(ways) - _MOST_TOLD} more"] * (len(ways) > _MOST_TOLD)
             told.append(
                 f"these pronunciations are guesses: {', '.join(ways[:_MOST_TOLD] + more)}. "
-                "Give your own under `pronunciations:`"
+                + (
+                    "If one is wrong, add an alias"
+                    if house
+                    else "Give your own under `pronunciations:`"
+                )
             )
         return told
