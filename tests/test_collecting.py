@@ -27,7 +27,7 @@ def test_listen_keeps_each_wake_and_near_miss_only_if_asked(tmp_path):
 
 
 def test_a_near_miss_that_ends_with_the_stream_is_kept(tmp_path):
-    audio = pcm(noise(1, 3), tight("brighter"))
+    audio = spoken("brighter")[:-9000]
     (wake,) = Recognizer(typed_rom()).recognize(audio)
     phrases = (typed_rom().phrases[0]._replace(threshold=wake.distance - 3),)
     strict = Recognizer(replace(typed_rom(), phrases=phrases))

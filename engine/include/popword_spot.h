@@ -82,8 +82,8 @@ typedef struct {
     uint8_t block_count, phase;
     bool started, of_format_2;
     uint16_t units;
-    uint32_t first_offset, last_offset, weight_bytes;
-    const uint8_t *weights;
+    uint32_t first_offset, last_offset, weight_bytes, cached_bytes;
+    const uint8_t *weights, *cached; /* which is a copy of their first bytes */
     uint8_t *history, *trunk, *branch, *embeddings;
     popword_spot_block blocks[POPWORD_SPOT_MOST_BLOCKS];
     uint8_t window[POPWORD_SPOT_MOST_SPAN * POPWORD_SPOT_MOST_INPUTS]; /* the earliest first */
@@ -228,9 +228,11 @@ popword_status popword_spot_open_phrases(popword_spotter *spotter, const void *i
 /* How much of its memory an open spotter uses. */
 size_t popword_spot_memory_bytes(const popword_spotter *spotter);
 
-/* For a ROM in slow flash. Copies its encoder, which each frame reads whole, into `memory`, and
+/* For a ROM in slow flash. Copies its encoder, which is read whole every 40 ms, into `memory`, and
  * returns how many bytes that took: 0 if it does not fit. The memory must outlive the spotter. */
 size_t popword_spot_cache_encoder(popword_spotter *spotter, void *memory, size_t memory_bytes);
+/* The same for as much of it as fits. The other layers are read from the ROM. */
+size_t popword_spot_cache_layers(popword_spotter *spotter, void *memory, size_t memory_bytes);
 
 /* As popword_hear, but a result is always an accepted word: a wake phrase, or a command while
  * commands are open. Its times are estimates, and it has no runner-up. */

@@ -102,7 +102,7 @@ static void show_level(const int16_t *samples) {
     most = INT16_MIN;
 }
 
-/* The flash is too slow for an encoder. If the whole ROM has no room in RAM, the encoder has. */
+/* The flash is slow for an encoder. If the whole ROM has no room in RAM, most of that has. */
 static bool open_rom(void) {
     const uint8_t *rom = (const uint8_t *)(&exported + 1);
     size_t room = (size_t)(arena_end - arena_start);
@@ -118,7 +118,8 @@ static bool open_rom(void) {
         listener_open(&ears, copy, exported.rom_bytes, arena_start, used);
         used += exported.rom_bytes;
     } else {
-        used += popword_spot_cache_encoder(&ears.spotter, copy, room - used);
+        size_t spare = room - used > ENROLLING_BYTES ? room - used - ENROLLING_BYTES : 0;
+        used += popword_spot_cache_layers(&ears.spotter, copy, spare);
     }
     popword_set_sensitivity(&ears.spotter.engine, exported.sensitivity);
     start_enrolling(&ears.spotter, arena_start + used, room - used);

@@ -111,11 +111,11 @@ class Speech:
 
     def utterance(self, sounds: int, rng: np.random.Generator) -> Words:
         """A phrase that has a real pause on both sides."""
-        for _ in range(_MOST_TRIES):
+        for tries in range(1, _MOST_TRIES):
             words = self.phrase(sounds, rng)
             if self._paused[self._firsts.searchsorted(words)].all():
                 return words
-            sounds += sounds < 8  # very short ones are rare
+            sounds += sounds < 8 or tries % 300 == 0  # short ones are rare
         raise _too_little("phrases between pauses")
 
     def _pause_rows(self, at: int, words: Words) -> int:

@@ -42,12 +42,16 @@ size_t popword_spot_memory_bytes(const popword_spotter *spotter) {
     return spotter->memory_bytes;
 }
 
-size_t popword_spot_cache_encoder(popword_spotter *spotter, void *memory, size_t memory_bytes) {
+size_t popword_spot_cache_layers(popword_spotter *spotter, void *memory, size_t memory_bytes) {
     popword_spot_encoder *encoder = &spotter->encoder;
-    if (memory_bytes < encoder->weight_bytes) {
-        return 0;
-    }
-    popword_copy(memory, encoder->weights, encoder->weight_bytes);
-    encoder->weights = (const uint8_t *)memory;
-    return encoder->weight_bytes;
+    encoder->cached_bytes =
+        memory_bytes < encoder->weight_bytes ? (uint32_t)memory_bytes : encoder->weight_bytes;
+    popword_copy(memory, encoder->weights, encoder->cached_bytes);
+    encoder->cached = (const uint8_t *)memory;
+    return encoder->cached_bytes;
+}
+
+size_t popword_spot_cache_encoder(popword_spotter *spotter, void *memory, size_t memory_bytes) {
+    bool fits = memory_bytes >= spotter->encoder.weight_bytes;
+    return fits ? popword_spot_cache_layers(spotter, memory, memory_bytes) : 0;
 }

@@ -18,17 +18,23 @@ static void shift_down(uint8_t *trunk, size_t units, unsigned shift) {
     }
 }
 
+static const uint8_t *layer_at(const popword_spot_encoder *self, uint32_t offset, uint32_t bytes) {
+    return (offset + bytes <= self->cached_bytes ? self->cached : self->weights) + offset;
+}
+
 static void run_layers(popword_spot_encoder *self, const popword_spot_kernels *kernels) {
     unsigned units = self->units;
     uint8_t *trunk = self->trunk;
-    popword_spot_apply(kernels, self->weights + self->first_offset, self->window,
-                       (unsigned)self->span * self->inputs, trunk, units);
+    unsigned inputs = (unsigned)self->span * self->inputs;
+    unsigned outputs = (unsigned)self->stride * self->outputs;
+    popword_spot_apply(kernels, layer_at(self, self->first_offset, dense_bytes(inputs, units)),
+                       self->window, inputs, trunk, units);
 
     /* A block's history is a ring of twice its dilation, with the cursor on the oldest frame. */
     uint8_t *history = self->history;
     for (popword_spot_block *block = self->blocks; block != self->blocks + self->block_count;
          block++) {
-        const uint8_t *layer = self->weights + block->offset;
+        const uint8_t *layer = layer_at(self, block->offset, block_bytes(units));
         unsigned dilation = block->dilation;
         if (!self->started) {
             block->cursor = 0;
@@ -45,8 +51,8 @@ static void run_layers(popword_spot_encoder *self, const popword_spot_kernels *k
         history += 2 * dilation * units;
     }
     self->started = true;
-    popword_spot_apply(kernels, self->weights + self->last_offset, trunk, units, self->embeddings,
-                       (unsigned)self->stride * self->outputs);
+    popword_spot_apply(kernels, layer_at(self, self->last_offset, dense_bytes(units, outputs)),
+                       trunk, units, self->embeddings, outputs);
 }
 
 static unsigned code_of(const popword_spot_encoder *self, const uint8_t *embedding) {

@@ -19,6 +19,7 @@ SOURCES = FIRMWARE / "pico"
 ACTIONS = "toggle", "on", "off", "pulse"
 FREE_PINS = (*range(4, 14), *range(16, 23), 27, 28)
 _MOST_OUTPUTS, _MOST_FLASH = 62, 2024 * 1024
+_MOST_UNCACHED = 48 * 1024  # of an encoder, beside what makes way for enrolling
 _FACTS = struct.Struct("<264x4I")  # that boot.S has after its first two words
 _FLASH, _PAGE, _CHECKED_BYTES = 0x10000000, 256, 252
 _UF2_BLOCK = struct.Struct("<8I476sI")
@@ -85,7 +86,9 @@ def pico_firmware(
     outputs, image = _outputs(rom, pins), rom.flash_image
     code = program(f"pico-{microphone}.bin", engine, firmware)
     arena_start, arena_end, hear_block, act_on = _FACTS.unpack_from(code)
-    needed = rom.memory_bytes + len(rom.zones if rom.spots else image)
+    needed = rom.memory_bytes + (
+        max(len(rom.zones) - _MOST_UNCACHED, 0) if rom.spots else len(image)
+    )
     for used, room, kind in (
         (needed, arena_end - arena_start, "RAM"),
         (len(image), _MOST_FLASH - len(code) - _PAGE, "flash"),
