@@ -9,7 +9,16 @@ from numba import njit
 from numpy.typing import NDArray
 
 from popword import spotting
-from popword.text.features import ANY, ENDS_WORD, SILENCE, STATES, Codes, features_of, in_context
+from popword.text.features import (
+    ANY,
+    ENDS_WORD,
+    SILENCE,
+    STATES,
+    Codes,
+    broad,
+    features_of,
+    in_context,
+)
 from tools.encoder.features import Alignment, Floats, Levels, Shard, alignment_path, energies_of
 from tools.encoder.model import Model
 
@@ -50,7 +59,7 @@ def _align(model: Model, levels: Levels, codes: Codes) -> tuple[Codes, Codes, fl
     padded = np.pad(energies_of(levels), ((2 * lag, 2 * lag), (0, 0)), "reflect").astype(np.uint32)
     inputs = torch.from_numpy(spotting.normalise(padded, halves=2))
     embeddings = model.encoder(inputs)[0][2 * lag :]
-    sounds = np.r_[in_context(codes), [[ANY, SILENCE, ANY]]].astype(np.int32)
+    sounds = np.r_[in_context(broad(codes)), [[ANY, SILENCE, ANY]]].astype(np.int32)
     table, pause = model.text(torch.from_numpy(features_of(sounds))), STATES * len(codes)
     word_ends = STATES * (np.flatnonzero(codes & ENDS_WORD) + 1)
     states = np.insert(np.arange(pause), np.r_[0, word_ends], pause)

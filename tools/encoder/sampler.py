@@ -71,7 +71,10 @@ def _joined(draw: Callable[[int], _Piece], count: int) -> _Piece:
 
 
 def _phrase(speech: Speech, opening: bool, far: bool, rng: np.random.Generator) -> _Piece:
-    """Words as they are said to a device, mostly after a pause."""
+    """Words as they are said to a device, mostly after a pause.
+
+    Its text has a pause at each end even where other talk adjoins, as a phrase's in a ROM has.
+    """
     single = rng.random() < _SINGLE_WORD_SHARE
     sounds = int(rng.integers(*_PHRASE_SOUNDS))
     words = speech.single_word(rng) if single else speech.phrase(sounds, rng)
@@ -82,7 +85,7 @@ def _phrase(speech: Speech, opening: bool, far: bool, rng: np.random.Generator) 
     pause = 0 if rng.random() < _ADJOINING_SHARE else rng.integers(10, 50) + 2 * _WARM_UP * opening
     return _Piece(
         np.concatenate([np.zeros((pause, BANDS), np.float32), said.energies]),
-        features.in_context(codes),
+        features.in_context(codes, SILENCE),
         np.concatenate([np.full(pause, -1), states]),
     )
 
@@ -206,10 +209,10 @@ def _drop_features(sounds: Codes, rng: np.random.Generator) -> Codes:
     """So that the text network can do without a neighbour, a symbol or the language."""
     draws = rng.random((4, len(sounds), 1))
     sounds = (
-        sounds
+        features.broad(sounds)
         & ~(features.SYMBOL_MASK * (draws[0] < 0.08))
         & ~(features.ENGLISH * (draws[1] < 0.04))
     )
     for side, edge, draw in (0, features.STARTS_WORD, draws[2]), (2, features.ENDS_WORD, draws[3]):
-        sounds[draw[:, 0] < np.where(sounds[:, 1] & edge, 0.25, 0.03), side] = ANY
+        sounds[draw[:, 0] < np.where(sounds[:, 1] & edge, 0.3, 0.03), side] = ANY
     return sounds.astype(np.int32)

@@ -53,6 +53,11 @@ def codes_of(sounds: Sequence[Sound], english: bool) -> Codes:
     return np.array(codes, np.int32)
 
 
+def broad(codes: Codes) -> Codes:
+    """English has many accents, so its sounds go by their phones alone."""
+    return np.where(codes & ENGLISH, codes & ~SYMBOL_MASK, codes)
+
+
 def in_context(codes: Codes, edge: int = ANY) -> Codes:
     """A row for each sound: the one before, itself, and the one after."""
     rows = np.full((len(codes), 3), edge, np.int32)

@@ -40,14 +40,9 @@ def _sounds(codes: Codes) -> tuple[int, ...]:
     return tuple((STATES + ENDS_WORD * gaps).tolist())
 
 
-def broad(codes: Codes) -> Codes:
-    """English has many accents, so its sounds go by their phones alone."""
-    return np.where(codes & features.ENGLISH, codes & ~features.SYMBOL_MASK, codes)
-
-
 def states_of(network: TextNetwork, codes: Codes, wake: bool = True) -> States:
     """With a pause at each end. That hears more even in a sentence, as other talk fits worse."""
-    fluent = features.in_context(broad(codes), SILENCE)
+    fluent = features.in_context(features.broad(codes), SILENCE)
     if wake:
         return network.states(fluent)
     halting = fluent.copy()  # in a command, people may or may not pause between the words

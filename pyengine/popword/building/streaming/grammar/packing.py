@@ -11,10 +11,10 @@ from popword.building.streaming.grammar.compiler import Compiled
 from popword.building.streaming.grammar.expressions import Call
 from popword.building.streaming.grammar.lexicon import Word
 from popword.building.streaming.text_network import Floats, TextNetwork
-from popword.building.streaming.typed import broad, layers_of
+from popword.building.streaming.typed import layers_of
 from popword.errors import PopwordError
 from popword.rom.grammar import NONE, Ending, Grammar, SentenceRules, with_closed_endings
-from popword.text.features import ANY, SILENCE, STATES, Codes, codes_of, in_context
+from popword.text.features import ANY, SILENCE, STATES, Codes, broad, codes_of, in_context
 from popword.text.pronouncing import pronounce
 
 Key = TypeVar("Key", bound=Hashable)
