@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from popword import Collector, Recognizer, build, evaluate, load_corpus, read_audio, tune, write_wav
-from support import ROM, TEST, noise, pcm, popword, spoken, tight, typed_rom
+from support import ROM, TEST, popword, spoken, typed_rom
 
 
 def test_listen_keeps_each_wake_and_near_miss_only_if_asked(tmp_path):

@@ -9,7 +9,7 @@ import soxr
 from popword import build, evaluate, load_corpus, read_audio
 from popword.audio.converters import from_pdm, from_rate, to_pdm
 from popword.audio.reading import Samples
-from popword.building.streaming.encoders import USUAL_SIZES
+from popword.building.streaming.encoders import SIZES
 from popword.exporting.pico import Microphone
 from popword.hil import PicoRig
 from popword.rom.format import SAMPLE_RATE
@@ -94,7 +94,7 @@ def print_pico() -> None:
     cases = list[tuple[str, RomLike, Microphone, Samples]]()
     for microphone in get_args(Microphone):
         cases.append(("`english`", "english", microphone, words))
-    for size in USUAL_SIZES:
+    for size in SIZES:
         rom = build(wake="computer", say=ENGLISH, size=size).rom
         cases += [
             (f"{size} in a quiet room", rom, "adc", quiet_room(6)),

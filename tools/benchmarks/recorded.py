@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from popword import Recognizer, Rom, evaluate
-from popword.building.streaming.encoders import USUAL_SIZES, Size
+from popword.building.streaming.encoders import SIZES, Size
 from popword.work import map_threads
 from tools.benchmarks import conditions
 from tools.benchmarks.conditions import Scene
@@ -60,8 +60,8 @@ def size_figures(size: Size) -> dict[str, object]:
 
 
 def main() -> None:
-    columns = list(map(size_figures, USUAL_SIZES))
-    print_columns("Recorded phrases: " + " / ".join(SCENES), USUAL_SIZES, columns)
+    columns = list(map(size_figures, SIZES))
+    print_columns("Recorded phrases: " + " / ".join(SCENES), SIZES, columns)
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ from tools.measuring import POPWORD, best_seconds, print_table, run
 
 SNRS_DB = range(6, 25, 3)
 TUNED_ROWS = 100
-SENTENCE_SIZES = SIZES[:3]
+SENTENCE_SIZES = SIZES[:2]
 _DIGITS = "zero one two three four five six seven eight nine".split()  # noqa: SIM905
 _SENTENCE_SECONDS = 5
 

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from popword import Recognizer, read_audio
 from popword.audio.reading import Samples
-from popword.building.streaming.encoders import SIZES, USUAL_SIZES, Size
+from popword.building.streaming.encoders import SIZES, Size
 from popword.hil import BOARDS, Board, connect
 from popword.rom.format import SAMPLE_RATE
 from tools.benchmarks.accuracy import test_noises
@@ -92,9 +92,8 @@ def print_builds() -> None:
 def main() -> None:
     print_builds()
     print_host()
-    columns = list(map(device_costs, USUAL_SIZES))
-    print_columns("On a device", USUAL_SIZES, columns)
-    print_columns("The huge encoder", ["huge"], [device_costs("huge", BOARDS[2:3])])
+    columns = list(map(device_costs, SIZES))
+    print_columns("On a device", SIZES, columns)
 
 
 if __name__ == "__main__":

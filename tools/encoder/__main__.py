@@ -12,6 +12,7 @@ import torch
 from popword import spotting
 from popword.building.streaming import bank
 from popword.building.streaming.encoders import files_of, load_encoder
+from popword.rom.shipped import ENCODERS
 from tools.corpora import DATA, corpora
 from tools.encoder.align import align
 from tools.encoder.bank import make_bank
@@ -106,7 +107,7 @@ def main() -> None:
     parser.add_argument("audio", type=Path, help="the folder that holds the corpora")
     parser.add_argument("work", type=Path, help="a folder for features and checkpoints")
     parser.add_argument("--output", type=Path, default=DATA, help="default: the package's data")
-    parser.add_argument("--size", choices=SIZES, action="append", help="default: all")
+    parser.add_argument("--size", choices=SIZES, action="append", help="default: all but huge")
     parser.add_argument("--length", type=float, default=1, help="multiplies the steps of training")
     parser.add_argument("--music-hours", type=float, default=5.25, help="to compose and render")
     parser.add_argument(
@@ -119,7 +120,7 @@ def main() -> None:
     work, earlier, names = (
         arguments.work,
         arguments.further,
-        [name for name in SIZES if name in (arguments.size or SIZES)],
+        [name for name in SIZES if name in (arguments.size or ENCODERS)],
     )
     if earlier and earlier.resolve() == arguments.output.resolve():
         parser.error("--further needs another folder than --output, or the run could not resume")

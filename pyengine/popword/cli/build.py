@@ -59,8 +59,8 @@ def build(
     templates: Annotated[int | None, Option(min=1, help="The most for each recorded word.")] = None,
     unknown: options.Unknown = None,
     size: Annotated[
-        Literal["small", "medium", "large", "huge"] | None,
-        Option(help="Of the encoder; unless given, the largest up to large that fits."),
+        Literal["small", "medium", "large"] | None,
+        Option(help="Of the encoder; unless given, the largest that fits."),
     ] = None,
     max_bytes: Annotated[
         int | None, Option(min=1, help="The most flash that the ROM may take.")

@@ -18,8 +18,8 @@ EARLIER_EDITIONS = {
     "computer-0.3": "computer",
 }
 """Shipped ROMs as they were before they were made again, for saved enrolments."""
-ENCODERS = "huge", "large", "medium", "small"
-EARLIER_ENCODERS = {size: f"{size}-0.3" for size in ("large", "medium", "small")}
+ENCODERS = "large", "medium", "small"
+EARLIER_ENCODERS = {size: f"{size}-0.3" for size in ENCODERS}
 """Those of format 3. Typed words can still be added to a ROM that has one."""
 ALL_ENCODERS = *ENCODERS, *EARLIER_ENCODERS.values()
 SHIPPED_ROMS = (*dict.fromkeys(EARLIER_EDITIONS.values()), *EARLIER_EDITIONS, *ALL_ENCODERS)

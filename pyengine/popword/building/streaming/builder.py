@@ -8,7 +8,7 @@ from popword.building.account import Build, account_of
 from popword.building.config import BuildConfig
 from popword.building.recordings import Recordings, heard_by, vocabulary_of
 from popword.building.streaming.assembly import make_spotter
-from popword.building.streaming.encoders import USUAL_SIZES, Encoder, Size, encoder_of, load_encoder
+from popword.building.streaming.encoders import SIZES, Encoder, Size, encoder_of, load_encoder
 from popword.building.streaming.grammar.compiler import Compiled, compile_grammar
 from popword.building.streaming.grammar.documents import Document
 from popword.building.streaming.grammar.reading import read_grammar
@@ -75,7 +75,7 @@ def _encoders(size: Size | None, kept: Rom | None) -> list[Encoder]:
         )
     if kept and size:
         raise PopwordError("--keep-zones keeps a ROM's encoder, so --size cannot choose another")
-    return [encoder_of(kept)] if kept else list(map(load_encoder, [size] if size else USUAL_SIZES))
+    return [encoder_of(kept)] if kept else list(map(load_encoder, [size] if size else SIZES))
 
 
 def _after_skip_words(say: Sequence[str], skip: Sequence[str], wakes: Sequence[str]) -> list[str]:

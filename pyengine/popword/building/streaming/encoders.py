@@ -10,10 +10,8 @@ from popword.errors import PopwordError
 from popword.rom.image import Rom, StreamingRom
 from popword.rom.shipped import ALL_ENCODERS, DATA, sentence_verifier_file
 
-Size = Literal["huge", "large", "medium", "small"]
+Size = Literal["large", "medium", "small"]
 SIZES: tuple[Size, ...] = get_args(Size)
-USUAL_SIZES = SIZES[1:]
-"""Few boards can run the huge one, so it is taken only if it is asked for."""
 
 
 def files_of(size: str, folder: Path = DATA) -> tuple[Path, Path]:
@@ -40,14 +38,14 @@ class Encoder:
 
 @cache
 def load_encoder(size: str, folder: Path = DATA) -> Encoder:
-    if size not in ALL_ENCODERS:
+    if folder == DATA and size not in ALL_ENCODERS:
         raise PopwordError(f"a size is one of {', '.join(SIZES)}, not {size!r}")
     rom, text = files_of(size, folder)
     return Encoder(size, StreamingRom.load(rom), TextNetwork.load(text), folder)
 
 
 def shipped_encoder(rom: Rom) -> Encoder | None:
-    encoders = map(load_encoder, (*USUAL_SIZES, *ALL_ENCODERS))
+    encoders = map(load_encoder, ALL_ENCODERS)
     return next((each for each in encoders if each.rom.fingerprint == rom.fingerprint), None)
 
 
