@@ -22,7 +22,7 @@ class SentenceRules:
     """The fields after the section's counts, in its order."""
 
     pool_bytes: int
-    threshold: int = 164
+    threshold: int = 160
     beam: int = 130
     word_cost: int = 10
     gap_cost_q4: int = 32
