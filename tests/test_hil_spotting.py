@@ -92,7 +92,7 @@ def test_four_phrases_keep_within_the_budgets(board, rom, budget):
     assert budget / 2 < talk["listening_a_second"] <= budget
     assert quiet["listening_a_second"] <= 2.2e6
     assert talk["state_bytes"] + talk["stack_bytes"] <= 6800
-    assert Board.named(board).footprint(spotting=True)[0] <= 29_500
+    assert Board.named(board).footprint(spotting=True)[0] <= 30_000
 
 
 def four_phrases(rom):

@@ -16,6 +16,7 @@ from support import RELEASED, noise, path_of, pcm, popword, spoken
 
 OLD, SAVED = RELEASED / "format-3.rom", RELEASED / "format-3.enrolment"
 IMAGE = OLD.read_bytes()
+SHIPPED = RELEASED / "release-0.3.0.rom"  # unlike OLD's, its encoder is the one that shipped
 
 
 def changed(**contents):
@@ -45,16 +46,19 @@ def test_it_keeps_its_sensitivities_its_strictness_and_its_other_sections():
 
 
 def test_its_enrolment_is_heard_under_a_new_build():
-    (enroller := Enroller(build(wake="lights on", size="small").rom)).restore(SAVED.read_bytes())
-    assert enroller.rom.fingerprint != Rom.load(OLD).fingerprint
+    enroller = Enroller(build(wake="lights on", size="small").rom)
+    with pytest.raises(RomError, match="other filters or zones"):
+        enroller.restore(SAVED.read_bytes())
+    enroller.restore(SHIPPED.with_suffix(".enrolment").read_bytes())
+    assert enroller.rom.fingerprint != Rom.load(SHIPPED).fingerprint
     heard = enroller.recognize(spoken("lights on", "dimmer"))
     assert [each.word for each in heard] == ["lights on", "dimmer"]
 
 
 def test_typed_words_join_it_and_builds_keep_its_encoder():
-    kept = build(wake="brighter", say="lights off", zones=OLD).rom
-    for rom in enroll(OLD, say="off=lights off", fresh=True).rom, kept:
-        assert rom.fingerprint == Rom.load(OLD).fingerprint
+    kept = build(wake="brighter", say="lights off", zones=SHIPPED).rom
+    for rom in enroll(SHIPPED, say="off=lights off", fresh=True).rom, kept:
+        assert rom.fingerprint == Rom.load(SHIPPED).fingerprint
         assert Recognizer(rom).recognize(spoken("brighter", "lights off"))[-1].word == rom.words[-1]
 
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from popword import PopwordError, build, evaluate
-from popword.building import entry
+from popword.building.streaming import builder
 from popword.text.pronouncing import languages, pronounce, typed_words
 from popword.text.sounds import spelling
 from support import TEST, copy_takes, popword
@@ -90,7 +90,7 @@ def test_a_words_own_recordings_are_never_taught_as_rejects(monkeypatch):
         assert {clip.path.parent.name for clip in config.to_reject}.isdisjoint({"stop", "dimmer"})
         raise InterruptedError
 
-    monkeypatch.setattr(entry, "make_spotter", look)
+    monkeypatch.setattr(builder, "make_spotter", look)
     with pytest.raises(InterruptedError):
         build(TEST, unknown=TEST, say="Dimmer", words="stop")
 
