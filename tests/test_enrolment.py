@@ -145,7 +145,6 @@ def test_a_phrase_that_differs_in_one_part_is_rejected_whatever_its_name(takes, 
 
 @pytest.mark.parametrize(("earlier", "name"), EARLIER_EDITIONS.items())
 def test_takes_saved_under_an_earlier_edition_of_a_shipped_rom_still_load(name, earlier):
-    converted = earlier == "computer-0.3"  # the others bring their edition back
     old, new = Enroller(earlier), Enroller(name, sensitivity=60)
     old.enrol("dimmer", say("dimmer"))
     new.set_active(new.words[1:])
@@ -153,8 +152,7 @@ def test_takes_saved_under_an_earlier_edition_of_a_shipped_rom_still_load(name, 
         new.restore(old.save()[:-1])
     assert new.rom == Rom.load(name) != old.rom
     new.restore(old.save())
-    assert (new.rom, new.sensitivity) == (Rom.load(name) if converted else old.rom, 60)
-    assert new.enrolled() == old.enrolled() and (new.save() == old.save()) != converted
+    assert (new.rom, new.save(), new.sensitivity) == (old.rom, old.save(), 60)
     if new.rom.wake_phrases:
         new.open_commands()
     assert next(new.stream([say("dimmer"), say("dimmer") * 0])).word == "dimmer"

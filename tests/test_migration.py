@@ -46,7 +46,7 @@ def test_it_keeps_its_sensitivities_its_strictness_and_its_other_sections():
 
 
 def test_its_enrolment_is_heard_under_a_new_build():
-    enroller = Enroller(build(wake="lights on", size="small").rom)
+    enroller = Enroller(build(wake="lights on", size="medium").rom)
     with pytest.raises(RomError, match="other filters or zones"):
         enroller.restore(SAVED.read_bytes())
     enroller.restore(SHIPPED.with_suffix(".enrolment").read_bytes())

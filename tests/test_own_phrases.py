@@ -47,7 +47,9 @@ def enrolled(rom, takes, word="mine", wake=True):
     return enroller
 
 
-@pytest.mark.parametrize(("size", "least"), [("large", 0.9), ("medium", 0.85), ("small", 0.75)])
+@pytest.mark.parametrize(
+    ("size", "least"), [("large", 0.9), ("fast", 0.9), ("medium", 0.85), ("small", 0.75)]
+)
 def test_three_takes_give_a_wake_phrase_that_talk_hardly_wakes(corpora, size, least):
     heard, enroller = [], Enroller(size)
     for at, own in enumerate(phrases("train")[::5]):
@@ -63,13 +65,15 @@ def test_three_takes_give_a_wake_phrase_that_talk_hardly_wakes(corpora, size, le
     assert len(list(enroller.recognize_file(min(corpora.glob("speech/train/ls*"))))) <= 2
 
 
-@pytest.mark.parametrize(("size", "least"), [("large", 0.9), ("medium", 0.85), ("small", 0.75)])
-def test_a_phrase_from_the_encoder_of_format_3_is_heard_under_todays(corpora, size, least):
+@pytest.mark.parametrize(
+    ("earlier", "size", "least"), [("large", "fast", 0.9), ("medium-0.3", "medium", 0.85)]
+)
+def test_a_phrase_from_the_encoder_of_format_3_is_heard_under_todays(corpora, earlier, size, least):
     heard, later = [], Enroller(typed_rom(size))
-    assert later.rom.fingerprint != Rom.load(f"{size}-0.3").fingerprint
+    assert later.rom.fingerprint != Rom.load(earlier).fingerprint
     for own in phrases("train")[::5]:
         with suppress(TakeRefused):
-            later.restore(enrolled(f"{size}-0.3", own[:3]).save())
+            later.restore(enrolled(earlier, own[:3]).save())
             later.restore(later.save())  # which must not convert it twice
             assert (later.enrolled(), later.rom) == ({"mine": 3}, typed_rom(size))
             heard += [words(later, take) == ["mine"] for take in own[3:]]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from popword import Enroller, Recognizer, Rom, RomError
-from popword.rom.shipped import EARLIER_EDITIONS, SHIPPED_ROMS, shipped_file
+from popword.rom.shipped import EARLIER_EDITIONS, SHIPPED_ROMS
 from support import RELEASED, ROM, WORDS, say
 
 
@@ -32,16 +32,8 @@ def test_the_released_enrolment_opens_whole(rom):
 
 
 def test_the_earlier_editions_are_the_released_bytes():
-    sums = [zlib.adler32(shipped_file(name).read_bytes()) for name in EARLIER_EDITIONS]
-    assert sums == [
-        4167957345,
-        1374898366,
-        2981958170,
-        1116598375,
-        1723573794,
-        485662711,
-        890579899,
-    ]
+    sums = [zlib.adler32(Rom.load(name).image) for name in EARLIER_EDITIONS]
+    assert sums == [4167957345, 1374898366, 2981958170, 1116598375, 1723573794, 485662711]
 
 
 def test_every_truncation_and_every_flipped_bit_is_refused(rom):

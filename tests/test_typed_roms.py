@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -21,7 +22,6 @@ from popword import (
     write_wav,
 )
 from popword.building.streaming.caching import cached
-from popword.building.streaming.encoders import SIZES
 from popword.building.streaming.thresholds import threshold_for
 from popword.runtime.cached_features import CachedFeatures
 from support import TEST, WORDS, chatter, noise, pcm, popword, spoken, tight, typed_rom
@@ -55,7 +55,12 @@ def in_a_room(*parts, gain=1):
 
 @pytest.mark.parametrize(
     ("size", "most_bytes", "least"),
-    [("large", 190_000, 0.96), ("medium", 56_000, 0.9), ("small", 16_384 + 6144, 0.8)],
+    [
+        ("large", 190_000, 0.96),
+        ("fast", 190_000, 0.9),
+        ("medium", 60_000, 0.9),
+        ("small", 16_384 + 6144, 0.8),
+    ],
 )
 def test_each_size_wakes_for_real_voices_and_hardly_for_talk(corpora, size, most_bytes, least):
     rom = build(wake=PHRASES, size=size).rom
@@ -181,7 +186,7 @@ def test_a_bad_phrase_under_a_good_crc_is_refused(damage):
 
 
 def test_max_bytes_takes_the_largest_encoder_that_fits_or_says_what_would():
-    for size, smaller in zip(SIZES, [*SIZES[1:], None], strict=True):
+    for size, smaller in pairwise(["large", "medium", "small", None]):
         options = {"say": WORDS, "wake": "brighter"}
         needed = len(typed_rom(size).image)
         assert build(**options, max_bytes=needed).rom == typed_rom(size)

@@ -27,7 +27,7 @@ from tools.measuring import POPWORD, best_seconds, print_table, run
 
 SNRS_DB = range(6, 25, 3)
 TUNED_ROWS = 100
-SENTENCE_SIZES = SIZES[:2]
+SENTENCE_SIZES = SIZES[:3]
 _DIGITS = "zero one two three four five six seven eight nine".split()  # noqa: SIM905
 _SENTENCE_SECONDS = 5
 
@@ -194,7 +194,8 @@ def _roomy_m0(folder: Path) -> Path:
 def print_costs(audio: Sequence[Samples], peer: Callable[[Samples], str]) -> None:
     peers, rows = best_seconds(lambda: list(map(peer, audio)), 2), []
     with tempfile.TemporaryDirectory() as folder:
-        cases = ("large", coffee()), ("medium", coffee()), ("large", _larger_grammar(Path(folder)))
+        cases = [(size, coffee()) for size in SENTENCE_SIZES]
+        cases.append(("large", _larger_grammar(Path(folder))))
         for size, file in cases:
             cost = run(POPWORD, "build", "--grammar", file, "--size", size, "-o", f"{folder}/a.rom")
             rom, bare, costs = Rom.load(f"{folder}/a.rom"), Rom.load(size), []

@@ -79,13 +79,12 @@ def align_anew(store: Store, work: Path, length: float) -> int:
 
 
 def starts_in(folder: Path, names: list[str], sampler: Sampler) -> dict[str, Model]:
-    """A size that the folder lacks grows out of the next smaller one."""
+    """A size that the folder lacks is made from the widest that is no wider."""
     inputs = torch.from_numpy(sampler.batch(np.random.default_rng(0), harsh=True).inputs)
-    starts, order = {}, list(SIZES)
+    starts = {}
     for name in names:
-        present = (
-            each for each in order[order.index(name) :] if files_of(each, folder)[0].exists()
-        )
+        narrower = (each for each, size in SIZES.items() if size.units <= SIZES[name].units)
+        present = (each for each in (name, *narrower) if files_of(each, folder)[0].exists())
         starts[name] = dequantise(load_encoder(next(present, name), folder), SIZES[name], inputs)
     return starts
 

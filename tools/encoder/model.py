@@ -37,7 +37,8 @@ class Size:
 
 SIZES = {
     "huge": Size(256, (1, 1, 1, 1, 2, 2, 3, 1, 2, 4), 32, 7, 0.1),
-    "large": Size(144, (1, 1, 1, 1, 2, 2, 3), 32, 7, 0.15),
+    "large": Size(144, (1, 1, 2, 2, 3, 4, 5), 32, 7, 0.15, span=3, stride=1),
+    "fast": Size(144, (1, 1, 1, 1, 2, 2, 3), 32, 7, 0.15),
     "medium": Size(80, (1, 1, 1, 2, 2), 32, 6, 0.7),
     "small": Size(48, (1, 2, 4), 24, 5, 0.5, span=3, stride=1),  # too narrow for two frames a run
 }

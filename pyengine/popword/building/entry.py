@@ -102,7 +102,8 @@ def build(
         criterion: What that method optimises, such as "FB11+FB1inf" for CEX or "H1" for CTh.
         representative: What stands for a cluster: "mean", "minimean" or "minimax".
         templates: The most templates for each recorded word.
-        size: The encoder: "small", "medium" or "large". Without it, the largest that fits.
+        size: The encoder: "small", "medium", "large", or "fast", which is as large and does less
+            work. Without it, the one that hears best of those that fit.
         max_bytes: The most flash that the ROM may take.
         zones: A ROM whose filters, and zones or encoder, are kept, so that its enrolments still
             load.

@@ -59,8 +59,8 @@ def build(
     templates: Annotated[int | None, Option(min=1, help="The most for each recorded word.")] = None,
     unknown: options.Unknown = None,
     size: Annotated[
-        Literal["small", "medium", "large"] | None,
-        Option(help="Of the encoder; unless given, the largest that fits."),
+        Literal["small", "medium", "fast", "large"] | None,
+        Option(help="Of the encoder; unless given, the best that fits. Fast is a quicker large."),
     ] = None,
     max_bytes: Annotated[
         int | None, Option(min=1, help="The most flash that the ROM may take.")

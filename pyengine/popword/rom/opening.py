@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from popword._native import ffi, lib
 from popword.errors import RomError
 from popword.rom.migration import migrated
-from popword.rom.shipped import EARLIER_ENCODERS, sentence_verifier_file, shipped_file
+from popword.rom.shipped import FORMAT_3_ENCODERS, sentence_verifier_file, shipped_file
 
 _MOST_ENCODER_MEMORY = 1 << 18
 _FAULTS = {
@@ -58,7 +58,7 @@ def in_present_format(image: bytes) -> bytes:
         return image
     encoders = [
         (shipped_file(size).read_bytes(), sentence_verifier_file(size).read_bytes())
-        for size in EARLIER_ENCODERS.values()
+        for size in FORMAT_3_ENCODERS
     ]
     try:
         return migrated(image, encoders)

@@ -15,13 +15,13 @@ EARLIER_EDITIONS = {
     "computer-0.1": "computer",
     "english-0.2": "english",
     "arabic-0.2": "arabic",
-    "computer-0.3": "computer",
 }
 """Shipped ROMs as they were before they were made again, for saved enrolments."""
-ENCODERS = "large", "medium", "small"
-EARLIER_ENCODERS = {size: f"{size}-0.3" for size in ENCODERS}
-"""Those of format 3. Typed words can still be added to a ROM that has one."""
-ALL_ENCODERS = *ENCODERS, *EARLIER_ENCODERS.values()
+ENCODERS = "large", "fast", "medium", "small"
+EARLIER_ENCODERS = {"fast": "large", "medium": "medium-0.3"}
+"""The encoder whose enrolments each of these converts."""
+FORMAT_3_ENCODERS = "large", "medium-0.3", "small"
+ALL_ENCODERS = tuple(dict.fromkeys((*ENCODERS, *FORMAT_3_ENCODERS)))
 SHIPPED_ROMS = (*dict.fromkeys(EARLIER_EDITIONS.values()), *EARLIER_EDITIONS, *ALL_ENCODERS)
 
 

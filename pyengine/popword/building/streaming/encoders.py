@@ -10,7 +10,7 @@ from popword.errors import PopwordError
 from popword.rom.image import Rom, StreamingRom
 from popword.rom.shipped import ALL_ENCODERS, DATA, sentence_verifier_file
 
-Size = Literal["large", "medium", "small"]
+Size = Literal["large", "fast", "medium", "small"]
 SIZES: tuple[Size, ...] = get_args(Size)
 
 
