@@ -74,7 +74,8 @@ Lesson Teacher::cancel(const char *message) {
 Lesson Teacher::save_(const char *message) {
     const uint8_t *slots[] = {slots_.data(), slots_.data() + Shelf::SLOT_BYTES};
     Lesson lesson{message};
-    size_t bytes = popword_enrolment_save(&spotter_->engine, slots, Shelf::SLOT_BYTES, &lesson.slot);
+    size_t bytes =
+        popword_enrolment_save(&spotter_->engine, slots, Shelf::SLOT_BYTES, &lesson.slot);
     if (!bytes) {
         return cancel("It cannot be saved, so nothing was changed.");
     }
@@ -110,8 +111,9 @@ static const char *advice(popword_status status) {
 Lesson Teacher::take_() {
     waited_ = 0;
     if (popword_status status = popword_spot_enrol_wake(spotter_, NAME); status != POPWORD_OK) {
-        return ++refusals_ == MOST_REFUSALS ? cancel("Three takes were refused, so nothing was changed.")
-                                            : Lesson{advice(status)};
+        return ++refusals_ == MOST_REFUSALS
+                   ? cancel("Three takes were refused, so nothing was changed.")
+                   : Lesson{advice(status)};
     }
     wanted_--;
     return wanted_ ? Lesson{wanted_ == 1 ? "Good. Once more." : "Good. Twice more."}

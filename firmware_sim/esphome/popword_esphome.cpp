@@ -92,7 +92,8 @@ static void move_encoder_to_ram() {
     using Allocator = RAMAllocator<uint8_t>;
     size_t bytes = ears.spotter.encoder.weight_bytes;
     Allocator inside(Allocator::ALLOC_INTERNAL), outside(Allocator::ALLOC_EXTERNAL);
-    uint8_t *room = inside.get_free_heap_size() >= bytes + SPARE_RAM ? inside.allocate(bytes) : nullptr;
+    uint8_t *room =
+        inside.get_free_heap_size() >= bytes + SPARE_RAM ? inside.allocate(bytes) : nullptr;
     if (room || (room = outside.allocate(bytes))) {
         popword_spot_cache_encoder(&ears.spotter, room, bytes);
     }
@@ -143,8 +144,8 @@ bool Popword::start_task_() {
 }
 
 void Popword::dump_config() {
-    ESP_LOGCONFIG(TAG, "popword: a ROM of %u bytes, with these words:",
-                  unsigned(sizeof popword_image));
+    ESP_LOGCONFIG(TAG,
+                  "popword: a ROM of %u bytes, with these words:", unsigned(sizeof popword_image));
     for (unsigned word = 0; word < ears.spotter.rom.word_count; word++) {
         ESP_LOGCONFIG(TAG, "  %s", popword_word_name(&ears.spotter.engine, word));
     }
@@ -245,7 +246,8 @@ void Popword::loop() {
     }
     for (const Lesson &lesson : lessons) {
         bool kept = lesson.bytes.empty() || shelf_.save(lesson.slot, lesson.bytes);
-        status_->publish_state(kept ? lesson.message : "The flash is full, so a restart will undo that.");
+        status_->publish_state(kept ? lesson.message
+                                    : "The flash is full, so a restart will undo that.");
     }
     for (const Heard &heard : found) {
         if (!running_) { // an automation has just stopped it

@@ -173,7 +173,6 @@ typedef struct {
 bool popword_spot_measure_word(popword_sentences *self, const popword_link *link,
                                const popword_link *before, bool last, popword_measured_word *word);
 /* From 1 to POPWORD_SPOT_FAR. */
-uint8_t popword_spot_word_distance(popword_sentences *self, const popword_link *link,
-                                   bool last);
+uint8_t popword_spot_word_distance(popword_sentences *self, const popword_link *link, bool last);
 
 #endif

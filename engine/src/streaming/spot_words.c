@@ -136,8 +136,7 @@ bool popword_spot_measure_word(popword_sentences *self, const popword_link *link
     return true;
 }
 
-uint8_t popword_spot_word_distance(popword_sentences *self, const popword_link *link,
-                                   bool last) {
+uint8_t popword_spot_word_distance(popword_sentences *self, const popword_link *link, bool last) {
     popword_measured_word word;
     const popword_link *before = link->before == NONE ? NULL : self->links + link->before;
     if (!popword_spot_measure_word(self, link, before, last, &word)) {
