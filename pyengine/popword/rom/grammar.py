@@ -24,9 +24,9 @@ class SentenceRules:
     pool_bytes: int
     threshold: int = 160
     beam: int = 130
-    word_cost: int = 10
+    word_cost: int = 30
     gap_cost_q4: int = 32
-    least_lead: int = 56
+    least_lead: int = 48
     least_evidence: int = 30
     cut_off: int = 25
     wait: int = 60
