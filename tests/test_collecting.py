@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from popword import Collector, Recognizer, build, evaluate, load_corpus, read_audio, tune, write_wav
 from support import ROM, TEST, popword, spoken, typed_rom
@@ -68,13 +69,15 @@ def test_clips_to_reject_teach_a_typed_command_what_it_is_not(corpora):
     assert new.correct_accepts.value > old.correct_accepts.value - 0.25
 
 
-def test_takes_of_a_typed_command_are_heard_more_and_let_no_more_other_words_in(corpora):
+@pytest.mark.parametrize("size", ["medium-0.3", "medium"])
+def test_takes_of_a_typed_command_are_heard_more_and_let_no_more_other_words_in(corpora, size):
+    """Both clear one bar, which the earlier encoder's typed words set."""
     words = ["go", "no", "down"]
     clips = load_corpus(corpora / "commands/train.csv")
     given, others = halves([each for each in clips if each.word in words])
     unknown = [each for each in clips if each.word not in words][::6]
-    options = {"wake": "computer", "say": ["computer", *words], "size": "medium"}
-    typed, taught = (build(each, **options).rom for each in (None, given))
+    options = {"wake": "computer", "say": ["computer", *words]}
+    typed, taught = build(size="medium-0.3", **options).rom, build(given, size=size, **options).rom
     old, new = (evaluate(rom, others, unknown).headlines for rom in (typed, taught))
     right, wrong = (new[k].value - old[k].value for k in ("right_commands", "wrong_commands"))
     assert right > 0.08 and wrong < right / 3
