@@ -228,8 +228,9 @@ popword_status popword_spot_open_phrases(popword_spotter *spotter, const void *i
 /* How much of its memory an open spotter uses. */
 size_t popword_spot_memory_bytes(const popword_spotter *spotter);
 
-/* For a ROM in slow flash. Copies its encoder, which is read whole every 40 ms, into `memory`, and
- * returns how many bytes that took: 0 if it does not fit. The memory must outlive the spotter. */
+/* For a ROM in slow flash. Copies its encoder, which is read whole every 20 or 40 ms, into
+ * `memory`, and returns how many bytes that took: 0 if it does not fit. The memory must outlive the
+ * spotter. */
 size_t popword_spot_cache_encoder(popword_spotter *spotter, void *memory, size_t memory_bytes);
 /* The same for as much of it as fits. The other layers are read from the ROM. */
 size_t popword_spot_cache_layers(popword_spotter *spotter, void *memory, size_t memory_bytes);

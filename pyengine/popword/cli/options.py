@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 RomPath = Annotated[
     str,
     Argument(
-        metavar="ROM", help="A file, or: computer, english, arabic, starting, large, medium, small."
+        metavar="ROM",
+        help="A file, or: computer, english, arabic, starting, large, fast, medium, small.",
     ),
 ]
 AudioFiles = Annotated[
