@@ -101,7 +101,7 @@ def test_the_large_encoder_keeps_up_behind_a_pdm_microphone(wake):
 
 def test_a_home_in_quad_flash_leaves_a_third_of_the_time_and_serial_flash_costs_more():
     rig = PicoRig(build(home_assistant=house(), wake="brighter").rom, "pdm")
-    audio = spoken("brighter", "lights off", pause=0.3)
+    audio = spoken("brighter", "lights off")
     quad, serial = rig.compare(audio), rig.compare(audio, handling=Handling(flash_maker=0xC8))
     assert quad.difference is None and quad.words == serial.words and len(quad.words) == 2
     assert rig.summarise([quad])["lowest_clock_hz"] < 128e6 * 2 / 3
