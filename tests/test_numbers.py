@@ -88,3 +88,9 @@ def test_french_numbers_have_their_liaison(tmp_path):
     words = compiled(range_file(tmp_path, "fr", 6, 23)).words
     assert {each.sound for each in words if each.text == "vingt"} == {"vɛ̃", "vɛ̃t"}
     assert {each.sound for each in words if each.text == "six"} == {"sis", "siz", "si"}
+
+
+def test_an_english_flap_may_be_a_clear_t(tmp_path):
+    words = compiled(range_file(tmp_path, "en", 40, 50, step=10)).words
+    assert {each.sound for each in words if each.text == "forty"} == {"fɔːɹɾi", "fɔːɹti"}
+    assert {each.sound for each in words if each.text == "fifty"} == {"fɪfti"}

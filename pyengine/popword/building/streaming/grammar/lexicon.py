@@ -28,7 +28,9 @@ _UNSURE = re.compile(r"\d|\w[. ]\w")
 # In these languages a word's end depends on whether a vowel or a consonant follows.
 _FOLLOWERS = {"fr": ("ans", "minutes")}
 # Alone, espeak-ng gives a word's strong form, which is rare inside a sentence.
-_WEAK_FORMS = {"en": {"a": "/ɐ/", "an": "/ən/", "and": "/ən/", "can": "/kən/", "to": "/tə/"}}
+_WEAK_FORMS = {
+    "en": {"a": "ɐ", "an": "ən", "and": "ən", "can": "kən", "for": "fɚ", "the": "ði", "to": "tə"}
+}
 # It stresses "fifteen" as it does "fifty", which leaves only the n to tell them apart.
 _TEEN = re.compile(r"tˌ?iːn$")
 _LONGEST_ABBREVIATION = 5
@@ -126,7 +128,7 @@ class Lexicon:
 
     def _ways(self, said: str) -> Iterator[Pronunciation]:
         try:
-            yield self._restressed(self._alone(said), said)
+            yield (usual := self._restressed(self._alone(said), said))
         except PopwordError:
             with suppress(PopwordError):
                 yield self._in_pieces(said)
@@ -138,7 +140,9 @@ class Lexicon:
             with suppress(PopwordError):
                 yield self._before(said, follower)
         if other := _WEAK_FORMS.get(self._family, {}).get(said.lower()):
-            yield self._alone(other)
+            yield self._alone(f"/{other}/")
+        if self._family == "en" and "ɾ" in usual.ipa:  # with a clear t, "forty" is not "fourteen"
+            yield self._of_ipa(usual.ipa.replace("ɾ", "t"))
 
     def words(self, token: str) -> tuple[Word, ...]:
         """One for each way to say it. There is none if it cannot be pronounced."""
