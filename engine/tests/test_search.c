@@ -1,6 +1,7 @@
 /* A ROM of format 4 on synthetic speech, against what tools/shipped/vectors.py wrote on a PC. */
 #include <stdio.h>
 
+#include "../src/streaming/spot_stages.h"
 #include "fixtures.h"
 #include "popword_host.h"
 
@@ -63,6 +64,26 @@ static void each_call_opens_what_it_links(void) {
           POPWORD_ERROR_FULL);
 }
 
+/* After six frames that fit every state well. */
+static int32_t evidence_of(unsigned states, int32_t most_passing) {
+    uint8_t gains[9];
+    popword_path paths[9];
+    for (unsigned state = 0; state < states; state++) {
+        gains[state] = ZERO_GAIN + 50;
+        paths[state] = (popword_path){NO_EVIDENCE, 0, 0};
+    }
+    popword_spot_stretch stretch = {gains, NULL, paths, 0, states, 0, 16, most_passing, {0, 0, 0}};
+    for (unsigned frame = 0; frame < 6; frame++, stretch.entering.evidence = NO_EVIDENCE) {
+        popword_spot_follow(&spotter.search, &stretch);
+    }
+    return paths[states - 1].evidence;
+}
+
+static void more_states_alone_give_a_word_no_more_evidence(void) {
+    CHECK(evidence_of(9, UINT8_MAX) > evidence_of(6, UINT8_MAX));
+    CHECK(evidence_of(9, 0) == evidence_of(6, 0) - 3 * 16);
+}
+
 void run_tests(void) {
     image_bytes = load(VECTOR ".rom", image, sizeof image);
     audio_bytes = load(VECTOR ".raw", audio, sizeof audio);
@@ -71,5 +92,6 @@ void run_tests(void) {
         the_words_and_every_frame_are_the_hosts(
             offset % 2 ? popword_best_kernel() : POPWORD_KERNEL_PORTABLE, offset);
     }
+    more_states_alone_give_a_word_no_more_evidence();
     each_call_opens_what_it_links();
 }

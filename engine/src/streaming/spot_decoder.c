@@ -1,6 +1,6 @@
 /* Token passing over a grammar's graph, whose arcs are words. Inside a word, a path moves as in a
  * phrase. At a node it may pause. A list is a graph of its own, which an arc calls, so a path in
- * it also remembers that arc.
+ * it also remembers that arc. Entering a list has a cost, so that a stray sound fills no slot.
  *
  * Only words with a path in the beam are held, in a pool. The beam narrows as the pool fills. The
  * pool and a budget of arcs to look at bound the memory and the work of a frame. */
@@ -73,7 +73,8 @@ static void enter_word(popword_sentences *self, const popword_token *token, uint
         self->used += bytes_of(active->states);
         self->actives++;
     }
-    active_at(self, *bucket)->evidence = token->evidence;
+    int cost = call == token->call ? 0 : self->head[GRAMMAR_LIST_COST];
+    active_at(self, *bucket)->evidence = (int16_t)(token->evidence - cost);
     active_at(self, *bucket)->history = token->history;
 }
 
@@ -199,10 +200,10 @@ static void reach_node(popword_sentences *self, uint32_t call, uint32_t node,
 static void end_word(popword_sentences *self, const popword_active *active,
                      const popword_path *last, int32_t least) {
     popword_token ended;
-    if (last->evidence - self->head[GRAMMAR_WORD_COST] < least) {
+    if (last->evidence < least) {
         return;
     }
-    ended.evidence = (int16_t)(last->evidence - self->head[GRAMMAR_WORD_COST]);
+    ended.evidence = last->evidence;
     ended.history = last->history;
     ended.meaning = meaning_at(self, last->history);
     ended.arc = active->arc;
@@ -241,6 +242,8 @@ static int32_t follow_word(popword_sentences *self, popword_active *active, int3
     stretch.first = first;
     stretch.count = end - first;
     stretch.least = least;
+    stretch.step_cost = self->head[GRAMMAR_STEP_COST];
+    stretch.most_passing = 0; /* or "fifteen" would gain on "fifty" just by having more states */
     stretch.entering.evidence = active->evidence;
     stretch.entering.history = active->history;
     stretch.entering.start = (uint16_t)self->frame->coded;

@@ -47,6 +47,8 @@ static int32_t follow_phrase(popword_spot_search *self, const popword_spot_kerne
     popword_spot_score(kernels, phrase->layer,
                        phrase->by_direction ? popword_spot_direction(frame) : frame->embedding,
                        self->outputs, 0, stretch.count, self->gains);
+    stretch.step_cost = self->settings[SPOT_STEP_COST];
+    stretch.most_passing = UINT8_MAX;
     int32_t most = popword_spot_follow(self, &stretch);
     if (last->evidence > before &&
         last->evidence >= (int8_t)self->rules[RULE_LEAST_GAIN] * (int32_t)states) {

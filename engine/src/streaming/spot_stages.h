@@ -60,12 +60,13 @@ const uint8_t *popword_spot_direction(popword_spot_frame *frame);
 enum { NO_EVIDENCE = -30000 };
 enum { OVERLAP_FRAMES = 2 }; /* that a word may share with the one before it */
 
-/* Some states of an arc, from its `first` on, with their scores. `sounds` may be NULL. */
+/* Some states of an arc, from its `first` on, with their scores. `sounds` may be NULL. A frame that
+ * passes through a state is scored twice, and gains at most `most_passing` the second time. */
 typedef struct {
     const uint8_t *gains, *sounds;
     popword_path *paths;
     unsigned first, count;
-    int32_t least;
+    int32_t least, step_cost, most_passing;
     popword_path entering;
 } popword_spot_stretch;
 

@@ -38,7 +38,7 @@ int32_t popword_spot_follow(const popword_spot_search *search,
         int32_t score = stretch->gains[state] - ZERO_GAIN;
         token best;
         EXTEND(best, before, score - entry_cost);
-        int32_t passing = score - entry_cost - search->settings[SPOT_STEP_COST];
+        int32_t passing = min_int(score - entry_cost, stretch->most_passing) - stretch->step_cost;
         if (entered.evidence + passing > best.evidence) {
             EXTEND(best, entered, passing);
         }

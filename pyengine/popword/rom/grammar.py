@@ -13,7 +13,7 @@ from popword.rom.phrases import GROUP_STATES
 NONE = 0xFFFF
 FILLER_STATES = 2
 GOES_ON, CLOSED = 1, 2
-_COUNTS, _RULES = struct.Struct("<10H"), struct.Struct("<H9B")
+_COUNTS, _RULES = struct.Struct("<10H"), struct.Struct("<H10B")
 _PAIR, _ENDING, _VALUE, _SLOT = map(struct.Struct, ("<2H", "<4H", "<2Hhi", "<H"))
 
 
@@ -24,13 +24,14 @@ class SentenceRules:
     pool_bytes: int
     threshold: int = 160
     beam: int = 130
-    word_cost: int = 30
+    list_cost: int = 60
     gap_cost_q4: int = 32
-    least_lead: int = 48
+    least_lead: int = 72
     least_evidence: int = 30
     cut_off: int = 25
     wait: int = 60
     hesitation: int = 100
+    step_cost: int = 16
 
     @property
     def packed(self) -> bytes:
