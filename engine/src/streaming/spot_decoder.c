@@ -7,6 +7,7 @@
 #include "spot_grammar.h"
 
 enum { NARROWEST_BEAM = 48, SURE_FILLER = ZERO_GAIN + 32, FILLER_COST = 4 };
+enum { A_NAT = 8 };
 enum { RIVAL_RANGE = 160 }; /* of evidence; a path that is farther behind casts no doubt */
 
 static popword_path *paths_in(popword_active *active) {
@@ -93,7 +94,10 @@ static void enter_words(popword_sentences *self, const popword_token *token, uin
 
 static void leave_node(popword_sentences *self, const popword_token *token, int32_t least) {
     int32_t least_gain = least - token->evidence + ZERO_GAIN + self->search->rules[RULE_ENTRY_COST];
-    least_gain = max_int(least_gain, 1); /* a word cannot begin where it fits worst */
+    /* A word cannot begin where it fits worst. Most fit a pause a little, and would fill the pool.
+     */
+    bool pause = popword_spot_pause_at(&self->verifier->history, 0) >= PAUSE_ZERO + A_NAT;
+    least_gain = max_int(least_gain, pause ? ZERO_GAIN + A_NAT : 1);
     enter_words(self, token, token->call, token->node, least_gain);
     uint32_t end = field_of(self, NODES, token->node + 1U, NODE_FIRST_ARC);
     for (uint32_t arc = field_of(self, NODES, token->node, NODE_FIRST_ARC);
