@@ -5,13 +5,16 @@ COMPILED := pyproject.toml CMakeLists.txt $(wildcard pyengine/*.*) \
 C_FILES = $(shell git ls-files '*.c' '*.h' 'firmware_sim/*.cpp')
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint esphome
+.PHONY: demo test test-slow lint esphome
 
 demo: .venv/installed
 	$(BIN)/popword demo
 
 test: .venv/installed-test
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
+
+test-slow: .venv/installed-test
+	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check

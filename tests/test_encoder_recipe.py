@@ -75,6 +75,7 @@ def lay_out(corpora, folder):
     return sentences
 
 
+@pytest.mark.slow
 def test_one_command_goes_from_corpora_to_shipped_files_and_resumes(corpora, tmp_path, monkeypatch):
     torch = pytest.importorskip("torch")
     from tools.encoder.model import SIZES

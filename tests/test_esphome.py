@@ -72,6 +72,7 @@ def on_the_host(folder, rom, automations):
     return lines
 
 
+@pytest.mark.slow
 def test_wakes_commands_and_orders_run_their_automations(tmp_path, corpora):
     grammar = corpora / "orders" / "coffee.yaml"
     rom = build(wake="brighter", say=["stop", "dimmer"], grammar=grammar).rom
@@ -128,6 +129,7 @@ def test_wakes_commands_and_orders_run_their_automations(tmp_path, corpora):
     assert lines(pcm(spoken("stop", "dimmer", "stop"), noise(0.3, 3))) == ["stop", "dimmer"]
 
 
+@pytest.mark.slow
 def test_its_owner_enrols_a_wake_phrase_that_outlasts_a_restart(tmp_path, corpora):
     lines = on_the_host(
         tmp_path,

@@ -29,6 +29,7 @@ def row(printed, name):
     ]
 
 
+@pytest.mark.slow
 def test_baldwin_shows_what_less_training_data_costs(lists, tmp_path):
     printed = tool("papers.baldwin", *lists, cwd=tmp_path).stdout
     assert row(printed, "8 random groups: any")[0] < row(printed, "One recognizer for all")[0] - 5
@@ -41,6 +42,7 @@ def test_the_significance_test_is_paired():
     assert paired_test([51, 72, 93], [50, 70, 90]) == "+2.0, p = 0.074"
 
 
+@pytest.mark.slow
 def test_mokeddem_finds_the_fa_criteria_worse(lists, tmp_path):
     printed = tool("papers.mokeddem", *lists, "--draws", 2, cwd=tmp_path).stdout
     assert row(printed, "FA, p = 1")[0] < row(printed, "FB, p = 1")[0] - 20

@@ -5,10 +5,13 @@ import shutil
 import sys
 import zipfile
 
+import pytest
+
 from popword import write_wav
 from support import REPOSITORY, need, noise, path_of, pcm, run, spoken
 
 
+@pytest.mark.slow
 def test_a_wheel_made_from_the_sdist_works_outside_the_checkout(tmp_path):
     run(sys.executable, "-m", "build", "--outdir", tmp_path, REPOSITORY)
     (wheel,) = tmp_path.glob("*-abi3-*.whl")
