@@ -5,6 +5,11 @@
 
 enum { SHORTFALL_ZERO = 48 };
 
+uint8_t popword_spot_relative(const popword_spot_alignment *alignment, unsigned level) {
+    int above = min_int((int)level - (int)alignment->level, LEVEL_RANGE / 2);
+    return clamp_byte(EQUAL_LEVEL + 2 * above);
+}
+
 static uint8_t mean_of(uint32_t sum, uint32_t count) {
     return (uint8_t)popword_spot_divide(sum + count / 2, count);
 }
@@ -21,9 +26,10 @@ void popword_spot_summarise(const popword_spot_alignment *alignment, int32_t evi
     summary[SUMMARY_FRAMES] = log_of(alignment->frames);
     summary[SUMMARY_EVIDENCE] = clamp_byte((int32_t)popword_spot_divide(
         (uint32_t)max_int(evidence + ZERO_GAIN * (int32_t)states, 0), states));
-    summary[SUMMARY_OVER_NOISE] = (uint8_t)relative(alignment, history->noise);
+    summary[SUMMARY_OVER_NOISE] = popword_spot_relative(alignment, history->noise);
     summary[SUMMARY_UNDER_WAKE] =
-        (uint8_t)(after_wake ? relative(alignment, wake_level) : (unsigned)EQUAL_LEVEL);
+        (uint8_t)(after_wake ? popword_spot_relative(alignment, wake_level)
+                             : (unsigned)EQUAL_LEVEL);
     summary[SUMMARY_AFTER_WAKE] = after_wake ? YES : 0;
 }
 
@@ -39,12 +45,13 @@ void popword_spot_measure_edges(const popword_spot_alignment *alignment, uint8_t
         uint32_t levels = 0;
         uint32_t pauses = 0;
         for (int ago = first; ago < end; ago++) {
-            levels += relative(alignment, popword_spot_level_at(history, ago));
+            levels += popword_spot_relative(alignment, popword_spot_level_at(history, ago));
             pauses += popword_spot_pause_at(history, ago);
         }
         summary[0] = mean_of(levels, (uint32_t)(end - first));
         summary[1] = mean_of(pauses, (uint32_t)(end - first));
-        summary[2] = (uint8_t)relative(alignment, popword_spot_speech_level(history, first, end));
+        summary[2] =
+            popword_spot_relative(alignment, popword_spot_speech_level(history, first, end));
     }
 }
 
@@ -56,7 +63,8 @@ typedef struct {
 static void add_frame(const popword_spot_alignment *alignment, unsigned frame, const uint8_t *heard,
                       sound_sums *sums, uint8_t *row) {
     int ago = (int)(alignment->ago + alignment->frames - 1 - frame);
-    unsigned level = relative(alignment, popword_spot_level_at(alignment->history, ago));
+    unsigned level =
+        popword_spot_relative(alignment, popword_spot_level_at(alignment->history, ago));
     sums->frames++;
     sums->spreads +=
         clamp_byte(popword_spot_dot(heard, heard, alignment->outputs, POPWORD_ZONE_ZERO) >> 8);

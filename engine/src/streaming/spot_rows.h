@@ -71,10 +71,7 @@ static inline uint8_t log_of(uint32_t count) {
     return (uint8_t)popword_log2_q4(2 * count + 1);
 }
 
-static inline unsigned relative(const popword_spot_alignment *alignment, unsigned level) {
-    int above = min_int((int)level - (int)alignment->level, LEVEL_RANGE / 2);
-    return clamp_byte(EQUAL_LEVEL + 2 * above);
-}
+uint8_t popword_spot_relative(const popword_spot_alignment *alignment, unsigned level);
 
 /* Returns false if no path leads through the candidate's frames. */
 bool popword_spot_align(popword_spot_verifier *verifier, const popword_spot_kernels *kernels,

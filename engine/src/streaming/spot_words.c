@@ -42,7 +42,7 @@ static void measure_stretch(const popword_sentences *self, const popword_spot_al
     uint32_t sums[WORD_STRETCH_INPUTS - 1];
     popword_clear(sums, sizeof sums);
     for (int ago = max_int(first, 0); ago < min_int(end, history->capacity); ago++) {
-        uint32_t level = relative(alignment, popword_spot_level_at(history, ago));
+        uint32_t level = popword_spot_relative(alignment, popword_spot_level_at(history, ago));
         uint32_t near = level - min_u32(level, NEAR_LEVEL);
         uint32_t speech = likeness(PAUSE_ZERO + 8 - (int)popword_spot_pause_at(history, ago));
         sums[0] += MOST_LIKENESS * near;
@@ -58,7 +58,7 @@ static void measure_stretch(const popword_sentences *self, const popword_spot_al
     for (unsigned at = 0; at < WORD_STRETCH_INPUTS - 1; at++) {
         *numbers++ = log_of(sums[at] >> 7);
     }
-    *numbers = (uint8_t)relative(alignment, popword_spot_speech_level(history, first, end));
+    *numbers = popword_spot_relative(alignment, popword_spot_speech_level(history, first, end));
 }
 
 /* Talk that went on long before a sentence explains the talk beside it. */
@@ -116,12 +116,12 @@ bool popword_spot_measure_word(popword_sentences *self, const popword_link *link
     summary[WORD_GAP_FRAMES] = before ? log_of((uint32_t)max_int(gap, 0)) : 0;
     summary[WORD_IS_FIRST] = before ? 0 : YES;
     summary[WORD_IS_LAST] = last ? YES : 0;
-    summary[WORD_LEVEL] = (uint8_t)relative(alignment, own_level);
+    summary[WORD_LEVEL] = popword_spot_relative(alignment, own_level);
     summary[WORD_EVIDENCE_BEFORE] = log_of((uint32_t)max_int(earlier, 0) >> 4);
     if (!before) {
         measure_talk(self, alignment->history, start + BEFORE_FRAMES);
     }
-    summary[WORD_TALK_LEVEL] = (uint8_t)relative(alignment, self->talk_level);
+    summary[WORD_TALK_LEVEL] = popword_spot_relative(alignment, self->talk_level);
     summary[WORD_TALK_FRAMES] = (uint8_t)(2 * self->talk_frames);
     int bounds[] = {start, start + min_int(gap, 4), start + min_int(gap, 13), start + gap};
     summary += WORD_STRETCHES;
