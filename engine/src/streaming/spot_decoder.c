@@ -79,6 +79,13 @@ static void enter_word(popword_sentences *self, const popword_token *token, uint
     active_at(self, *bucket)->history = token->history;
 }
 
+/* A word cannot begin where it fits worst. Most words fit a little, above all in a pause, and must
+ * not take the room of those that fit well. */
+static int32_t least_first_gain(const popword_sentences *self) {
+    bool pause = popword_spot_pause_at(&self->verifier->history, 0) >= PAUSE_ZERO + A_NAT;
+    return pause || 2 * self->used > read_u16(self->head + GRAMMAR_POOL) ? ZERO_GAIN + A_NAT : 1;
+}
+
 /* A word's first state is also the state of the word's own number, so few groups are scored. */
 static void enter_words(popword_sentences *self, const popword_token *token, uint32_t call,
                         uint32_t node, int32_t least_gain) {
@@ -86,7 +93,8 @@ static void enter_words(popword_sentences *self, const popword_token *token, uin
     for (uint32_t arc = field_of(self, NODES, node, NODE_FIRST_ARC);
          arc < end && --self->budget >= 0; arc++) {
         uint32_t word = field_of(self, ARCS, arc, ARC_LABEL);
-        if (word < rows_in(self, WORDS) - 1 && *gains_of(self, word, word + 1) >= least_gain) {
+        if (word < rows_in(self, WORDS) - 1 &&
+            *gains_of(self, word, word + 1) >= max_int(least_gain, least_first_gain(self))) {
             enter_word(self, token, call, arc, word);
         }
     }
@@ -94,10 +102,6 @@ static void enter_words(popword_sentences *self, const popword_token *token, uin
 
 static void leave_node(popword_sentences *self, const popword_token *token, int32_t least) {
     int32_t least_gain = least - token->evidence + ZERO_GAIN + self->search->rules[RULE_ENTRY_COST];
-    /* A word cannot begin where it fits worst. Most fit a pause a little, and would fill the pool.
-     */
-    bool pause = popword_spot_pause_at(&self->verifier->history, 0) >= PAUSE_ZERO + A_NAT;
-    least_gain = max_int(least_gain, pause ? ZERO_GAIN + A_NAT : 1);
     enter_words(self, token, token->call, token->node, least_gain);
     uint32_t end = field_of(self, NODES, token->node + 1U, NODE_FIRST_ARC);
     for (uint32_t arc = field_of(self, NODES, token->node, NODE_FIRST_ARC);
