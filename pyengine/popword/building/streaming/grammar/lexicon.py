@@ -27,7 +27,7 @@ _PIECES = re.compile(rf"[%&+°]|[^%&+°{_SILENT[:-1]} ]+")
 _UNSURE = re.compile(r"\d|\w[. ]\w")
 # In these languages a word's end depends on whether a vowel or a consonant follows.
 _FOLLOWERS = {"fr": ("ans", "minutes")}
-# Alone, espeak-ng gives a word's strong form, which is rare inside a sentence.
+# Inside a sentence these are often said otherwise than espeak-ng says them alone.
 _WEAK_FORMS = {
     "en": {"a": "ɐ", "an": "ən", "and": "ən", "can": "kən", "for": "fɚ", "the": "ði", "to": "tə"}
 }
@@ -140,7 +140,7 @@ class Lexicon:
             with suppress(PopwordError):
                 yield self._before(said, follower)
         if other := _WEAK_FORMS.get(self._family, {}).get(said.lower()):
-            yield self._alone(f"/{other}/")
+            yield self._of_ipa(other)
         if self._family == "en" and "ɾ" in usual.ipa:  # with a clear t, "forty" is not "fourteen"
             yield self._of_ipa(usual.ipa.replace("ɾ", "t"))
 
