@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-from collections.abc import Sequence
 from functools import partial
 from unittest.mock import patch
 
@@ -38,7 +37,8 @@ def quiet_room(seconds: int) -> Samples:
     return np.rint((noise - noise.mean()) * _ROOM_RMS / noise.std()).astype(np.int16)
 
 
-def device_costs(size: Size, boards: Sequence[str] = BOARDS[1:]) -> dict[str, object]:
+def device_costs(size: Size) -> dict[str, object]:
+    boards = BOARDS[1:]
     figures: dict[str, object] = {"ROM with four phrases, bytes": len(typed_rom(size).image)}
     for board, name in ((each, _NAMES[each]) for each in boards):
         with connect(typed_rom(size), board=board, semihosting=True) as rig:

@@ -33,6 +33,6 @@ def ship_encoder(model: Model, name: str, sampler: Sampler, folder: Path, length
     rom_path, text_path = files_of(name, folder)
     settings = replace(front_end().settings, **_ENROLMENT)
     rom = StreamingRom(front_end().bands, settings, layers=layers, zones=zones)
-    with_rules(rom, name, model.size.lag, pause).save(rom_path)
+    with_rules(rom, model.size.lag, pause).save(rom_path)
     with replacing(text_path) as file:
         np.savez_compressed(file, allow_pickle=False, **vars(network))

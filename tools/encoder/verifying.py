@@ -28,7 +28,7 @@ _SENTENCE_LOTS, _SENTENCE_EPOCHS = 8, 12
 _SPOTTING = Spotting(step_cost=10, opening_q4=40, staying_q4=29, hang_frames=55)
 
 
-def with_rules(rom: StreamingRom, name: str, lag: int, pause: bytes) -> StreamingRom:
+def with_rules(rom: StreamingRom, lag: int, pause: bytes) -> StreamingRom:
     """Until it has its own verifier, it has the package's, which serves any encoder fairly well."""
     return replace(
         rom,
@@ -83,7 +83,7 @@ def ship_verifiers(
     """
     rom_path, text_path = files_of(name, folder)
     rom = StreamingRom.load(rom_path)
-    rom = with_rules(rom, name, rom.spotting.lag, rom.rules.pause)
+    rom = with_rules(rom, rom.spotting.lag, rom.rules.pause)
     if name in EARLIER_ENCODERS:
         rom = with_predecessor(rom, load_encoder(EARLIER_ENCODERS[name]).rom, stage_of(), length)
     encoder = Encoder(name, rom, TextNetwork.load(text_path))
