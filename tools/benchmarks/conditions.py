@@ -18,7 +18,7 @@ from popword.files import RECORDING_SUFFIXES
 from popword.rom.format import SAMPLE_RATE
 from popword.work import map_threads
 from tools.benchmarks import effects
-from tools.benchmarks.accuracy import an_hour_of
+from tools.benchmarks.accuracy import an_hour_of, test_noises
 from tools.benchmarks.scenes import scene
 from tools.corpora import corpora
 from tools.measuring import OUT
@@ -28,7 +28,7 @@ NEGATIVES = (
     *("other languages", "radio", "music", "Arabic single words"),
 )
 PARTS = {"Only the first 60%": (0, 0.6), "Only the last 60%": (0.4, 1)}
-_WORD_RMS, _WORD_DBFS = 0.04 * 32768, -28  # as the scenes have them
+_WORD_RMS, _WORD_DBFS, _ROOM_RMS = 0.04 * 32768, -28, 23  # as the scenes have them
 _MARGIN = 0.06  # seconds of a label before and after its word
 
 
@@ -98,6 +98,18 @@ def negatives(kind: str) -> Samples:
 
 def hours_of(kind: str) -> float:
     return len(negatives(kind)) / SAMPLE_RATE / 3600
+
+
+def unbroken_speech(seconds: int) -> Samples:
+    """Two readers at once, so that the gate hardly ever shuts."""
+    paths = sorted(corpora().glob("speech/test/ls*"))[:2]
+    first, second = (read_audio(path).samples[: seconds * SAMPLE_RATE] for path in paths)
+    return first // 2 + second // 2
+
+
+def quiet_room(seconds: int) -> Samples:
+    noise = test_noises()[0][: seconds * SAMPLE_RATE].astype(float)
+    return np.rint((noise - noise.mean()) * _ROOM_RMS / noise.std()).astype(np.int16)
 
 
 def at_level(quiet: Scene, dbfs: float) -> Scene:

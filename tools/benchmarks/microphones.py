@@ -16,10 +16,10 @@ from popword.rom.format import SAMPLE_RATE
 from popword.rom.image import RomLike
 from popword.scoring.evaluating import Channel
 from popword.work import map_threads
+from tools.benchmarks.conditions import quiet_room
 from tools.benchmarks.helper_costs import helper_costs
 from tools.benchmarks.home import SAID, house
 from tools.benchmarks.scenes import ENGLISH
-from tools.benchmarks.typed_costs import quiet_room
 from tools.benchmarks.voices import VOICES, synthetic
 from tools.corpora import corpora
 from tools.measuring import print_table

@@ -19,8 +19,8 @@ from wyoming.wake import Detect
 from popword import build
 from popword.building.streaming.encoders import SIZES
 from popword.rom.format import SAMPLE_RATE
+from tools.benchmarks.conditions import unbroken_speech
 from tools.benchmarks.home import SAID, house
-from tools.benchmarks.typed_costs import unbroken_speech
 from tools.benchmarks.voices import VOICES, synthetic
 from tools.measuring import POPWORD, print_table
 

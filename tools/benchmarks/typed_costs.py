@@ -5,36 +5,19 @@ import tempfile
 from functools import partial
 from unittest.mock import patch
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from popword import Recognizer, read_audio
-from popword.audio.reading import Samples
+from popword import Recognizer
 from popword.building.streaming.encoders import SIZES, Size
 from popword.hil import BOARDS, Board, connect
 from popword.rom.format import SAMPLE_RATE
-from tools.benchmarks.accuracy import test_noises
-from tools.benchmarks.conditions import negatives
+from tools.benchmarks.conditions import negatives, quiet_room, unbroken_speech
 from tools.benchmarks.scenes import ENGLISH
 from tools.benchmarks.typed import typed_rom
 from tools.benchmarks.wake_peers import PEERS
-from tools.corpora import corpora
 from tools.measuring import POPWORD, best_seconds, print_columns, print_table, run
 
 _NAMES = dict(zip(BOARDS[1:], ("Cortex-M0", "Cortex-M4", "RV32IMAC"), strict=True))
-_ROOM_RMS = 23  # as in the scenes
-
-
-def unbroken_speech(seconds: int) -> Samples:
-    """Two readers at once, so that the gate hardly ever shuts."""
-    paths = sorted(corpora().glob("speech/test/ls*"))[:2]
-    first, second = (read_audio(path).samples[: seconds * SAMPLE_RATE] for path in paths)
-    return first // 2 + second // 2
-
-
-def quiet_room(seconds: int) -> Samples:
-    noise = test_noises()[0][: seconds * SAMPLE_RATE].astype(float)
-    return np.rint((noise - noise.mean()) * _ROOM_RMS / noise.std()).astype(np.int16)
 
 
 def device_costs(size: Size) -> dict[str, object]:
