@@ -53,6 +53,32 @@ def test_the_c_tests_pass(tmp_path, name):
     assert "out of 8" in run("ctest", "--test-dir", tmp_path, "--output-on-failure").stdout
 
 
+ARM = "qemu-arm", ".thumb\n.thumb_func\n_start: bl wrong_layers\nmovs r7, #1\nsvc 0"
+RISCV = "qemu-riscv32", "_start: call wrong_layers\nli a7, 93\necall"
+
+
+@pytest.mark.parametrize(
+    ("compiler", "emulator", "start"),
+    [
+        ("arm-none-eabi-gcc -mcpu=cortex-m0 -Os", *ARM),
+        ("clang --target=thumbv6m-none-eabi -fuse-ld=lld -O2", *ARM),
+        ("arm-none-eabi-gcc -mcpu=cortex-m4 -Os", *ARM),
+        ("riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32 -mno-relax -Os", *RISCV),
+    ],
+    ids=["m0", "m0-clang", "m4", "riscv"],
+)
+def test_each_processors_dense_layer_is_exact(tmp_path, compiler, emulator, start):
+    need(compiler.split()[0], "clang, lld, gcc-arm-none-eabi and gcc-riscv64-unknown-elf")
+    need(emulator, "qemu-user")
+    (tmp_path / "start.s").write_text(f".global _start\n{start}\n")
+    engine, program = REPOSITORY / "engine", tmp_path / "layers"
+    sources = [engine / "tests/bare_layers.c", engine / "src/basics.c", tmp_path / "start.s"]
+    sources += engine.glob("src/streaming/spot_layers*.c")
+    flags = "-ffreestanding", "-nostdlib", "-I", engine / "include"
+    run(*compiler.split(), *flags, *sources, "-o", program)
+    assert run(emulator, program).returncode == 0
+
+
 @pytest.mark.parametrize(
     "compiler",
     ["gcc", "clang", "arm-none-eabi-gcc -mcpu=cortex-m0", "arm-none-eabi-gcc -mcpu=cortex-m4"],

@@ -25,12 +25,12 @@ def test_every_stage_of_the_large_encoder_agrees_with_the_host(board):
 @pytest.mark.parametrize(
     ("size", "board", "instructions", "ram"),
     [
-        ("large", "microbit", 24e6, 12_288 + 4096),
+        ("large", "microbit", 19e6, 12_288 + 4096),
         ("large", "mps2-an386", 13e6, 12_288 + 4096),
-        ("large", "riscv32", 24e6, 12_288 + 4096),
-        ("fast", "microbit", 12e6, 12_288 + 4096),
+        ("large", "riscv32", 20e6, 12_288 + 4096),
+        ("fast", "microbit", 11e6, 12_288 + 4096),
         ("fast", "mps2-an386", 7e6, 12_288 + 4096),
-        ("fast", "riscv32", 12e6, 12_288 + 4096),
+        ("fast", "riscv32", 11e6, 12_288 + 4096),
         ("medium", "microbit", 6e6, 6400 + 4608),
         ("medium", "mps2-an386", 3.7e6, 6400 + 4608),
         ("small", "microbit", 4.8e6, 5300 + 4608),

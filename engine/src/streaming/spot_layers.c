@@ -22,12 +22,12 @@ void popword_spot_depthwise(const uint8_t *layer, const uint8_t *now, const uint
                 earliest + (unit), out + (unit))
     const uint8_t *end = out + units;
     do {
-        EACH_UNIT(FILTER);
-        layer += DEPTHWISE_BYTES * WEIGHED_UNITS;
-        now += WEIGHED_UNITS;
-        earlier += WEIGHED_UNITS;
-        earliest += WEIGHED_UNITS;
-        out += WEIGHED_UNITS;
+        FILTER(0), FILTER(1), FILTER(2), FILTER(3);
+        layer += DEPTHWISE_BYTES * 4;
+        now += 4;
+        earlier += 4;
+        earliest += 4;
+        out += 4;
     } while (out != end);
 }
 
@@ -47,38 +47,72 @@ int32_t popword_spot_dot(const uint8_t *weights, const uint8_t *in, unsigned inp
 
 #ifndef POPWORD_SPOT_DSP /* which has spot_layers_dsp.c instead */
 
-#ifndef POPWORD_SPOT_THUMB1 /* which has this in spot_layers_m0.c */
-void popword_spot_weigh(const uint8_t *weights, const uint16_t *terms, const uint16_t *end,
-                        int32_t *sums) {
-#define CLEAR(unit) totals[unit] = 0
-#define WEIGH(unit) totals[unit] += row[unit] * value
-#define STORE(unit) sums[unit] = totals[unit]
-    int32_t totals[WEIGHED_UNITS];
-    EACH_UNIT(CLEAR);
-    do {
-        const uint8_t *row = weights + terms[0];
-        int32_t value = terms[1];
-        EACH_UNIT(WEIGH);
-        terms += 2;
-    } while (terms != end);
-    EACH_UNIT(STORE);
-}
-#endif
-
-POPWORD_NOINLINE static void activate_all(const int32_t *sums, int32_t offset, const uint8_t *head,
-                                          uint8_t *out) {
+void popword_spot_activate(const int32_t *sums, int32_t offset, const uint8_t *head, uint8_t *out) {
 #define ACTIVATE(unit)                                                                             \
     out[unit] = activate(sums[unit] - offset, head + HEAD_BYTES * (unit), out[unit])
     EACH_UNIT(ACTIVATE);
 }
 
+#ifndef POPWORD_SPOT_THUMB1 /* which has this in spot_layers_m0.c */
+
+#if defined(__riscv) && !defined(__riscv_32e)
+#define MOST_GROUPS 2 /* of WEIGHED_UNITS sums, that fit in the registers */
+#else
+#define MOST_GROUPS 1
+#endif
+
+POPWORD_INLINE void weigh_groups(const popword_spot_terms *terms, const uint8_t *weights,
+                                 int32_t *sums, unsigned groups) {
+#define CLEAR(unit) low[unit] = high[unit] = 0
+#define WEIGH_LOW(unit) low[unit] += row[unit] * value
+#define WEIGH_HIGH(unit) high[unit] += row[WEIGHED_UNITS + (unit)] * value
+#define STORE_LOW(unit) sums[unit] = low[unit]
+#define STORE_HIGH(unit) sums[WEIGHED_UNITS + (unit)] = high[unit]
+    int32_t low[WEIGHED_UNITS];
+    int32_t high[WEIGHED_UNITS];
+    EACH_UNIT(CLEAR);
+    POPWORD_SETTLE(weights);
+    const uint16_t *term = terms->first;
+    do {
+        const uint8_t *row = weights + term[0];
+        int32_t value = term[1];
+        EACH_UNIT(WEIGH_LOW);
+        if (groups == 2) {
+            EACH_UNIT(WEIGH_HIGH);
+        }
+        term += 2;
+    } while (term != terms->end);
+    EACH_UNIT(STORE_LOW);
+    if (groups == 2) {
+        EACH_UNIT(STORE_HIGH);
+    }
+}
+
+void popword_spot_weigh(const popword_spot_terms *terms, const uint8_t *layer, uint8_t *out,
+                        unsigned units) {
+    int32_t sums[2 * WEIGHED_UNITS];
+    for (unsigned unit = 0; unit < units; unit += WEIGHED_UNITS) {
+        unsigned within = unit % (MOST_GROUPS * WEIGHED_UNITS);
+        if (!within && MOST_GROUPS == 2 && units - unit > WEIGHED_UNITS) {
+            weigh_groups(terms, layer + unit, sums, 2);
+        } else if (!within) {
+            weigh_groups(terms, layer + unit, sums, 1);
+        }
+        popword_spot_activate(sums + within, terms->offset, terms->heads + HEAD_BYTES * unit,
+                              out + unit);
+    }
+}
+
+#endif
+
 void popword_spot_dense(const uint8_t *layer, const uint8_t *in, unsigned inputs, uint8_t *out,
                         unsigned units, void *scratch) {
-    uint16_t *terms = (uint16_t *)scratch;
-    uint16_t *end = terms;
+    popword_spot_terms terms;
+    uint16_t *end = (uint16_t *)scratch;
     uint32_t row = inputs * units;
-    const uint8_t *head = layer + row;
-    int32_t offset = 0;
+    int32_t total = 0;
+    terms.first = end;
+    terms.heads = layer + row;
     do {
         int32_t value = in[--inputs];
         row -= units;
@@ -86,18 +120,16 @@ void popword_spot_dense(const uint8_t *layer, const uint8_t *in, unsigned inputs
             end[0] = (uint16_t)row;
             end[1] = (uint16_t)value;
             end += 2;
-            offset += value;
+            total += value;
         }
         POPWORD_SETTLE(row);
     } while (inputs);
-    while (end == terms || (end - terms) % 4) {
+    while (end == terms.first || (end - terms.first) % 4) {
         *end++ = 0;
     }
-    for (unsigned unit = 0; unit < units; unit += WEIGHED_UNITS) {
-        int32_t sums[WEIGHED_UNITS];
-        popword_spot_weigh(layer + unit, terms, end, sums);
-        activate_all(sums, offset * POPWORD_ZONE_ZERO, head + HEAD_BYTES * unit, out + unit);
-    }
+    terms.end = end;
+    terms.offset = total * POPWORD_ZONE_ZERO;
+    popword_spot_weigh(&terms, layer, out, units);
 }
 
 #endif

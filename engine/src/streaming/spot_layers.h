@@ -18,7 +18,9 @@ POPWORD_INLINE uint8_t clamp_byte(int32_t value) {
     __asm__("usat %0, #8, %0" : "+r"(value));
     return (uint8_t)value;
 #else
-    return (uint8_t)((uint32_t)value > 255 ? ~value >> 31 : value);
+    value = (uint32_t)value > 255 ? ~value >> 31 : value;
+    POPWORD_SETTLE(value); /* or each branch narrows it first */
+    return (uint8_t)value;
 #endif
 }
 
@@ -37,12 +39,19 @@ static inline uint32_t scratch_bytes(uint32_t inputs) {
 }
 void popword_spot_dense(const uint8_t *layer, const uint8_t *in, unsigned inputs, uint8_t *out,
                         unsigned units, void *scratch);
-/* Its inner loop, for WEIGHED_UNITS units. Each of an even number of terms is the offset of an
- * input's row of weights, and then that input. */
+/* Its inputs that are not 0. Each of an even number of terms is the offset of an input's row of
+ * weights, and then that input. `offset` is what the weights' added 128 adds to every sum. */
+typedef struct {
+    const uint16_t *first, *end;
+    const uint8_t *heads;
+    int32_t offset;
+} popword_spot_terms;
+void popword_spot_weigh(const popword_spot_terms *terms, const uint8_t *layer, uint8_t *out,
+                        unsigned units);
+/* Adds the outputs of WEIGHED_UNITS units to `out`. */
 enum { WEIGHED_UNITS = 8 };
 #define EACH_UNIT(step) step(0), step(1), step(2), step(3), step(4), step(5), step(6), step(7)
-void popword_spot_weigh(const uint8_t *weights, const uint16_t *terms, const uint16_t *end,
-                        int32_t *sums);
+void popword_spot_activate(const int32_t *sums, int32_t offset, const uint8_t *head, uint8_t *out);
 /* Also replaces `earliest` by `now`. */
 void popword_spot_depthwise(const uint8_t *layer, const uint8_t *now, const uint8_t *earlier,
                             uint8_t *earliest, uint8_t *out, unsigned units);

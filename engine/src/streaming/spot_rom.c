@@ -5,7 +5,8 @@
 enum { SENTENCE_HISTORY_FRAMES = 176 }; /* a word is judged once later ones have settled it */
 
 /* Returns POPWORD_ERROR_VERSION for a table that only a later engine could run. */
-static popword_status read_table(popword_spot_encoder *encoder, const popword_spot_section *table) {
+POPWORD_NOINLINE static popword_status read_table(popword_spot_encoder *encoder,
+                                                  const popword_spot_section *table) {
     if (table->size < 2 * TABLE_ROW_BYTES) {
         return POPWORD_ERROR_MALFORMED;
     }

@@ -2,7 +2,7 @@
  * words under their thresholds the best is heard, once it has not improved for a few frames. */
 #include "spot_format2.h"
 
-static uint8_t *paths_of(const popword_spotter *spotter, unsigned index) {
+POPWORD_NOINLINE static uint8_t *paths_of(const popword_spotter *spotter, unsigned index) {
     const popword_spot_templates *self = &spotter->templates;
     if (index < spotter->rom.template_count) {
         return self->paths + index * POPWORD_SPOT_PATH_BYTES;
