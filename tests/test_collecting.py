@@ -71,14 +71,17 @@ def test_clips_to_reject_teach_a_typed_command_what_it_is_not(corpora):
 
 @pytest.mark.parametrize("size", ["medium-0.3", "medium"])
 def test_takes_of_a_typed_command_are_heard_more_and_let_no_more_other_words_in(corpora, size):
-    """Both clear one bar, which the earlier encoder's typed words set."""
     words = ["go", "no", "down"]
     clips = load_corpus(corpora / "commands/train.csv")
     given, others = halves([each for each in clips if each.word in words])
     unknown = [each for each in clips if each.word not in words][::6]
-    options = {"wake": "computer", "say": ["computer", *words]}
-    typed, taught = build(size="medium-0.3", **options).rom, build(given, size=size, **options).rom
-    old, new = (evaluate(rom, others, unknown).headlines for rom in (typed, taught))
-    right, wrong = (new[k].value - old[k].value for k in ("right_commands", "wrong_commands"))
-    assert right > 0.08 and wrong < right / 3
-    assert new["false_commands"].value <= old["false_commands"].value + 0.02
+
+    def figures(takes, size):
+        rom = build(takes, wake="computer", say=["computer", *words], size=size).rom
+        return {name: each.value for name, each in evaluate(rom, others, unknown).headlines.items()}
+
+    old, new, earlier = figures(None, size), figures(given, size), figures(None, "medium-0.3")
+    right, wrong = (new[k] - old[k] for k in ("right_commands", "wrong_commands"))
+    assert right > 0.03 and wrong < right / 3
+    assert new["right_commands"] > earlier["right_commands"] + 0.08
+    assert new["false_commands"] <= old["false_commands"] + 0.02

@@ -31,6 +31,8 @@ class Change(IntEnum):
     ROOM = 1
     PART = 2
     """In a room too, but its start or its end is left out, so it is no take of its word."""
+    BACKWARDS = 3
+    """In a room too. It stands for another word in that voice, which the bank has none of."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,10 @@ class Heard:
     takes: Indices
     changes: Indices
 
+    def saying(self, word: int) -> NDArray[np.bool_]:
+        """The copies in which the word is said."""
+        return (self.words == word) & (self.changes <= Change.ROOM)
+
 
 class _Room(Acoustics):
     def __init__(self, front: StreamingRom) -> None:
@@ -78,10 +84,10 @@ class _Room(Acoustics):
         pieces = [bank.load_piece(bank.PATH, each).energies.astype(np.float32) for each in firsts]
         self._talk, self._music = np.concatenate(pieces[:2]), pieces[2]
 
-    def changed(self, take: Floats, wake: bool, part: bool, rng: np.random.Generator) -> Floats:
+    def changed(self, take: Floats, wake: bool, change: Change, rng: np.random.Generator) -> Floats:
         word = take[np.arange(_LEAD, len(take) - _TAIL, np.exp(rng.normal(0, 0.16))).astype(int)]
-        heard = np.r_[take[:_LEAD], word, take[-_TAIL:]]
-        if part:
+        heard = np.r_[take[:_LEAD], word[:: -1 if change == Change.BACKWARDS else 1], take[-_TAIL:]]
+        if change == Change.PART:
             lost = _MARGIN + round((len(word) - 2 * _MARGIN) * rng.uniform(0.35, 0.55))
             first = _LEAD if rng.random() < 0.5 else _LEAD + len(word) - lost
             heard[first : first + lost] = take[0]
@@ -118,6 +124,8 @@ def hear_takes(
             Change.ROOM if (at + at // len(own)) % 5 else Change.PART for at in range(1, count)
         )
         plan += [(word, at % len(own), change) for at, change in enumerate(changes)]
+        if word >= len(rom.wake_phrases):
+            plan += [(word, at % len(own), Change.BACKWARDS) for at in range(count // 6)]
     lag = rom.spotting.lag
 
     def encode(first: int) -> list[replaying.Rows]:
@@ -125,7 +133,7 @@ def hear_takes(
         for word, at, change in plan[first : first + _STREAM_COPIES]:
             copy = takes[word][at].energies
             if change:
-                copy = room.changed(copy, word < len(rom.wake_phrases), change == Change.PART, rng)
+                copy = room.changed(copy, word < len(rom.wake_phrases), change, rng)
             copies.append(copy)
         return encoded(recognizer, copies)
 

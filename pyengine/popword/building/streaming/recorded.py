@@ -179,7 +179,7 @@ def learn_phrases(
         return Windows(_frames_of(rows.frames), rows.bounds)
 
     for done, (word, own) in enumerate(words.items(), 1):
-        whole = (heard.words == word) & (heard.changes != Change.PART)
+        whole = heard.saying(word)
         plain = windows(whole & (heard.changes == Change.NONE))
         ends = heard.spans[whole & (heard.changes == Change.NONE), 1:]
         pauses = _frames_of(Windows.cut(heard.rows, ends + _SPARE_FRAMES * np.array([1, 2])).frames)

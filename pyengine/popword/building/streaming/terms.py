@@ -29,6 +29,7 @@ _NEAREST = 4000  # places of the bank; farther ones cannot come near a threshold
 _PENALTY = 100.0
 _MOST_A_SPEAKER = 10  # takes' worth, since more of one voice tell little of other voices
 _PART_WEIGHT, _OWN_WEIGHT = 0.3, 8.0  # where a take and a place of the bank have 1
+_RIVAL_WEIGHT = 4.0  # of another word's take, since a wrong command is worse than none
 _BIAS_INPUT = 20  # so that the bias is held to 0 less firmly than a weight
 _STEPS = 60
 
@@ -73,11 +74,11 @@ def _in_copies(examiner: Examiner, heard: Heard) -> tuple[Findings, NDArray[np.i
 
 
 def _from_takes(
-    examiner: Examiner, word: int, heard: Heard, speakers: Sequence[str]
+    examiner: Examiner, word: int, wake: bool, heard: Heard, speakers: Sequence[str]
 ) -> list[_Examples]:
-    """The word's own copies, and the parts of takes and the other words that are like it."""
+    """The word's own copies, and whatever else among the copies is like it."""
     found, copies = _in_copies(examiner, heard)
-    own = (heard.words == word) & (heard.changes != Change.PART)
+    own = heard.saying(word)
     _, voices, counts = np.unique(speakers, return_inverse=True, return_counts=True)
     each_take = (
         np.minimum(_MOST_A_SPEAKER / counts, 1)[voices]
@@ -85,7 +86,8 @@ def _from_takes(
         else np.ones(len(speakers))
     )
     share = len(speakers) / max(own.sum(), 1)
-    said = own[copies]
+    said, part = own[copies], (heard.words == word) & (heard.changes == Change.PART)
+    against = np.where(part, _PART_WEIGHT, 1 if wake else _RIVAL_WEIGHT)
     return [
         _Examples.of(
             examiner, heard.rows, found[said], share * each_take[heard.takes[copies[said]]], True
@@ -94,7 +96,7 @@ def _from_takes(
             examiner,
             heard.rows,
             found[~said],
-            share * np.where(heard.words[copies[~said]] == word, _PART_WEIGHT, 1),
+            share * against[copies[~said]],
         ),
     ]
 
@@ -168,8 +170,9 @@ def with_term(
     A fit flatters the places that it was given. So each half of the bank is judged by a term that
     was fitted without it, and the phrase gets the mean of the two.
     """
-    examiner = Examiner(recognizer, phrase, phrase.word < len(recognizer.rom.wake_phrases))
-    takes = _from_takes(examiner, phrase.word, heard, speakers) if heard and speakers else []
+    wake = phrase.word < len(recognizer.rom.wake_phrases)
+    examiner = Examiner(recognizer, phrase, wake)
+    takes = _from_takes(examiner, phrase.word, wake, heard, speakers) if heard and speakers else []
     has_takes = bool(takes and len(takes[0].said))
     places = [Places(each.audio, [own.copy() for own in each.findings]) for each in places]
     near = list(_nearest(examiner, places, has_takes))

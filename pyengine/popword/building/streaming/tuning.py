@@ -17,7 +17,9 @@ from popword.runtime.recognizer import Recognizer
 _COMMANDS_AN_HOUR, _ALWAYS_OPEN_COMMANDS_AN_HOUR = 220, 15
 _ENOUGH_COMMANDS = 15  # false ones in each kind of audio; more would only cost time
 _LEAST_HOURS = 0.4
-_BESIDE_TYPED = 0.25  # of a word's rate, that its recorded templates may add to its typed ones
+_BESIDE_TYPED = 0.25  # of a wake phrase's rate, that its recorded templates may add to typed ones
+# Of the commands' rate. Some is left over, since real words come nearer than the bank's.
+_TAUGHT_SHARE, _BESIDE_SHARE = 3 / 4, 1 / 8
 _COMMON_AN_HOUR = 1
 _LEAST_SINGLE_RATE = 10  # an hour; the bank cannot measure a lower one
 _LEEWAY = 10  # over the ceiling, since a term from few takes raises every distance
@@ -83,7 +85,7 @@ class Tuner:
             usual = thresholds.shared_threshold(plain, rates, ceiling)
             self._single_rate = thresholds.rates_at(plain, usual)[SINGLE_WORDS]
         rates[SINGLE_WORDS] = max(self._single_rate, _LEAST_SINGLE_RATE)
-        share = _BESIDE_TYPED if beside else 1 - _BESIDE_TYPED / 2
+        share = _BESIDE_SHARE if beside else _TAUGHT_SHARE
         return thresholds.shared_threshold(
             places, {k: share * rates[k] for k in rates}, ceiling + _LEEWAY
         )
