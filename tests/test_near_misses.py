@@ -14,10 +14,10 @@ from tools.benchmarks.near_misses import answered, rom_of
 
 def test_a_sentence_accounts_for_all_that_was_said(corpora):
     """On the clips that the corpus gives for tuning."""
-    assert answered("exact", "large", tuning=True) >= 0.85
+    assert answered("exact", "large", tuning=True) >= 0.95
     for kind in "more before", "more after", "more inside":
-        assert answered(kind, "large", tuning=True) <= 0.15, kind
-    assert answered("another word", "large", tuning=True) <= 0.35
+        assert answered(kind, "large", tuning=True) <= 0.1, kind
+    assert answered("another word", "large", tuning=True) <= 0.25
 
 
 def test_a_refusal_names_the_sentence_and_the_word(corpora, tmp_path):

@@ -27,7 +27,7 @@ from tools.encoder.scenes import Stage
 from tools.encoder.ship import ship_encoder
 from tools.encoder.spoken import Speech
 from tools.encoder.train import train
-from tools.encoder.verifying import ship_verifiers
+from tools.encoder.verifying import ship_phrase_verifier, ship_sentence_verifier
 
 _STEPS = 20_000
 _ALIGNER_STEPS = 750, 1500  # on the labelled seed, and then on all that the first one aligned
@@ -113,7 +113,9 @@ def main() -> None:
         "--further", type=Path, metavar="FOLDER", help="go on from the encoders in this folder"
     )
     parser.add_argument(
-        "--verifiers-only", action="store_true", help="keep the encoders of --further as they are"
+        "--only",
+        choices=("verifiers", "sentences"),
+        help="keep the encoders of --further, and train both verifiers or that of sentences",
     )
     arguments = parser.parse_args()
     work, earlier, names = (
@@ -123,8 +125,8 @@ def main() -> None:
     )
     if earlier and earlier.resolve() == arguments.output.resolve():
         parser.error("--further needs another folder than --output, or the run could not resume")
-    if arguments.verifiers_only and not earlier:
-        parser.error("--verifiers-only needs --further, for the encoders to keep")
+    if arguments.only and not earlier:
+        parser.error("--only needs --further, for the encoders to keep")
     arguments.output.mkdir(parents=True, exist_ok=True)
     store = prepare(
         arguments.audio, corpora(), work / "features", arguments.music_hours, not earlier
@@ -133,7 +135,7 @@ def main() -> None:
         align_by_earlier(store, earlier) if earlier else align_anew(store, work, arguments.length)
     )
     length = min(arguments.length, 1)
-    if arguments.verifiers_only:
+    if arguments.only:
         for name in names:
             load_encoder(name, earlier).rom.save(files_of(name, arguments.output)[0])
             shutil.copy(files_of(name, earlier)[1], arguments.output)
@@ -141,8 +143,11 @@ def main() -> None:
         for name, model in trained(names, store, aligned, work, earlier, arguments.length).items():
             sampler = sampler_of(store, aligned, model.size)
             ship_encoder(model, name, sampler, arguments.output, length)
+    stage = partial(stage_of, store, aligned)
     for name in names:
-        ship_verifiers(name, partial(stage_of, store, aligned), work, arguments.output, length)
+        if arguments.only != "sentences":
+            ship_phrase_verifier(name, stage, work, arguments.output, length)
+        ship_sentence_verifier(name, stage, work, arguments.output, length)
     write_manifest(arguments.audio, corpora(), arguments.music_hours, earlier, arguments.output)
     if not earlier:
         held = ([*map(Shard.load, store[f"held-{kind}"])] for kind in ("english", "other", "music"))

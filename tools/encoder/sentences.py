@@ -14,7 +14,7 @@ from popword._native import ffi, lib
 
 from popword import Recognizer
 from popword.building.streaming.encoders import Encoder
-from popword.building.streaming.grammar.packing import layers_for
+from popword.building.streaming.grammar.packing import WordPacker
 from popword.building.streaming.text_network import TextNetwork
 from popword.building.streaming.typed import layers_of
 from popword.rom.causal_layers import Kind, Layer
@@ -36,6 +36,7 @@ WORD_INPUTS: int = lib.POPWORD_SPOT_WORD_INPUTS
 _IS_FIRST = 9  # a place in a word's summary
 _SENTENCES, _TALKS, _TALK_TRIES = 2000, 40, 8
 _OFFERING_SHARE, _ACCENTED_SHARE, _FAINT_SHARE = 0.25, 0.5, 0.03
+_REAL_SHARE = 0.85  # of the wrong words; the rest are made up
 _MOST_BYTES = 1 << 15
 
 
@@ -91,6 +92,7 @@ class SentenceLot:
             Editor(stage.speech, encoder, self._rng),
             _blank_verifier(encoder),
         )
+        self._packer = WordPacker(encoder.text)
         self._found, self._numbers = list[Examples](), np.empty(_MOST_BYTES, np.uint8)
 
     def _recognizer(self, places: Places) -> Recognizer:
@@ -107,7 +109,7 @@ class SentenceLot:
             endings=(Ending(0, NONE, 0, CLOSED),),
             values=(),
             slots=(),
-            layers=layers_for(self._encoder.text, words),
+            layers=self._packer.layers(words),
             verifier=self._blank,
         )
         return Recognizer(replace(rom, grammar=grammar))
@@ -136,7 +138,8 @@ class SentenceLot:
         self._found.append(Examples(np.array(summaries), np.concatenate(own_rows), sounds, *labels))
 
     def _others(self, word: Codes, most: int) -> list[Codes]:
-        others = (self._editor.other_word(word) for _ in range(self._rng.integers(most) + 1))
+        editor, real = self._editor, self._rng.random(self._rng.integers(most) + 1) < _REAL_SHARE
+        others = (editor.real_word(word) if each else editor.other_word(word) for each in real)
         return [each for each in others if _phones(each) != _phones(word)]
 
     def _edited(self, places: Places) -> list[tuple[Places, Truth]]:

@@ -1,13 +1,22 @@
 """Words cut from the aligned speech, and said as people say them to a device."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from popword.building.streaming.acoustics import equaliser, loudness
-from popword.text.features import ENDS_WORD, PHONE_MASK, SILENCE, STARTS_WORD, Codes, codes_of
+from popword.text.features import (
+    ENDS_WORD,
+    ENGLISH,
+    PHONE_MASK,
+    SILENCE,
+    STARTS_WORD,
+    Codes,
+    codes_of,
+)
 from popword.text.pronouncing import pronounce
 from popword.text.sounds import VOWELS
 from tools.encoder.features import STEPS_AN_OCTAVE, Alignment, Floats, Shard
@@ -22,6 +31,7 @@ _LONGEST_PAUSE = 60
 _FAST_SHARE = 0.14
 _SAME_READER = 8000  # sounds; a corpus keeps each reader's sentences together
 _LONGEST_REPEAT = 3  # words
+_LONGEST_WORD = 14  # sounds
 _MOST_TRIES = 30_000
 
 
@@ -88,6 +98,15 @@ class Speech:
     def sounds_of(self, words: Words) -> Codes:
         codes = self.codes[words.first : words.end]
         return codes[codes != SILENCE]
+
+    @cached_property
+    def vocabulary(self) -> dict[bool, list[Codes]]:
+        """The English words under True, and the others under False. Each comes once."""
+        found: dict[bool, dict[bytes, Codes]] = {True: {}, False: {}}
+        for at in range(len(self._firsts)):
+            if len(word := self.sounds_of(self._words(at, at))) <= _LONGEST_WORD:
+                found[bool(word[0] & ENGLISH)][(word & PHONE_MASK).tobytes()] = word
+        return {english: list(words.values()) for english, words in found.items()}
 
     def phrase(self, sounds: int, rng: np.random.Generator) -> Words:
         """Of about this many sounds. Most end at a real pause, so that they end as speech does."""

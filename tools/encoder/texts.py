@@ -20,6 +20,8 @@ from popword.text.features import (
 from popword.text.sounds import VOWELS
 from tools.encoder.spoken import Indices, Speech
 
+_MOST_DRAWN = 300
+
 
 class Truth(IntEnum):
     SAID = 0
@@ -34,9 +36,9 @@ class Truth(IntEnum):
 
 
 @njit(nogil=True, cache=True)
-def edits(phrase: Codes, heard: Codes) -> int:
-    """The fewest sounds to change, so that the phrase lies somewhere in what was heard."""
-    costs = np.zeros(len(heard) + 1, np.int64)
+def edits(phrase: Codes, heard: Codes, whole: bool = False) -> int:
+    """The fewest sounds to change, so that the phrase is part of what was heard, or the `whole`."""
+    costs = np.arange(len(heard) + 1) * whole
     for at, sound in enumerate(phrase):
         diagonal, costs[0] = costs[0], at + 1
         for place in range(1, len(costs)):
@@ -45,7 +47,7 @@ def edits(phrase: Codes, heard: Codes) -> int:
                 costs[place],
                 min(changed, costs[place] + 1, costs[place - 1] + 1),
             )
-    return int(costs.min())
+    return int(costs[-1] if whole else costs.min())
 
 
 def _alike_phones(encoder: Encoder) -> Indices:
@@ -86,6 +88,16 @@ class Editor:
         other[0] |= STARTS_WORD
         other[-1] |= ENDS_WORD
         return other & ~ENGLISH | like[0] & ENGLISH
+
+    def real_word(self, like: Codes) -> Codes:
+        """The most like it of up to some hundred words, which may be far longer or shorter."""
+        words, phones = self._speech.vocabulary[bool(like[0] & ENGLISH)], like & PHONE_MASK
+
+        def unlikeness(word: Codes) -> float:
+            return edits(phones, word & PHONE_MASK, True) / (len(word) + len(like)) or np.inf
+
+        drawn = self._rng.integers(len(words), size=int(_MOST_DRAWN ** self._rng.random()))
+        return min((words[at] for at in drawn), key=unlikeness)
 
     def near(self, codes: Codes, wake: bool) -> tuple[Codes, Truth] | None:
         """A text of which these sounds are only a part, or that has another word."""

@@ -24,7 +24,7 @@ _CREDIT = (
     "Common Voice, Rhasspy (CC0) and S. Patil's digits (MIT)."
 )
 _LOTS, _EPOCHS = 12, 5
-_SENTENCE_LOTS, _SENTENCE_EPOCHS = 8, 12
+_SENTENCE_LOTS, _SENTENCE_EPOCHS = 16, 10
 _SPOTTING = Spotting(step_cost=10, opening_q4=40, staying_q4=29, hang_frames=55)
 
 
@@ -74,13 +74,10 @@ def _examples(
     return Examples.joined(list(map(Examples.load, paths)))
 
 
-def ship_verifiers(
+def ship_phrase_verifier(
     name: str, stage_of: Callable[[], Stage], work: Path, folder: Path, length: float
 ) -> None:
-    """That of phrases goes into the encoder's ROM in `folder`, and that of sentences beside it.
-
-    The ROM's fingerprint stays, so its enrolments still load.
-    """
+    """It goes into the encoder's ROM, whose fingerprint stays, so its enrolments still load."""
     rom_path, text_path = files_of(name, folder)
     rom = StreamingRom.load(rom_path)
     rom = with_rules(rom, rom.spotting.lag, rom.rules.pause)
@@ -90,6 +87,13 @@ def ship_verifiers(
     phrases = _examples(Lot, _LOTS * length, stage_of, encoder, work / "examples")
     verifier = quantise_verifier(train_verifier(phrases, _EPOCHS), phrases)
     replace(rom, verifier=verifier).save(rom_path)
+
+
+def ship_sentence_verifier(
+    name: str, stage_of: Callable[[], Stage], work: Path, folder: Path, length: float
+) -> None:
+    """It lies beside the encoder's ROM."""
+    encoder = load_encoder(name, folder)
     words = _examples(SentenceLot, _SENTENCE_LOTS * length, stage_of, encoder, work / "sentences")
     verifier = quantise_verifier(
         train_on_sentences(words, owners_of(words), _SENTENCE_EPOCHS), words

@@ -29,18 +29,27 @@ def _numbered(numbers: dict[Key, int], key: Key) -> int:
     return numbers.setdefault(key, len(numbers))
 
 
-def _states(network: TextNetwork, codes: Codes) -> Floats:
-    """A word may stand next to any other, or next to a pause."""
-    fluent, halting = (network.states(in_context(broad(codes), e)) for e in (ANY, SILENCE))
-    return np.c_[3 * fluent.weights + halting.weights, 3 * fluent.biases + halting.biases] / 4
+class WordPacker:
+    """It keeps each word's states, since training packs the same words many times."""
 
+    def __init__(self, network: TextNetwork) -> None:
+        self._network, self._known = network, dict[bytes, Floats]()
+        uh_mm = pronounce("/ˈʌːm/", "en-us")
+        self._fillers = self._states(codes_of(uh_mm.sounds, uh_mm.english))[1::STATES]
 
-def layers_for(network: TextNetwork, words: Sequence[Codes]) -> bytes:
-    """Of a grammar whose words have these sounds."""
-    states, uh_mm = [_states(network, each) for each in words], pronounce("/ˈʌːm/", "en-us")
-    fillers = _states(network, codes_of(uh_mm.sounds, uh_mm.english))[1::STATES]
-    every = np.concatenate([[each[0] for each in states], fillers, *states], dtype=np.float32)
-    return layers_of(every[:, :-1], every[:, -1])
+    def _states(self, codes: Codes) -> Floats:
+        """A word may stand next to any other, or next to a pause."""
+        if (key := codes.tobytes()) not in self._known:
+            both = (self._network.states(in_context(broad(codes), e)) for e in (ANY, SILENCE))
+            fluent, halting = (np.c_[each.weights, each.biases] for each in both)
+            self._known[key] = (3 * fluent + halting) / 4
+        return self._known[key]
+
+    def layers(self, words: Sequence[Codes]) -> bytes:
+        """Of a grammar whose words have these sounds."""
+        states = list(map(self._states, words))
+        every = np.concatenate([[e[0] for e in states], self._fillers, *states], dtype=np.float32)
+        return layers_of(every[:, :-1], every[:, -1])
 
 
 def _endings(
@@ -114,7 +123,7 @@ def pack(compiled: Compiled, encoder: Encoder, words: Sequence[str]) -> Grammar:
         endings=tuple(endings),
         values=tuple(values),
         slots=tuple(slots),
-        layers=layers_for(encoder.text, sounds),
+        layers=WordPacker(encoder.text).layers(sounds),
         verifier=encoder.sentence_verifier,
     )
     return with_closed_endings(grammar)
