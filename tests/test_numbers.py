@@ -94,3 +94,12 @@ def test_an_english_flap_may_be_a_clear_t(tmp_path):
     words = compiled(range_file(tmp_path, "en", 40, 50, step=10)).words
     assert {each.sound for each in words if each.text == "forty"} == {"fɔːɹɾi", "fɔːɹti"}
     assert {each.sound for each in words if each.text == "fifty"} == {"fɪfti"}
+
+
+def test_a_short_english_word_has_its_weak_form_too(tmp_path):
+    (file := tmp_path / "a.yaml").write_text(
+        "language: en\nintents: {A: {data: [{sentences: [Has the oven been on]}]}}"
+    )
+    words = compiled(file).words
+    assert {each.sound for each in words if each.text == "Has"} == {"hæz", "əz"}
+    assert len([each for each in words if each.text == "oven"]) == 1

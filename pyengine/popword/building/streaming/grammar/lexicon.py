@@ -28,9 +28,12 @@ _UNSURE = re.compile(r"\d|\w[. ]\w")
 # In these languages a word's end depends on whether a vowel or a consonant follows.
 _FOLLOWERS = {"fr": ("ans", "minutes")}
 # Inside a sentence these are often said otherwise than espeak-ng says them alone.
-_WEAK_FORMS = {
-    "en": {"a": "ɐ", "an": "ən", "and": "ən", "can": "kən", "for": "fɚ", "the": "ði", "to": "tə"}
-}
+_ENGLISH_WEAK_FORMS = """
+    a:ɐ am:əm an:ən and:ən are:ɚ as:əz at:ət but:bət can:kən could:kəd do:də does:dəz for:fɚ
+    from:fɹəm had:əd has:əz have:əv her:ɚ him:ɪm his:ɪz of:əv or:ɚ our:ɑːɹ should:ʃəd some:səm
+    than:ðən that:ðət the:ði them:ðəm to:tə us:əs was:wəz were:wɚ will:əl would:wəd you:jə your:jɚ
+"""
+_WEAK_FORMS = {"en": dict(each.split(":") for each in _ENGLISH_WEAK_FORMS.split())}
 # It stresses "fifteen" as it does "fifty", which leaves only the n to tell them apart.
 _TEEN = re.compile(r"tˌ?iːn$")
 _LONGEST_ABBREVIATION = 5
