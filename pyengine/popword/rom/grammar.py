@@ -24,7 +24,7 @@ class SentenceRules:
     pool_bytes: int
     threshold: int = 160
     beam: int = 130
-    list_cost: int = 60
+    list_cost: int = 100
     gap_cost_q4: int = 32
     least_lead: int = 72
     least_evidence: int = 30
