@@ -10,6 +10,10 @@ uint8_t popword_spot_relative(const popword_spot_alignment *alignment, unsigned 
     return clamp_byte(EQUAL_LEVEL + 2 * above);
 }
 
+uint8_t popword_spot_log_of(uint32_t count) {
+    return (uint8_t)popword_log2_q4(2 * count + 1);
+}
+
 static uint8_t mean_of(uint32_t sum, uint32_t count) {
     return (uint8_t)popword_spot_divide(sum + count / 2, count);
 }
@@ -22,8 +26,8 @@ void popword_spot_summarise(const popword_spot_alignment *alignment, int32_t evi
     uint32_t states = phrase->head[PHRASE_STATES];
     summary[SUMMARY_IS_COMMAND] = phrase->wake ? 0 : YES;
     summary[SUMMARY_BY_DIRECTION] = phrase->by_direction ? YES : 0;
-    summary[SUMMARY_SOUNDS] = log_of(phrase->head[PHRASE_SOUNDS]);
-    summary[SUMMARY_FRAMES] = log_of(alignment->frames);
+    summary[SUMMARY_SOUNDS] = popword_spot_log_of(phrase->head[PHRASE_SOUNDS]);
+    summary[SUMMARY_FRAMES] = popword_spot_log_of(alignment->frames);
     summary[SUMMARY_EVIDENCE] = clamp_byte((int32_t)popword_spot_divide(
         (uint32_t)max_int(evidence + ZERO_GAIN * (int32_t)states, 0), states));
     summary[SUMMARY_OVER_NOISE] = popword_spot_relative(alignment, history->noise);
@@ -123,7 +127,7 @@ static void measure_state(popword_spot_alignment *alignment, unsigned state, sou
         row[ROW_BEST_SCORE + third] = (uint8_t)max_u32(row[ROW_BEST_SCORE + third], score);
         row[ROW_WORST_SCORE] = (uint8_t)min_u32(row[ROW_WORST_SCORE], score);
     } while (alignment->frames_left && alignment->state == state);
-    row[ROW_STATE_FRAMES + third] = log_of(frames);
+    row[ROW_STATE_FRAMES + third] = popword_spot_log_of(frames);
     frames = max_u32(frames, 1);
     row[ROW_MEAN_SCORE + third] = mean_of(scores, frames);
     uint32_t share_q16 = embedding ? popword_spot_divide(2 << 16, frames) : 0;
@@ -146,7 +150,7 @@ void popword_spot_next_row(popword_spot_alignment *alignment, bool with_embeddin
         measure_state(alignment, phrase->first_state + state, &sums, row, third,
                       with_embeddings ? row + ROW_INPUTS + third * alignment->outputs : NULL);
     }
-    row[ROW_FRAMES] = log_of(frames_before - alignment->frames_left);
+    row[ROW_FRAMES] = popword_spot_log_of(frames_before - alignment->frames_left);
     row[ROW_SPREAD] = mean_of(sums.spreads, sums.frames);
     row[ROW_PAUSE] = mean_of(sums.pauses, sums.frames);
     row[ROW_MEAN_LEVEL] = mean_of(sums.levels, sums.frames);

@@ -67,9 +67,7 @@ typedef struct {
 
 enum { YES = 64, LEVEL_RANGE = 48, EQUAL_LEVEL = 2 * LEVEL_RANGE };
 
-static inline uint8_t log_of(uint32_t count) {
-    return (uint8_t)popword_log2_q4(2 * count + 1);
-}
+uint8_t popword_spot_log_of(uint32_t count);
 
 uint8_t popword_spot_relative(const popword_spot_alignment *alignment, unsigned level);
 

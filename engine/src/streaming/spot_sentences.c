@@ -154,7 +154,8 @@ static bool goes_on(popword_sentences *self) {
 /* Of two faults together. A distance grows by 8 for each nat, so equal ones make it 6 more. */
 static uint8_t either(int32_t first, int32_t second) {
     int32_t most = max_int(first, second);
-    return clamp_byte(most + max_int(24 - (most - min_int(first, second)), 0) / 4);
+    int32_t gap = 2 * most - first - second;
+    return clamp_byte(most + (max_int(24 - gap, 0) >> 2));
 }
 
 static uint8_t with_rival(const popword_sentences *self, unsigned distance, int32_t margin) {

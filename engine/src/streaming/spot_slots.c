@@ -28,9 +28,10 @@ static bool is_spaced(const popword_sentences *self, const popword_link *link) {
     return takes_spaces(last_sign) && takes_spaces(*text_of(self, link));
 }
 
-static bool fill_word(const popword_spotter *spotter, unsigned index, popword_sentence_word *word) {
+static bool fill_word(const popword_spotter *spotter, unsigned index, popword_sentence_word *word,
+                      bool missed) {
     const popword_sentences *self = spotter->sentences;
-    if (index >= self->traced_words) {
+    if (!self || !(missed ? self->missed : self->heard_words) || index >= self->traced_words) {
         return false;
     }
     const popword_link *link = self->heard + self->traced_words - 1 - index;
@@ -46,12 +47,12 @@ static bool fill_word(const popword_spotter *spotter, unsigned index, popword_se
 
 bool popword_spot_sentence_word(const popword_spotter *spotter, unsigned index,
                                 popword_sentence_word *word) {
-    return spotter->sentences && spotter->sentences->heard_words && fill_word(spotter, index, word);
+    return fill_word(spotter, index, word, false);
 }
 
 bool popword_spot_missed_word(const popword_spotter *spotter, unsigned index,
                               popword_sentence_word *word) {
-    return spotter->sentences && spotter->sentences->missed && fill_word(spotter, index, word);
+    return fill_word(spotter, index, word, true);
 }
 
 static bool fill_slot(const popword_sentences *self, uint32_t number, uint32_t value,

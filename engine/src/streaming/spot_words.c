@@ -56,7 +56,7 @@ static void measure_stretch(const popword_sentences *self, const popword_spot_al
         }
     }
     for (unsigned at = 0; at < WORD_STRETCH_INPUTS - 1; at++) {
-        *numbers++ = log_of(sums[at] >> 7);
+        *numbers++ = popword_spot_log_of(sums[at] >> 7);
     }
     *numbers = popword_spot_relative(alignment, popword_spot_speech_level(history, first, end));
 }
@@ -113,11 +113,11 @@ bool popword_spot_measure_word(popword_sentences *self, const popword_link *link
         own_level, popword_spot_speech_level(alignment->history, end - (last ? 0 : SETTLING_FRAMES),
                                              start + (before ? gap + LEVEL_FRAMES : 0)));
     popword_spot_summarise(alignment, link->evidence - earlier, self->wake_level, summary);
-    summary[WORD_GAP_FRAMES] = before ? log_of((uint32_t)max_int(gap, 0)) : 0;
+    summary[WORD_GAP_FRAMES] = before ? popword_spot_log_of((uint32_t)max_int(gap, 0)) : 0;
     summary[WORD_IS_FIRST] = before ? 0 : YES;
     summary[WORD_IS_LAST] = last ? YES : 0;
     summary[WORD_LEVEL] = popword_spot_relative(alignment, own_level);
-    summary[WORD_EVIDENCE_BEFORE] = log_of((uint32_t)max_int(earlier, 0) >> 4);
+    summary[WORD_EVIDENCE_BEFORE] = popword_spot_log_of((uint32_t)max_int(earlier, 0) >> 4);
     if (!before) {
         measure_talk(self, alignment->history, start + BEFORE_FRAMES);
     }
