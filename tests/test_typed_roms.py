@@ -79,6 +79,15 @@ def test_speech_is_heard_alike_from_minus_70_to_minus_10_dbfs(corpora):
         assert np.mean([words(rom, in_a_room(t, gain=gain)) == [w] for w, t in takes]) >= 0.85
 
 
+def test_a_phrase_at_the_start_of_a_stream_is_heard_as_well_as_later(corpora):
+    recognizer, farther = Recognizer(build(wake=PHRASES).rom), []
+    for _, take in takes_of(corpora, "wake", 12):
+        audio = in_a_room(take)
+        late, early = (recognizer.recognize(audio[first:]) for first in (0, 14400))
+        farther += [early[0].distance - each.distance if early else 50 for each in late]
+    assert len(farther) > 40 and np.mean(farther) < 3
+
+
 def test_a_part_of_a_phrase_does_not_wake_it(corpora):
     rom, woke = build(wake=PHRASES).rom, []
     for _, take in takes_of(corpora, "wake", 12):

@@ -72,8 +72,11 @@ static unsigned code_of(const popword_spot_encoder *self, const uint8_t *embeddi
 void popword_spot_encode_slot(popword_spot_encoder *self, const popword_spot_kernels *kernels,
                               const uint8_t *slot, bool passed, popword_spot_frame *frame) {
     unsigned earlier = (self->span - 1U) * self->inputs;
-    popword_copy(self->window, self->window + self->inputs, earlier);
-    popword_copy(self->window + earlier, slot + SLOT_INPUTS, self->inputs);
+    /* A stream's first frame fills the window, or the step up from zeros would pass for speech. */
+    for (unsigned left = frame->count || self->of_format_2 ? 1 : self->span; left; left--) {
+        popword_copy(self->window, self->window + self->inputs, earlier);
+        popword_copy(self->window + earlier, slot + SLOT_INPUTS, self->inputs);
+    }
     frame->level = slot[SLOT_LEVEL];
     frame->noise = slot[SLOT_NOISE];
     frame->count++;

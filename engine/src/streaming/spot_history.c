@@ -6,7 +6,9 @@
 #include "spot_stages.h"
 
 enum { STEP = 10, OVER_STEP_Q11 = 205, LOWEST = POPWORD_ZONE_ZERO - 8 * STEP };
-enum { USUAL_PAUSE = PAUSE_ZERO + 12 };
+/* A quiet room lies before a stream. In place of a heard word, it would give more wrong commands.
+ */
+enum { USUAL_PAUSE = PAUSE_ZERO + 12, QUIET_PAUSE = PAUSE_ZERO + 24 };
 
 static uint8_t *slot_at(const popword_spot_history *self, unsigned ago) {
     unsigned at = self->newest >= ago ? self->newest - ago : self->newest + self->capacity - ago;
@@ -31,10 +33,12 @@ void popword_spot_remember(popword_spot_history *self, const popword_spot_frame 
 }
 
 void popword_spot_forget_speech(popword_spot_history *self, unsigned frames_kept) {
+    uint8_t pause = frames_kept ? USUAL_PAUSE : QUIET_PAUSE;
+    unsigned first_silent = frames_kept ? frames_kept + self->lag : 0;
     for (unsigned ago = frames_kept; ago < self->capacity; ago++) {
         uint8_t *slot = slot_at(self, ago);
-        slot[HISTORY_PAUSE] = USUAL_PAUSE;
-        if (ago >= frames_kept + self->lag) {
+        slot[HISTORY_PAUSE] = pause;
+        if (ago >= first_silent) {
             slot[HISTORY_LEVEL] = 0;
         }
     }
@@ -61,7 +65,7 @@ void popword_spot_embedding_at(const popword_spot_history *self, unsigned ago, u
 unsigned popword_spot_speech_level(const popword_spot_history *self, int first, int end) {
     unsigned peak = 0;
     unsigned later = 0;
-    for (end = min_int(end, self->capacity); first < end; first++) {
+    for (; first < end; first++) {
         bool speech = popword_spot_pause_at(self, first) <= PAUSE_ZERO;
         unsigned level = speech ? popword_spot_level_at(self, first) : 0;
         peak = max_u32(peak, min_u32(level, later));

@@ -118,7 +118,8 @@ static inline unsigned history_frames(unsigned states) {
 }
 
 void popword_spot_remember(popword_spot_history *self, const popword_spot_frame *frame);
-/* Makes a pause of all but the last frames, since a word that was heard is no talk. */
+/* Makes a pause of all but the last frames, since a word that was heard is no talk. With none
+ * kept, nothing of the earlier frames is ever read, which is how a stream begins. */
 void popword_spot_forget_speech(popword_spot_history *self, unsigned frames_kept);
 /* Frames are counted back from the one that the last embedding tells of. Levels are known up to
  * `lag` frames after it. What is not known counts as a pause. */

@@ -8,8 +8,6 @@ void popword_spot_restart(popword_spotter *spotter) {
     clear_stream(&spotter->engine);
     popword_spot_restart_features(&spotter->features);
     popword_clear(encoder->window, sizeof encoder->window);
-    popword_spot_history *history = &spotter->verifier.history;
-    popword_clear(history->slots, (size_t)history->capacity * history->slot_bytes);
     encoder->started = false;
     spotter->frame.count = spotter->frame.coded = encoder->phase = spotter->drained_frames = 0;
     spotter->matched_bytes = UINT32_MAX; /* so that the next frame clears every path */
