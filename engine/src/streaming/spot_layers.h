@@ -33,7 +33,10 @@ POPWORD_INLINE uint8_t activate(int32_t sum, const uint8_t *head, int32_t residu
     return clamp_byte(weigh_sum(sum, head) + residual);
 }
 
-/* Adds a layer's outputs to `out`. `scratch` has scratch_bytes(inputs), and is aligned. */
+/* Adds a layer's outputs to `out`. `scratch` is aligned, and has scratch_bytes(inputs) or
+ * LEAST_SCRATCH, whichever is more. That leaves 44 bytes after the terms, for a Cortex-M0's sums.
+ */
+enum { LEAST_SCRATCH = 112 };
 static inline uint32_t scratch_bytes(uint32_t inputs) {
     return 6 * inputs + 24;
 }
@@ -42,7 +45,7 @@ void popword_spot_dense(const uint8_t *layer, const uint8_t *in, unsigned inputs
 /* Its inputs that are not 0. Each of an even number of terms is the offset of an input's row of
  * weights, and then that input. `offset` is what the weights' added 128 adds to every sum. */
 typedef struct {
-    const uint16_t *first, *end;
+    uint16_t *first, *end;
     const uint8_t *heads;
     int32_t offset;
 } popword_spot_terms;

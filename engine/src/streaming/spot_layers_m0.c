@@ -52,18 +52,20 @@ __attribute__((naked, noinline)) static void weigh_bytes(IN_REGISTER const uint8
     "adds r5, r0\n"                                                                                \
     "ldm r5, {r5, r6}\n" WEIGH_WORD("r5", "r8", "r9", "r10") WEIGH_WORD("r6", "r11", "r7", "r12")
 #define WORDS_LOOP "1:\n" WEIGH_WORDS(0) WEIGH_WORDS(4) "adds r1, #8\ncmp r1, r2\nbne 1b\n"
+/* Each three go where their four sums will be. */
 #define STORE_TANGLED                                                                              \
-    "pop {r0}\nmov r1, r8\nmov r2, r9\nmov r3, r10\nmov r4, r11\nstmia r0!, {r1-r4, r7}\n"         \
+    "pop {r0}\nmov r1, r8\nmov r2, r9\nmov r3, r10\nmov r5, r11\nstmia r0!, {r1-r5, r7}\n"         \
     "mov r1, r12\nstr r1, [r0]\n"
 
 __attribute__((naked, noinline)) static void weigh_tangled(IN_REGISTER const uint8_t *weights,
                                                            IN_REGISTER const uint16_t *terms,
                                                            IN_REGISTER const uint16_t *end,
-                                                           IN_REGISTER uint32_t tangled[6]) {
+                                                           IN_REGISTER int32_t *sums) {
     __asm__(".syntax unified\n" SAVE CLEAR "mov r12, r4\n" WORDS_LOOP STORE_TANGLED RETURN);
 }
 
-POPWORD_NOINLINE static void untangle(const uint32_t *tangled, int32_t *sums) {
+POPWORD_NOINLINE static void untangle(int32_t *sums) {
+    const uint32_t *tangled = (const uint32_t *)sums;
     uint32_t upper = tangled[1];
     uint32_t lower = tangled[0] - (upper << 16);
     uint32_t odd = tangled[2] - (tangled[0] << 8); /* (b + 2^16 d) (1 - 2^16) */
@@ -78,17 +80,16 @@ POPWORD_NOINLINE static void untangle(const uint32_t *tangled, int32_t *sums) {
 
 static void weigh_words(const uint8_t *weights, const uint16_t *terms, const uint16_t *end,
                         int32_t *sums) {
-    uint32_t tangled[6];
-    weigh_tangled(weights, terms, end, tangled);
-    untangle(tangled, sums);
-    untangle(tangled + 3, sums + 4);
+    weigh_tangled(weights, terms, end, sums);
+    untangle(sums);
+    untangle(sums + 4);
 }
 
 /* A word must be aligned, and a layer need not be. So a group's `late` last sums are found with
  * the group after it, and those of the last group with what follows the row. */
 void popword_spot_weigh(const popword_spot_terms *terms, const uint8_t *layer, uint8_t *out,
                         unsigned units) {
-    int32_t sums[WEIGHED_UNITS + 3];
+    int32_t *sums = (int32_t *)(void *)terms->end; /* to spare the stack */
     bool wide = units >= LEAST_WIDE_UNITS;
     unsigned late = wide ? (uintptr_t)layer & 3 : 0;
     layer -= late;

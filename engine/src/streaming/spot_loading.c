@@ -146,6 +146,7 @@ bool popword_spot_place_encoder(popword_spot_loader *self, popword_spotter *spot
         }
         history += 2 * block->dilation * units;
     }
+    (void)sizeof(char[sizeof spotter->engine.filterbank.block >= LEAST_SCRATCH ? 1 : -1]);
     uint32_t scratch = scratch_bytes(max_u32(max_u32(units, inputs), widest_input));
     spotter->kernels.scratch = scratch > sizeof spotter->engine.filterbank.block
                                    ? (void *)popword_spot_allot(self, scratch)

@@ -64,11 +64,11 @@ static void measure_stretch(const popword_sentences *self, const popword_spot_al
 /* Talk that went on long before a sentence explains the talk beside it. */
 static void measure_talk(popword_sentences *self, const popword_spot_history *history, int first) {
     self->talk_level = (uint8_t)popword_spot_speech_level(history, first, first + TALK_FRAMES);
-    self->talk_frames = 0;
+    unsigned frames = 0;
     for (int ago = first; ago < first + TALK_FRAMES; ago++) {
-        bool speech = popword_spot_pause_at(history, ago) <= PAUSE_ZERO;
-        self->talk_frames = (uint8_t)(self->talk_frames + speech);
+        frames += popword_spot_pause_at(history, ago) <= PAUSE_ZERO;
     }
+    self->talk_frames = (uint8_t)frames;
 }
 
 static void view_word(const popword_sentences *self, const popword_link *link,
