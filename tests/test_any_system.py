@@ -56,7 +56,7 @@ def test_the_vector_kernels_are_there_and_agree_with_the_plain_ones(rom):
     fast, plain = (matching.distances(bits, bits, rom.settings, portable=p) for p in (False, True))
     assert (fast == plain).all()
     heard = Recognizer("computer").recognize_file(REPOSITORY / "examples" / "sentence.flac")
-    assert [(each.word, each.distance) for each in heard] == [("computer", 111), ("stop", 132)]
+    assert [(each.word, each.distance) for each in heard] == [("computer", 119), ("stop", 130)]
 
 
 def test_a_program_stands_in_for_a_serial_port(tmp_path):

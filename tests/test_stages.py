@@ -56,7 +56,8 @@ def random_encoder(span, stride, rng):
 def test_an_encoder_of_any_shape_follows_its_table(span, stride):
     rom = random_encoder(span, stride, np.random.default_rng(span))
     energies = spotting.energies(rom, pcm(chatter(1) + noise(1)), halves=2)
-    inputs = np.pad(spotting.normalise(energies, halves=2).astype(int), ((span - 1, 0), (0, 0)))
+    inputs = spotting.normalise(energies, halves=2).astype(int)
+    inputs = np.pad(inputs, ((span - 1, 0), (0, 0)), "edge")
     windows = np.array([inputs[at : at + span].ravel() for at in range(0, 50, stride)])
     first, *blocks, last = rom.layers
     trunk = dense(rom.zones, first.offset, windows, first.width)[0].clip(0, 255)
