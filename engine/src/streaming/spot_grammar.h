@@ -119,9 +119,9 @@ static inline int32_t amount(const popword_sentences *self, unsigned field) {
 
 /* Whether a path that has done better than this evidence may still be growing. */
 static inline bool may_outgrow(const popword_sentences *self, int32_t evidence) {
-    enum { GROWING_FRAMES = 3 };
-    bool far_ahead = self->best > evidence + amount(self, GRAMMAR_CUT_OFF);
-    return self->best > evidence && self->idle_frames < (far_ahead ? self->head[GRAMMAR_HESITATION]
+    enum { GROWING_FRAMES = 10 }; /* entering a list, or a stop's closure, sets a path back */
+    bool far_ahead = self->peak > evidence + amount(self, GRAMMAR_CUT_OFF);
+    return self->peak > evidence && self->idle_frames < (far_ahead ? self->head[GRAMMAR_HESITATION]
                                                                    : (uint8_t)GROWING_FRAMES);
 }
 

@@ -29,7 +29,7 @@ class SentenceRules:
     least_lead: int = 72
     least_evidence: int = 30
     cut_off: int = 25
-    wait: int = 60
+    wait: int = 67
     hesitation: int = 100
     step_cost: int = 16
 
