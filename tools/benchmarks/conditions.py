@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
+from threading import get_native_id
 
 import numpy as np
 from numpy.lib.format import open_memmap
@@ -87,7 +88,7 @@ def negatives(kind: str) -> Samples:
     """Its recordings, one straight after another. They are made once, and kept in out/."""
     if not (kept := OUT / "negatives" / f"{kind}.npy").exists():
         kept.parent.mkdir(parents=True, exist_ok=True)
-        parts, unfinished = list(_parts_of(kind)), kept.with_suffix(f".{os.getpid()}")
+        parts, unfinished = list(_parts_of(kind)), kept.with_suffix(f".{get_native_id()}")
         # Joined on the disk, so that hours of audio are not in memory twice.
         whole = open_memmap(unfinished, "w+", np.int16, (sum(map(len, parts)),))
         np.concatenate(parts, out=whole)
