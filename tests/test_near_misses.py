@@ -20,6 +20,15 @@ def test_a_sentence_accounts_for_all_that_was_said(corpora):
     assert answered("another word", "large", tuning=True) <= 0.25
 
 
+def test_a_sentence_may_be_one_short_word(corpora):
+    clips = load_corpus(corpora / "commands/train.csv")[::20]
+    recognizer = Recognizer(rom_of({each.word: each.word for each in clips}, "large"))
+    said = (np.pad(read_audio(each.path).samples, 16000) for each in clips)
+    heard = [[u.word for u in recognizer.recognize(pcm(a + noise(len(a) / 16000)))] for a in said]
+    right = [own == [clip.word] for own, clip in zip(heard, clips, strict=True)]
+    assert np.mean(right) >= 0.8 and sum(map(bool, heard)) - sum(right) <= 0.05 * len(clips)
+
+
 def test_a_refusal_names_the_sentence_and_the_word(corpora, tmp_path):
     recognizer = Recognizer(rom := coffee_rom(corpora))
     (whole,) = recognizer.recognize(order(corpora, 1)[0])

@@ -27,6 +27,7 @@ from popword.runtime.sentences import missed_words_of
 from popword.text.features import ANY, ENGLISH, PHONE_MASK, SILENCE, STATES, Codes
 from tools.encoder.examples import Examples, steps_under_a_wake
 from tools.encoder.scenes import Stage, encoded
+from tools.encoder.spoken import Words
 from tools.encoder.texts import Editor, Truth, words_in
 
 Places = list[list[Codes]]
@@ -36,6 +37,7 @@ WORD_INPUTS: int = lib.POPWORD_SPOT_WORD_INPUTS
 _IS_FIRST = 9  # a place in a word's summary
 _SENTENCES, _TALKS, _TALK_TRIES = 2000, 40, 8
 _OFFERING_SHARE, _ACCENTED_SHARE, _FAINT_SHARE = 0.25, 0.5, 0.03
+_SHORT_SHARE = 0.2
 _REAL_SHARE = 0.85  # of the wrong words; the rest are made up
 _MOST_BYTES = 1 << 15
 
@@ -180,10 +182,19 @@ class SentenceLot:
         examples.follow_wakes(woken[owners], steps[owners] + rng.normal(0, 1.5, len(owners)))
         examples.truths[(woken & faint)[owners]] = Truth.TALK
 
+    def _words(self, sounds: int) -> Words:
+        """Few read sentences are as short as "stop", so those are single words or cut out."""
+        speech, kind = self._stage.speech, self._rng.random() / _SHORT_SHARE
+        if kind < 0.5:
+            return speech.single_word(self._rng)
+        if kind < 1:
+            return speech.phrase(int(self._rng.integers(2, 7)), self._rng)
+        return speech.utterance(sounds, self._rng)
+
     def examples(self) -> Examples:
         rng, speech, front = self._rng, self._stage.speech, Recognizer(self._encoder.rom)
         lengths = np.exp(rng.normal(np.log(17), 0.55, max(round(_SENTENCES * self._size), 8)))
-        said = [speech.utterance(int(each), rng) for each in lengths.clip(4, 50)]
+        said = [self._words(int(each)) for each in lengths.clip(4, 50)]
         texts = [words_in(speech.sounds_of(each)) for each in said]
         scenes = [self._stage.sentence(each, rng) for each in said]
         for words, scene, rows in zip(texts, scenes, encoded(front, scenes), strict=True):

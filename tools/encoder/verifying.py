@@ -24,7 +24,7 @@ _CREDIT = (
     "Common Voice, Rhasspy (CC0) and S. Patil's digits (MIT)."
 )
 _LOTS, _EPOCHS = 12, 5
-_SENTENCE_LOTS, _SENTENCE_EPOCHS = 16, 10
+_SENTENCE_LOTS, _SENTENCE_EPOCHS = 12, 10
 _SPOTTING = Spotting(step_cost=10, opening_q4=40, staying_q4=29, hang_frames=55)
 
 
