@@ -22,7 +22,7 @@ class SentenceRules:
     """The fields after the section's counts, in its order."""
 
     pool_bytes: int
-    threshold: int = 160
+    threshold: int = 158
     beam: int = 130
     list_cost: int = 100
     gap_cost_q4: int = 32
