@@ -24,12 +24,12 @@ class SentenceRules:
     pool_bytes: int
     threshold: int = 158
     beam: int = 130
-    list_cost: int = 100
+    list_cost: int = 90
     gap_cost_q4: int = 32
     least_lead: int = 72
     least_evidence: int = 30
     cut_off: int = 25
-    wait: int = 67
+    wait: int = 64
     hesitation: int = 100
     step_cost: int = 16
 
