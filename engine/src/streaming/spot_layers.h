@@ -19,7 +19,9 @@ POPWORD_INLINE uint8_t clamp_byte(int32_t value) {
     return (uint8_t)value;
 #else
     value = (uint32_t)value > 255 ? ~value >> 31 : value;
+#if defined(POPWORD_SPOT_THUMB1) || defined(__riscv) /* elsewhere it would stop vectors */
     POPWORD_SETTLE(value); /* or each branch narrows it first */
+#endif
     return (uint8_t)value;
 #endif
 }
