@@ -131,6 +131,8 @@ def test_one_command_goes_from_corpora_to_shipped_files_and_resumes(corpora, tmp
     assert later.tolist() != rows.tolist()
     assert np.corrcoef(later[20:, ROW_HEAD:].ravel(), rows[20:, ROW_HEAD:].ravel())[0, 1] > 0.8
 
+    for lot in [*work.glob("examples-*"), *work.glob("sentences-*")]:
+        lot.unlink()  # so that a verifier which is trained again comes out otherwise
     kept = tmp_path / "kept"
     tool(*command[:4], kept, *command[5:], "--length", 0.003, "--only", "sentences")
     names = "encoder-small.rom", "text-small.npz", "sentences-small.bin"
