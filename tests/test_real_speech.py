@@ -39,6 +39,7 @@ def test_classic(corpora, name, least):
     assert evaluate(rom, corpora / name / "test.csv").accuracy.value >= least
 
 
+@pytest.mark.slow
 def test_a_default_build_from_scratch(corpora):
     """Below the targets by what one seed on another processor may differ."""
     folder = corpora / "commands"
@@ -79,6 +80,7 @@ def test_words_stay_right_in_a_disturbed_room(corpora, name):
     assert kept_right(Rom.load("english"), name, every=5) >= 0.9
 
 
+@pytest.mark.slow
 def test_three_takes_by_build_and_by_enrolment(corpora):
     enrolled, classic, built = [], [], []
     for rounds in numbered_takes(load_corpus(corpora / "arabic/test.csv")).values():
