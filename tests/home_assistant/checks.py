@@ -23,7 +23,7 @@ from test_esphome import STAND_INS, esphome
 from tools.benchmarks.voices import VOICES, synthetic
 
 SPEECH = (
-    *("hey lantern", "good morning kitchen", "let us celebrate", "turn on the lights"),
+    *("hey lantern", "good morning kitchen", "let us celebrate", "turn the lights on"),
     *("turn on the bed light", "don't turn on the bed light", "turn off the bed light"),
     "turn off the reading lamp",
 )
@@ -245,7 +245,7 @@ def test_speech_switches_the_rooms_light_through_the_esphome_example(hass, tmp_p
         )
         time.sleep(3)
         until(lambda: hass.state(status) == "No phrase is enrolled.")
-        speak(said("hey lantern", "turn on the lights"))
+        speak(said("hey lantern", "turn the lights on"))
         until(lambda: hass.state("light.bed_light") == "on", 5)
         assert hass.state("light.kitchen_lights") == "off"
         hass.rest("/api/services/button/press", {"entity_id": hass.entity("button.popword_enrol")})
