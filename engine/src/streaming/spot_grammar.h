@@ -117,19 +117,22 @@ static inline int32_t amount(const popword_sentences *self, unsigned field) {
     return EVIDENCE_STEP * self->head[field];
 }
 
+static inline bool far_ahead(const popword_sentences *self, int32_t evidence) {
+    return self->peak > evidence + amount(self, GRAMMAR_CUT_OFF);
+}
+
 /* Whether a path that has done better than this evidence may still be growing. */
 static inline bool may_outgrow(const popword_sentences *self, int32_t evidence) {
     enum { GROWING_FRAMES = 10 }; /* entering a list, or a stop's closure, sets a path back */
-    bool far_ahead = self->peak > evidence + amount(self, GRAMMAR_CUT_OFF);
-    return self->peak > evidence && self->idle_frames < (far_ahead ? self->head[GRAMMAR_HESITATION]
-                                                                   : (uint8_t)GROWING_FRAMES);
+    return self->peak > evidence &&
+           self->idle_frames < (far_ahead(self, evidence) ? self->head[GRAMMAR_HESITATION]
+                                                          : (uint8_t)GROWING_FRAMES);
 }
 
 /* Whether a longer path did clearly better, or a sentence that is switched off did better at all.
  */
 static inline bool outdoes(const popword_sentences *self, int32_t evidence) {
-    return (!self->settled && self->peak > evidence + amount(self, GRAMMAR_CUT_OFF)) ||
-           self->outdone > evidence;
+    return (!self->settled && far_ahead(self, evidence)) || self->outdone > evidence;
 }
 
 static inline uint16_t meaning_at(const popword_sentences *self, uint32_t link) {

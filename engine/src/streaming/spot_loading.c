@@ -2,6 +2,9 @@
 #include "spot_loading.h"
 #include "../rom_checks.h"
 
+typedef char
+    popword_block_holds_scratch[sizeof((popword_filterbank *)0)->block >= LEAST_SCRATCH ? 1 : -1];
+
 enum { CONVERTED_VERSION = 3 };
 
 static popword_status find_sections(const uint8_t *image, popword_spot_section *found) {
@@ -146,7 +149,6 @@ bool popword_spot_place_encoder(popword_spot_loader *self, popword_spotter *spot
         }
         history += 2 * block->dilation * units;
     }
-    (void)sizeof(char[sizeof spotter->engine.filterbank.block >= LEAST_SCRATCH ? 1 : -1]);
     uint32_t scratch = scratch_bytes(max_u32(max_u32(units, inputs), widest_input));
     spotter->kernels.scratch = scratch > sizeof spotter->engine.filterbank.block
                                    ? (void *)popword_spot_allot(self, scratch)
